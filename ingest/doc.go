@@ -1,6 +1,6 @@
 // Package ingest turns chunks of raw samples into windows.
 //
-// [ParseChunk] reads a message's headers, [Chunk.Lane] picks one channel of an interleaved
+// [ParseMessage] reads a subject and its headers, [Chunk.Lane] picks one channel of an interleaved
 // chunk, and a [Stream] puts that channel's chunks in order, keeps the newest samples in a ring
 // and emits a [Window] at each multiple of its hop. The windows do not depend on how the samples
 // were cut into chunks, on duplicates, or on reordering within [ReorderChunks].

@@ -6,6 +6,7 @@ import "fmt"
 const (
 	CodeBadFormat     = "bad_format"     // an unknown sample format
 	CodeBadHeader     = "bad_header"     // a header that is unknown, repeated or out of range
+	CodeBadRequest    = "bad_request"    // a subject or a channel's name that is not allowed
 	CodePartialSample = "partial_sample" // a payload that ends inside a sample or a frame
 	CodeFutureTime    = "future_time"    // a chunk dated more than MaxClockLead after its receipt
 )
