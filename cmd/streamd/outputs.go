@@ -2,8 +2,10 @@ package main
 
 import (
 	"bytes"
+	"errors"
 	"fmt"
 	"io"
+	"io/fs"
 	"os"
 	"path/filepath"
 
@@ -13,6 +15,9 @@ import (
 // checkOutputs fails, before a long run, for an --out or --held-out file that cannot be written
 // or that holds something else. Either flag is easily given a file of data by mistake.
 func checkOutputs(bundle, heldOut string) error {
+	if bundle != "" && filepath.Clean(bundle) == filepath.Clean(heldOut) {
+		return fmt.Errorf("--out and --held-out are both %s: choose another name for one", bundle)
+	}
 	if err := checkOutput("--out", bundle, "a model", isBundle); err != nil {
 		return err
 	}
@@ -29,6 +34,35 @@ func checkOutput(flag, path, kind string, isOfKind func(string, os.FileInfo) boo
 	return nil
 }
 
+// checkNewFile fails unless --out is a new or empty file, a pipe or a device. Simulated data
+// cannot be told from real, so not even an earlier simulation is replaced.
+func checkNewFile(path string) error {
+	if info, err := os.Stat(path); err == nil && info.Mode().IsRegular() && info.Size() > 0 {
+		return fmt.Errorf("--out names a file to write, but %s exists: choose another name, or delete it first", path)
+	}
+	return nil
+}
+
+// checkReport fails, before a long run, unless --report is a directory, or can become one, whose
+// index.html is absent or an earlier report.
+func checkReport(dir string) error {
+	if dir == "" {
+		return nil
+	}
+	page := filepath.Join(dir, "index.html")
+	switch _, err := os.Stat(page); {
+	case errors.Is(err, fs.ErrNotExist):
+	case err != nil:
+		return fmt.Errorf("--report names a directory to write in: %w: choose another name", err)
+	case !startHolds(page, reportSignature):
+		return fmt.Errorf("--report would replace %s, which is not a report: choose another name", page)
+	}
+	return nil
+}
+
+// reportSignature is the content security policy of a report's page.
+const reportSignature = `"default-src 'none'; img-src data:; style-src 'unsafe-inline'"`
+
 // isBundle admits an empty file too, such as mktemp makes.
 func isBundle(path string, info os.FileInfo) bool {
 	if !info.Mode().IsRegular() {
@@ -43,11 +77,15 @@ func isPredictions(path string, info os.FileInfo) bool {
 	if !info.Mode().IsRegular() || info.Size() == 0 {
 		return !info.IsDir()
 	}
+	return startHolds(path, ",trees_probability,") || startHolds(path, ",trees_ttf_s,")
+}
+
+func startHolds(path, text string) bool {
 	file, err := os.Open(path)
 	if err != nil {
 		return false
 	}
 	defer file.Close()
-	header, _ := io.ReadAll(io.LimitReader(file, 512)) // a failed read matches nothing
-	return bytes.Contains(header, []byte(",trees_probability,")) || bytes.Contains(header, []byte(",trees_ttf_s,"))
+	start, _ := io.ReadAll(io.LimitReader(file, 512)) // a failed read matches nothing
+	return bytes.Contains(start, []byte(text))
 }

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"errors"
 	"os"
 	"path/filepath"
 	"strings"
@@ -19,6 +20,8 @@ func TestDataIsNotReplacedByAnOutput(t *testing.T) {
 		{"train", "lab", data, "--out", dir},
 		{"train", "catalog", data, "--out", data},
 		{"train", "catalog", data, "--out", bundle, "--held-out", data},
+		{"simulate", "lab", "--seconds", "0.001", "--out", data},
+		{"train", "catalog", data, "--out", bundle, "--held-out", bundle},
 		{"evaluate", "lab", data, "--held-out", data},
 		{"evaluate", "catalog", data, "--model", "chile", "--held-out", data},
 		{"model", "import", "lab", data, "--out", data},
@@ -34,9 +37,10 @@ func TestDataIsNotReplacedByAnOutput(t *testing.T) {
 }
 
 func TestEarlierOutputsMayBeReplaced(t *testing.T) {
-	heldOut := filepath.Join(t.TempDir(), "held-out.csv")
-	mustRun(t, "evaluate", "catalog", "testdata/import_catalog/simulated.csv", "--model", "chile", "--held-out", heldOut)
-	if err := checkOutputs("../../model/builtin/chile.zip", heldOut); err != nil {
+	dir := t.TempDir()
+	heldOut := filepath.Join(dir, "held-out.csv")
+	mustRun(t, "evaluate", "catalog", "testdata/import_catalog/simulated.csv", "--model", "chile", "--held-out", heldOut, "--report", dir)
+	if err := errors.Join(checkOutputs("../../model/builtin/chile.zip", heldOut), checkReport(dir), checkNewFile(os.DevNull)); err != nil {
 		t.Error(err)
 	}
 }

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -14,7 +15,7 @@ import (
 )
 
 type simulateLabCmd struct {
-	Out      string  `required:"" placeholder:"FILE" help:"Where to write: .srec (8 MB a second at 4 MHz, with failure marks and stress), or .csv or .csv.gz (labelled row by row, 12 times the size)."`
+	Out      string  `required:"" placeholder:"FILE" help:"A new file: .srec (8 MB a second at 4 MHz, with failure marks and stress), or .csv or .csv.gz (labelled row by row, 12 times the size)."`
 	Seed     uint64  `default:"1" help:"The same seed gives the same recording."`
 	Cycles   int     `xor:"length" placeholder:"N" help:"Stop just after N whole cycles (default 1)."`
 	Seconds  float64 `xor:"length" placeholder:"S" help:"Stop after S seconds instead."`
@@ -31,7 +32,7 @@ const (
 )
 
 func (c *simulateLabCmd) Run(a *app) error {
-	if err := c.check(); err != nil {
+	if err := cmp.Or(c.check(), checkNewFile(c.Out)); err != nil {
 		return err
 	}
 	rig, err := sim.NewRig(sim.RigConfig{Seed: c.Seed, Rate: c.Rate, Gain: c.Gain, Channels: c.Channels, Cycle: c.Cycle, Start: c.Start})
