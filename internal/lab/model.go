@@ -29,7 +29,9 @@ const trainHint = "To make a model for this rig, run `streamd record`, then `str
 type Model struct {
 	Name string
 	// Rate is the sample rate that the model was trained at.
-	Rate       float64
+	Rate float64
+	// Settings are those that its features are computed with.
+	Settings   dsp.Settings
 	predictors []*Predictor
 }
 
@@ -43,9 +45,9 @@ func NewModel(b *model.Bundle) (*Model, error) {
 	case len(b.Lab.Channels) == 0:
 		return nil, fmt.Errorf("model %q has no channels", b.Name)
 	}
-	m := &Model{Name: b.Name, Rate: b.Lab.Rate}
+	m := &Model{Name: b.Name, Rate: b.Lab.Rate, Settings: dsp.Settings{Deviation: b.Lab.Deviation}}
 	for i := range b.Lab.Channels {
-		p, err := loadPredictor(b, i)
+		p, err := loadPredictor(b, i, m.Settings)
 		if err != nil {
 			return nil, fmt.Errorf("model %q, %s: %w", b.Name, channelDir(i), err)
 		}
@@ -58,7 +60,7 @@ func channelDir(i int) string    { return fmt.Sprintf("channel-%d", i) }
 func treesFile(i int) string     { return channelDir(i) + "/trees.txt" }
 func networkDir(i, j int) string { return fmt.Sprintf("%s/network-%d", channelDir(i), j) }
 
-func loadPredictor(b *model.Bundle, i int) (*Predictor, error) {
+func loadPredictor(b *model.Bundle, i int, settings dsp.Settings) (*Predictor, error) {
 	text, err := b.File(treesFile(i))
 	if err != nil {
 		return nil, err
@@ -77,7 +79,7 @@ func loadPredictor(b *model.Bundle, i int) (*Predictor, error) {
 		}
 		networks = append(networks, n)
 	}
-	return NewPredictor(spec, dsp.Settings{Deviation: b.Lab.Deviation}, forest, networks)
+	return NewPredictor(spec, settings, forest, networks)
 }
 
 // NewBundle stores predictors, one for each channel, under a manifest whose
