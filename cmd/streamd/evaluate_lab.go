@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"fmt"
 
 	"github.com/labquake/streamd/internal/lab/scan"
@@ -16,7 +17,7 @@ type evaluateLabCmd struct {
 }
 
 func (c *evaluateLabCmd) Run(a *app) error {
-	if err := checkOutputs("", c.HeldOut); err != nil {
+	if err := cmp.Or(checkOutputs("", c.HeldOut), checkReport(c.Report)); err != nil {
 		return err
 	}
 	bundle, m, err := openLabModel(c.Model)

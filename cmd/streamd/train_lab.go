@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 
@@ -37,7 +38,7 @@ func (c *trainLabCmd) Validate() error {
 }
 
 func (c *trainLabCmd) Run(a *app) (err error) {
-	if err := checkOutputs(c.Out, c.HeldOut); err != nil {
+	if err := cmp.Or(checkOutputs(c.Out, c.HeldOut), checkReport(c.Report)); err != nil {
 		return err
 	}
 	config := c.trainConfig(a, c.Out, c.Files)
