@@ -72,8 +72,8 @@ regions:
     features: false
     stale_after: 15m
     alert:               # on probability: raised at or over `raise`, cleared at or under `clear`
-      raise: 0.9
-      clear: 0.7
+      raise: 0           # 0: five times the odds of the base rate
+      clear: 0           # 0: two fifths of the odds of `raise`
       "off": false
   japan: {}
 

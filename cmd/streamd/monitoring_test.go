@@ -71,7 +71,7 @@ func busyDaemon(t *testing.T) (*process, *traffic) {
 	t.Helper()
 	daemon := serveWith(t, `
 lab: {features: true, stale_after: 1h, alert: {raise: 100, clear: 200}}
-regions: {chile: {features: true, alert: {raise: 0.001, clear: 0}}, japan: {}}`)
+regions: {chile: {features: true, alert: {raise: 0.001}}, japan: {}}`)
 	conn, heard := natstest.Connect(t, daemon.natsURL), &traffic{}
 	_, err := conn.Subscribe("streamd.>", func(msg *nats.Msg) {
 		heard.mu.Lock()

@@ -18,6 +18,18 @@ func (a Alert) ForCycle(seconds float64) Alert {
 	return a
 }
 
+// ForBaseRate fills in the levels of a region's alert that are 0: five times the odds of the
+// base rate, and two. Fixed ones would never clear where the event is usual, or rise where it is rare.
+func (a Alert) ForBaseRate(probability float64) Alert {
+	a.Raise = cmp.Or(a.Raise, scaleOdds(a.Clear, 2.5), scaleOdds(probability, 5))
+	a.Clear = cmp.Or(a.Clear, scaleOdds(a.Raise, 1/2.5))
+	return a
+}
+
+func scaleOdds(probability, factor float64) float64 {
+	return factor * probability / (1 - probability + factor*probability)
+}
+
 // Next returns whether the alert is active after value, given whether it was before.
 func (a Alert) Next(active bool, value float64) bool {
 	// Position runs from 0 at Clear to 1 at Raise, whichever of them is larger.

@@ -111,7 +111,13 @@ func (c *Config) checkRegions(p *problems) {
 		p.require(r.Zone == zones[r.Feed], key+".zone", r.Zone, "another region reads the same feed in the zone "+zones[r.Feed])
 		p.require(r.Poll >= time.Second, key+".poll", r.Poll, "it must be 1s or more")
 		p.require(r.StaleAfter > 0, key+".stale_after", r.StaleAfter, "it must be positive")
-		p.require(r.Alert.Clear >= 0 && r.Alert.Clear < r.Alert.Raise && r.Alert.Raise <= 1,
-			key+".alert.raise", r.Alert.Raise, fmt.Sprintf("it must be a probability above clear (%v)", r.Alert.Clear))
+		r.Alert.checkProbabilities(p, key+".alert")
 	}
+}
+
+func (a Alert) checkProbabilities(p *problems, key string) {
+	const want = "it must be a probability under 1, such as 0.5"
+	p.require(a.Raise >= 0 && a.Raise < 1, key+".raise", a.Raise, want)
+	p.require(a.Clear >= 0 && a.Clear < 1, key+".clear", a.Clear, want)
+	p.require(a.Raise == 0 || a.Raise > a.Clear, key+".raise", a.Raise, fmt.Sprintf("it must be above clear (%v)", a.Clear))
 }

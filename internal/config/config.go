@@ -127,10 +127,7 @@ func Default() Config {
 
 // DefaultRegion returns the settings of a region that is only named.
 func DefaultRegion(name string) Region {
-	return Region{
-		Model: name, Feed: name, Zone: "UTC", Poll: time.Minute,
-		StaleAfter: 15 * time.Minute, Alert: Alert{Raise: 0.9, Clear: 0.7},
-	}
+	return Region{Model: name, Feed: name, Zone: "UTC", Poll: time.Minute, StaleAfter: 15 * time.Minute}
 }
 
 // Embedded reports whether the daemon runs its own NATS server.

@@ -1,6 +1,7 @@
 package config
 
 import (
+	"math"
 	"os"
 	"path/filepath"
 	"reflect"
@@ -94,6 +95,7 @@ func TestMistakesAreNamed(t *testing.T) {
 		"lab: {scale: .nan}":                 "lab.scale",
 		"lab: {channels: [a, a]}":            "lab.channels",
 		"lab: {alert: {raise: 5, clear: 4}}": "less than clear",
+		"regions: {a: {alert: {raise: 50}}}": "probability under 1",
 		"rigs: {a.b: {}}":                    `"a.b"`,
 		"prefix: a.>":                        "prefix",
 		"listen: 4222":                       "HOST:PORT",
@@ -176,6 +178,17 @@ func TestLabAlertSuitsTheRigsCycle(t *testing.T) {
 		{}: {Raise: 0.25, Clear: 0.75}, {Raise: 2}: {Raise: 2, Clear: 6}, {Clear: 3}: {Raise: 1, Clear: 3}, {Raise: 2, Clear: 3}: {Raise: 2, Clear: 3},
 	} {
 		if got := given.ForCycle(2.5); got != want {
+			t.Errorf("%+v: got %+v, want %+v", given, got, want)
+		}
+	}
+}
+
+func TestRegionAlertSuitsTheBaseRate(t *testing.T) {
+	// A base rate of 0.2 is odds of 1 to 4. Five times that is 5 to 4, and twice is 1 to 2.
+	for given, want := range map[Alert]Alert{
+		{}: {Raise: 5. / 9, Clear: 1. / 3}, {Raise: 0.5}: {Raise: 0.5, Clear: 2. / 7}, {Clear: 0.5}: {Raise: 5. / 7, Clear: 0.5},
+	} {
+		if got := given.ForBaseRate(0.2); math.Abs(got.Raise-want.Raise)+math.Abs(got.Clear-want.Clear) > 1e-12 {
 			t.Errorf("%+v: got %+v, want %+v", given, got, want)
 		}
 	}

@@ -109,6 +109,19 @@ func TestRestartKeepsForecastsAndRepeatsNoAlert(t *testing.T) {
 	}
 }
 
+func TestDefaultAlertFollowsTheBaseRate(t *testing.T) {
+	t.Parallel()
+	conn := start(t, "").connect()
+	alerts := natstest.Collect[wire.Alert](t, conn, "streamd.alerts.catalog.chile")
+	forecasts := natstest.Collect[wire.CatalogPrediction](t, conn, chileForecasts)
+	sendEvents(t, conn, append(history(t, 10), quake("great", time.Minute, 8.5))...)
+	base := *forecasts.Find("the live event", isAbout("great")).BaseRate
+	odds := func(p float64) float64 { return p / (1 - p) }
+	if got := alerts.Count(1)[0]; !got.Active || math.Abs(odds(got.Threshold)/odds(base)-5) > 1e-9 {
+		t.Errorf("got %+v, want one raised at five times the odds of %v", got, base)
+	}
+}
+
 func TestRevisionReissuesAndSilenceGoesStale(t *testing.T) {
 	t.Parallel()
 	d := start(t, "regions: {chile: {stale_after: 1s}}")

@@ -106,7 +106,7 @@ func (k *Keeper) hasEnded(ctx context.Context, session string) bool {
 }
 
 func (k *Keeper) release(ctx context.Context, l *Lease) error {
-	if l.is(Held) {
+	if !l.is(Standby) { // a pending claim may have replaced one that held the key
 		entry, err := k.bucket.Get(ctx, leaseKey(l.name))
 		if err == nil && string(entry.Value()) == k.session {
 			err = k.bucket.Delete(ctx, entry.Key(), jetstream.LastRevision(entry.Revision()))

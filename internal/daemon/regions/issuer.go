@@ -116,11 +116,12 @@ func (i *issuer) add(result *forecast.Result) {
 		return
 	}
 	openHorizon(&i.state.Score, &p)
-	if active := i.settings.Alert.Next(i.state.Alert, *p.Probability); active != i.state.Alert {
+	levels := i.settings.Alert.ForBaseRate(wire.Value(p.BaseRate))
+	if active := levels.Next(i.state.Alert, *p.Probability); active != i.state.Alert {
 		i.state.Alert = active
 		alert := wire.Alert{
 			Envelope: p.Envelope, Region: i.name,
-			Active: active, Key: "probability", Value: *p.Probability, Threshold: i.settings.Alert.Threshold(active),
+			Active: active, Key: "probability", Value: *p.Probability, Threshold: levels.Threshold(active),
 		}
 		i.later(func() { b.PublishAlert(alert, wire.Catalog, i.name) })
 	}
