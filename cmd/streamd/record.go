@@ -40,7 +40,7 @@ func (c *recordCmd) Run(a *app) error {
 		return err
 	}
 	log := recordLog{Logger: a.logger(), format: settings.Defaults.Format, formatChosen: c.Format != "" || c.Config != ""}
-	settings.Report = log.report
+	settings.Report, settings.Refused = log.report, log.refused
 	conn, err := c.dial(a, "record")
 	if err != nil {
 		return err
@@ -118,6 +118,10 @@ func (l *recordLog) report(s client.RecordStatus) {
 	l.last = s
 }
 
+func (l *recordLog) refused(subject string, cause error) {
+	l.Warn().Str("subject", subject).Err(cause).Msg("refused a message; more of its kind are counted in rejected")
+}
+
 func (l *recordLog) finish(s client.RecordStatus) {
 	if faults(s) > 0 {
 		describeRecording(l.Warn(), s).Msg("recorded, with loss")
@@ -130,13 +134,13 @@ func (l *recordLog) finish(s client.RecordStatus) {
 }
 
 func faults(s client.RecordStatus) int64 {
-	return s.LostSamples + s.DroppedMessages + s.Reconnects + s.Rejected
+	return s.LostSamples + s.UnusableWindows + s.DroppedMessages + s.Reconnects + s.Rejected
 }
 
 func describeRecording(e *zerolog.Event, s client.RecordStatus) *zerolog.Event {
 	e.Str("file", s.Path).Int("channels", s.Channels).Int64("samples", s.Samples).Int64("marks", s.Marks).Int64("stress_readings", s.Readings)
-	if s.Rows > 0 {
-		e.Int64("windows", s.Rows)
+	if s.Rows+s.UnusableWindows > 0 {
+		e.Int64("windows", s.Rows).Int64("unusable_windows", s.UnusableWindows)
 	}
 	if faults(s) > 0 {
 		e.Int64("lost_samples", s.LostSamples).Int64("dropped_messages", s.DroppedMessages).Int64("reconnects", s.Reconnects).Int64("rejected", s.Rejected)

@@ -35,6 +35,8 @@ type RecordSettings struct {
 
 	// Report is called when the recorder is listening, and then every second.
 	Report func(RecordStatus)
+	// Refused is called for the first refusal of each kind on each subject.
+	Refused func(subject string, cause error)
 }
 
 // RecordStatus is what a recording holds so far, and what it lacks.
@@ -44,6 +46,7 @@ type RecordStatus struct {
 	Samples, Rows   int64
 	Marks, Readings int64
 	LostSamples     int64 // in gaps too long to join, by the rig's own indices
+	UnusableWindows int64 // left out of a recording of features
 	DroppedMessages int64 // because the recorder fell behind
 	Reconnects      int64 // what was sent meanwhile is missing
 	Rejected        int64
@@ -63,7 +66,7 @@ func Record(ctx context.Context, conn *nats.Conn, settings RecordSettings) (Reco
 		return RecordStatus{}, err
 	}
 	r := &recorder{
-		RecordSettings: settings, defaultRun: name, channels: map[string]*recordedChannel{},
+		RecordSettings: settings, defaultRun: name, channels: map[string]*recordedChannel{}, told: map[refusalKind]bool{},
 		writer: recording.NewWriter(file, settings.FeatureNames), status: RecordStatus{Path: file.Name()},
 	}
 	err = r.listen(ctx, conn, file)

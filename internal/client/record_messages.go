@@ -2,6 +2,7 @@ package client
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"maps"
 	"slices"
@@ -9,11 +10,14 @@ import (
 
 	"github.com/labquake/streamd/ingest"
 	"github.com/labquake/streamd/ingest/recording"
-	"github.com/labquake/streamd/internal/wire"
 )
 
-// maxEarlyMarks bounds the marks that wait for the first samples to say which run they are in.
-const maxEarlyMarks = 10_000
+const (
+	// maxEarlyMarks bounds the marks that wait for the first samples to say which run they are in.
+	maxEarlyMarks = 10_000
+	// maxRefusalKinds bounds the refusals that are told one by one. Later ones are only counted.
+	maxRefusalKinds = 100
+)
 
 // recorder turns a rig's messages into the blocks of a recording. Chunks are stored as they
 // arrive, and put in order by whoever reads them, exactly as the daemon does.
@@ -25,18 +29,12 @@ type recorder struct {
 	channels   map[string]*recordedChannel
 	newest     *recordedChannel // the last to get samples
 	early      []recording.Mark
+	told       map[refusalKind]bool
 	status     RecordStatus
 	err        error // the first in writing
 }
 
-type recordedChannel struct {
-	stream   *ingest.Stream
-	emit     func(ingest.Window)
-	run      string
-	follow   int64 // where a chunk with no index goes
-	breaks   int64 // the inbox's count at the last chunk
-	invented int64 // indices skipped to show a loss of unknown size
-}
+type refusalKind struct{ subject, code string }
 
 func (r *recorder) take(d delivery) {
 	var err error
@@ -53,8 +51,20 @@ func (r *recorder) take(d delivery) {
 		}
 	}
 	if err != nil {
-		r.status.Rejected++
-		r.status.LastRejection = err.Error()
+		r.refuse(d.Subject, err)
+	}
+}
+
+func (r *recorder) refuse(subject string, cause error) {
+	r.status.Rejected++
+	r.status.LastRejection = cause.Error()
+	kind := refusalKind{subject: subject}
+	if coded, ok := errors.AsType[*ingest.Error](cause); ok {
+		kind.code = coded.Code
+	}
+	if !r.told[kind] && len(r.told) < maxRefusalKinds {
+		r.told[kind] = true
+		r.Refused(subject, cause)
 	}
 }
 
@@ -91,111 +101,106 @@ func (r *recorder) writeMarks() {
 }
 
 // takeChunk is given the subject's tokens after the rig.
-func (r *recorder) takeChunk(d delivery, tokens []string) error {
-	c, err := r.parseChunk(d, tokens)
-	if err != nil {
-		return err
+func (r *recorder) takeChunk(d delivery, path []string) error {
+	c, err := ingest.ParseMessage(path, d.Header, d.Data, r.Defaults, d.received)
+	if err == nil {
+		err = r.store(c, d.breaks)
 	}
-	lanes := make([]*recordedChannel, len(c.Channels))
-	for i, name := range c.Channels {
-		if lanes[i], err = r.channel(name); err != nil {
+	if err == nil {
+		r.status.AssumedFormat = r.status.AssumedFormat || !statesFormat(d.Header)
+	} else if d.Reply == "" { // the sender is not told, and so will not send those samples again
+		for name, ch := range r.channels {
+			ch.holed = ch.holed || len(c.Channels) == 0 || slices.Contains(c.Channels, name)
+		}
+	}
+	return err
+}
+
+func statesFormat(header map[string][]string) bool {
+	for key := range header {
+		if strings.EqualFold(key, ingest.HeaderFormat) {
+			return true
+		}
+	}
+	return false
+}
+
+func (r *recorder) store(c ingest.Chunk, breaks int64) error {
+	for _, name := range c.Channels {
+		if err := r.addChannel(name); err != nil {
 			return err
 		}
 	}
-	skipped := lanes[0].complete(&c, d.breaks, r.defaultRun)
-	for i, lane := range lanes {
-		lane.run, lane.follow, lane.breaks = c.Run, c.Index+int64(c.Frames()), d.breaks
-		lane.invented += skipped
-		err = cmp.Or(err, lane.stream.Push(c.Lane(i), lane.emit))
+	lanes := make([]ingest.Chunk, len(c.Channels))
+	for i, name := range c.Channels {
+		var err error
+		if lanes[i], err = r.channels[name].push(c.Lane(i), breaks); err != nil {
+			return err // it is the first lane, since all have the same headers
+		}
+		r.refuseSetAside(name)
 	}
-	if err != nil {
-		return err
+	// Interleaved channels are stored together, unless they have come to different places.
+	first := lanes[0]
+	if !slices.ContainsFunc(lanes, func(l ingest.Chunk) bool { return l.Run != first.Run || l.Index != first.Index }) {
+		c.Run, c.Index, c.HasIndex, c.Ordered = first.Run, first.Index, true, first.Ordered
+		lanes = append(lanes[:0], c)
 	}
 	if r.Extract == nil {
-		r.write(&recording.Block{Chunk: c})
+		for _, lane := range lanes {
+			r.write(&recording.Block{Chunk: lane})
+		}
 	}
-	r.status.Samples += int64(c.Frames() * len(lanes))
-	if r.newest = lanes[0]; len(r.early) > 0 {
+	r.status.Samples += int64(c.Frames() * len(c.Channels))
+	if r.newest = r.channels[c.Channels[0]]; len(r.early) > 0 {
 		r.writeMarks()
 	}
 	return nil
 }
 
-func (r *recorder) parseChunk(d delivery, tokens []string) (ingest.Chunk, error) {
-	defaults := r.Defaults
-	if len(tokens) > 0 {
-		defaults.Channels = nil
+var errSetAside = errors.New("a chunk came too late, or its index jumped and no chunk continued it, so no window will have its samples")
+
+// refuseSetAside tells of the chunks that a channel's stream has lately given up.
+func (r *recorder) refuseSetAside(name string) {
+	for ch := r.channels[name]; ch.rejected < ch.stream.Counters().Rejected; ch.rejected++ {
+		r.refuse(r.Prefix.Samples(r.Rig, name), errSetAside)
 	}
-	c, err := ingest.ParseChunk(d.Header, d.Data, defaults, d.received)
-	switch {
-	case err != nil:
-		return c, err
-	case len(tokens) > 0 && len(c.Channels) > 1:
-		return c, fmt.Errorf("interleaved channels go to %s", r.Prefix.Samples(r.Rig))
-	case len(tokens) > 0:
-		c.Channels = []string{strings.Join(tokens, ".")}
-	case len(c.Channels) == 0:
-		return c, fmt.Errorf("a chunk on %s names no channels: send %s, or give --channels", d.Subject, ingest.HeaderChannels)
-	}
-	stated := false
-	for key := range d.Header {
-		stated = stated || strings.EqualFold(key, ingest.HeaderFormat)
-	}
-	r.status.AssumedFormat = r.status.AssumedFormat || !stated
-	return c, nil
 }
 
-// complete gives a chunk the run and the index that it implies. Loss cannot be seen without an
-// index, so after a break it skips a window's worth, and returns that number.
-func (ch *recordedChannel) complete(c *ingest.Chunk, breaks int64, defaultRun string) (skipped int64) {
-	c.Run = cmp.Or(c.Run, ch.run, defaultRun)
-	if c.HasIndex {
-		return 0
-	}
-	c.HasIndex, c.Ordered = true, true
-	if c.Run != ch.run {
-		return 0
-	}
-	if breaks != ch.breaks {
-		skipped = ingest.DefaultWindow
-	}
-	c.Index = ch.follow + skipped
-	return skipped
-}
-
-func (r *recorder) channel(name string) (*recordedChannel, error) {
-	if ch := r.channels[name]; ch != nil {
-		return ch, nil
-	}
-	if err := wire.CheckName("channel", name); err != nil {
-		return nil, err
+func (r *recorder) addChannel(name string) error {
+	if r.channels[name] != nil {
+		return nil
 	}
 	if len(r.channels) == ingest.MaxChannels {
-		return nil, fmt.Errorf("channel %q is past the limit of %d channels in a recording", name, ingest.MaxChannels)
+		return fmt.Errorf("channel %q is past the limit of %d channels in a recording", name, ingest.MaxChannels)
 	}
 	stream, err := ingest.NewStream(ingest.StreamConfig{})
 	if err != nil {
-		return nil, err
+		return err
 	}
-	r.channels[name] = &recordedChannel{stream: stream, emit: func(w ingest.Window) { r.writeFeatures(name, w) }}
-	return r.channels[name], nil
+	r.channels[name] = &recordedChannel{stream: stream, run: r.defaultRun, emit: func(w ingest.Window) { r.writeFeatures(name, w) }}
+	return nil
 }
 
 func (r *recorder) writeFeatures(channel string, w ingest.Window) {
 	if r.Extract == nil || w.State != ingest.Complete {
 		return
 	}
-	if values, scale, ok := r.Extract(channel, w); ok {
-		r.status.Rows++
-		row := recording.Row{Channel: channel, Run: w.Run, Index: w.Index, Time: w.Time, Rate: w.Rate, Scale: scale, Values: values}
-		r.write(&recording.Block{Rows: []recording.Row{row}})
+	values, scale, ok := r.Extract(channel, w)
+	if !ok {
+		r.status.UnusableWindows++
+		return
 	}
+	r.status.Rows++
+	row := recording.Row{Channel: channel, Run: w.Run, Index: w.Index, Time: w.Time, Rate: w.Rate, Scale: scale, Values: values}
+	r.write(&recording.Block{Rows: []recording.Row{row}})
 }
 
 // finish writes whatever still waits.
 func (r *recorder) finish() {
 	for _, name := range slices.Sorted(maps.Keys(r.channels)) {
-		r.channels[name].stream.Flush(r.channels[name].emit)
+		ch := r.channels[name]
+		ch.stream.Flush(ch.emit)
+		r.refuseSetAside(name)
 	}
 	r.writeMarks()
 }

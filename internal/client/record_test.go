@@ -28,6 +28,8 @@ type recordSession struct {
 	own  *nats.Conn // the recorder's
 	path string
 	stop func() (RecordStatus, error)
+
+	refusals []string // to be read after stop
 }
 
 func startRecording(t *testing.T, settings RecordSettings) *recordSession {
@@ -40,6 +42,7 @@ func startRecording(t *testing.T, settings RecordSettings) *recordSession {
 	ready, done := make(chan string, 1), make(chan struct{})
 	settings.Prefix, settings.Dir = wire.DefaultPrefix, filepath.Join(t.TempDir(), "out")
 	settings.Report = func(s RecordStatus) { once.Do(func() { ready <- s.Path }) }
+	settings.Refused = func(subject string, cause error) { s.refusals = append(s.refusals, subject+": "+cause.Error()) }
 	go func() {
 		defer close(done)
 		status, err = Record(ctx, s.own, settings)
@@ -159,6 +162,35 @@ func TestRecordShowsUnseenLossAsAGap(t *testing.T) {
 	}
 }
 
+func TestRecordTellsWhatItRefusesAndLeavesAGap(t *testing.T) {
+	s := startRecording(t, RecordSettings{Rig: "r1"})
+	s.send("samples.r1", "ABab", "Channels", "a,b", "Run", "r")
+	s.send("samples.r1.a", "no", "Channels", "b")
+	s.send("samples.r1.a", "odd")
+	s.send("samples.r1.a", "odder")
+	s.send("samples.r1.c", "no", "Time", "2211-01-01T00:00:00Z")
+	s.send("samples.r1", "CDcd", "Channels", "a,b")
+	status, err := s.stop()
+	want := []string{"[a b] int16le r@0 ABab", "[a] int16le r@150001 CD", "[b] int16le r@1 cd"}
+	if got := s.entries(); err != nil || !slices.Equal(got, want) || status.Rejected != 4 || status.LostSamples != 0 {
+		t.Errorf("got %q, %+v, %v", got, status, err)
+	}
+	told := []string{"streamd.samples.r1.a: Streamd-Channels names other", "streamd.samples.r1.a: 3 bytes", "streamd.samples.r1.c: the chunk is dated 2211"}
+	if !slices.EqualFunc(s.refusals, told, strings.HasPrefix) {
+		t.Errorf("it told %q", s.refusals)
+	}
+}
+
+func TestRecordTellsOfAChunkThatCameTooLate(t *testing.T) {
+	s := startRecording(t, RecordSettings{Rig: "r1"})
+	for _, index := range []string{"0", "1000", "500", "1001"} {
+		s.send("samples.r1.a", "AB", "Index", index, "Ordered", "true")
+	}
+	if status, err := s.stop(); err != nil || status.Rejected != 1 || !strings.Contains(status.LastRejection, "too late") {
+		t.Errorf("got %+v, %v", status, err)
+	}
+}
+
 func TestRecordFeatures(t *testing.T) {
 	samples := make([]float32, ingest.DefaultWindow)
 	s := startRecording(t, RecordSettings{Rig: "r1", FeatureNames: []string{"first"}, Extract: func(_ string, w ingest.Window) ([]float64, float64, bool) {
@@ -170,7 +202,7 @@ func TestRecordFeatures(t *testing.T) {
 	}
 	status, err := s.stop()
 	want := []string{"a r@150000 ×0.5 [65]", "a r@300000 ×0.5 [66]", "a r@750000 ×0.5 [69]"}
-	if got := s.entries(); err != nil || !slices.Equal(got, want) || status.Rows != 3 || status.LostSamples != 150_000 {
+	if got := s.entries(); err != nil || !slices.Equal(got, want) || status.Rows != 3 || status.UnusableWindows != 1 || status.LostSamples != 150_000 {
 		t.Errorf("got %q, %+v, %v", got, status, err)
 	}
 }
