@@ -89,8 +89,11 @@ func (a *array) fill(b *Block) error {
 	return nil
 }
 
-// finish reads a packed file to its end, where its checksum is.
+// finish looks past the samples: for another array, and for the checksum of a packed file.
 func (a *array) finish() error {
+	if next, _ := a.r.in.Peek(len(npyMagic)); string(next) == npyMagic {
+		return errors.New("it holds more than one array: join them with numpy.concatenate, or save each to a file of its own")
+	}
 	if a.r.in.packed {
 		if _, err := io.Copy(io.Discard, a.r.in); err != nil {
 			return err

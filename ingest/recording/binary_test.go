@@ -120,6 +120,9 @@ func TestBadFilesNameTheCause(t *testing.T) {
 		"300 channels":     wav(300, 0),
 		"fits no sample":   wav(0, 0),
 		"format version 9": []byte(nativeMagic + "\x09"),
+		"gzipped twice":    pack(pack([]byte("1\n2\n"))),
+		"than one array":   bytes.Repeat(npyOf("|i1", "2,", 1, 2), 2),
+		"more follows":     bytes.Repeat(native(t, nil), 2),
 		"damaged gzip":     {0x1f, 0x8b, 8},
 	} {
 		_, err := readAll(save(t, "name.dat", data), Options{})

@@ -30,11 +30,7 @@ type textTable struct {
 	dates delimited.TimeParser
 }
 
-func openTable(in io.Reader) (*textTable, error) {
-	text, err := delimited.Text(in, 0)
-	if err != nil {
-		return nil, err
-	}
+func openTable(text io.Reader) (*textTable, error) {
 	table, err := delimited.NewTable(text, nil)
 	if err != nil {
 		return nil, err
@@ -130,7 +126,7 @@ func (t *textTable) isNamed(column int, names ...string) bool {
 }
 
 func (r *Reader) startText() error {
-	t, err := openTable(r.in)
+	t, err := openTable(delimited.Decode(r.in))
 	if err != nil {
 		return err
 	}

@@ -2,13 +2,12 @@ package recording
 
 import (
 	"bufio"
-	"bytes"
 	"errors"
 	"fmt"
 	"io"
 	"os"
 
-	"github.com/klauspost/compress/gzip"
+	"github.com/labquake/streamd/internal/delimited"
 )
 
 // A gzip file may unpack to freeUnpacked bytes plus maxPackingRatio times its own size.
@@ -45,14 +44,13 @@ func openInput(path string, stdin io.Reader) (*input, error) {
 	default:
 		in.name, in.counted.r = "standard input", os.Stdin
 	}
-	in.Reader = bufio.NewReaderSize(&in.counted, 32<<10)
-	if magic, _ := in.Peek(3); bytes.Equal(magic, []byte{0x1f, 0x8b, 8}) {
-		unpacker, err := gzip.NewReader(in.Reader)
-		if err != nil {
-			in.close()
-			return nil, fmt.Errorf("%s: damaged gzip: %w", in.name, err)
-		}
-		in.Reader, in.packed = bufio.NewReader(&unpacked{counter: counter{r: unpacker}, packed: &in.counted}), true
+	var err error
+	if in.Reader, in.packed, err = delimited.Unpack(&in.counted); err != nil {
+		in.close()
+		return nil, fmt.Errorf("%s: %w", in.name, err)
+	}
+	if in.packed {
+		in.Reader = bufio.NewReader(&unpacked{counter: counter{r: in.Reader}, packed: &in.counted})
 	}
 	return in, nil
 }

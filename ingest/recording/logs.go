@@ -1,6 +1,7 @@
 package recording
 
 import (
+	"bufio"
 	"bytes"
 	"cmp"
 	"encoding/json"
@@ -25,6 +26,9 @@ var errLongLog = fmt.Errorf("it has over %d entries, which is the limit: log les
 // or JSON messages as a rig publishes them. It returns them in order.
 func ReadMarks(path string) ([]Mark, error) {
 	marks, err := readLog(path, ParseMark, markRows)
+	if errors.Is(err, errCutOff) {
+		return nil, fmt.Errorf("%s: its last mark is faulty or cut off: mend it or delete it", path)
+	}
 	slices.SortStableFunc(marks, func(a, b Mark) int { return cmp.Or(cmp.Compare(a.Index, b.Index), a.Time.Compare(b.Time)) })
 	return marks, err
 }
@@ -33,6 +37,9 @@ func ReadMarks(path string) ([]Mark, error) {
 // them. It returns the readings in order, without those that have no value.
 func ReadStress(path string) ([]Reading, error) {
 	readings, err := readLog(path, func(data []byte) (Reading, error) { return ParseReading(data, time.Time{}) }, readingRows)
+	if errors.Is(err, errCutOff) && len(readings) > 0 {
+		err = nil // a logger that is still running, or was killed, leaves its last reading unfinished
+	}
 	readings = slices.DeleteFunc(readings, func(r Reading) bool { return !num.Finite(r.Value) })
 	if err == nil && len(readings) == 0 {
 		return nil, fmt.Errorf("%s: no reading has a value", path)
@@ -44,6 +51,7 @@ func ReadStress(path string) ([]Reading, error) {
 // rowParser looks at a table's columns and returns the function that reads one of its rows.
 type rowParser[T any] func(*textTable) (func(fields []string) (T, error), error)
 
+// readLog returns the entries before any error.
 func readLog[T any](path string, parseJSON func([]byte) (T, error), rows rowParser[T]) ([]T, error) {
 	in, err := openInput(path, nil)
 	if err != nil {
@@ -60,17 +68,17 @@ func readLog[T any](path string, parseJSON func([]byte) (T, error), rows rowPars
 		}
 		return err
 	}
-	head, _ := in.Peek(64)
-	if start := bytes.TrimLeft(head, "\xef\xbb\xbf\xfe\xff\x00 \t\r\n["); bytes.HasPrefix(start, []byte("{")) {
-		err = readMessages(in, bytes.Contains(head[:len(head)-len(start)], []byte("[")), func(message []byte) error { return add(parseJSON(message)) })
+	text := bufio.NewReader(delimited.Decode(in))
+	head, _ := text.Peek(64) // an error comes again with the next read
+	if bytes.HasPrefix(bytes.TrimLeft(head, " \t\r\n["), []byte("{")) {
+		err = readMessages(text, bytes.TrimSpace(head)[0] == '[', func(message []byte) error { return add(parseJSON(message)) })
 	} else {
-		err = readRows(in, rows, add)
+		err = readRows(text, rows, add)
 	}
-	// A logger that is still running, or was killed, leaves a last entry unfinished.
-	if errors.Is(err, io.EOF) || errors.Is(err, errCutOff) && len(entries) > 0 {
+	if errors.Is(err, io.EOF) {
 		return entries, nil
 	}
-	return nil, fmt.Errorf("%s: %w", in.name, err)
+	return entries, fmt.Errorf("%s: %w", in.name, err)
 }
 
 // readRows ends with an error, io.EOF at best.
@@ -87,20 +95,17 @@ func readRows[T any](in io.Reader, rows rowParser[T], add func(T, error) error) 
 }
 
 // readMessages reads JSON objects, one after another or in an array. It ends as readRows does.
-func readMessages(in io.Reader, inArray bool, add func([]byte) error) error {
-	text, err := delimited.Text(in, 1<<30)
-	if err != nil {
-		return err
-	}
-	decoder := json.NewDecoder(text)
+func readMessages(text io.Reader, inArray bool, add func([]byte) error) (err error) {
+	const maxBytes = 1 << 30 // the decoder holds an entry whole, however long
+	decoder := json.NewDecoder(delimited.Limit(text, maxBytes))
 	if inArray {
 		_, err = decoder.Token()
 	}
 	for n := 1; err == nil; n++ {
-		var message json.RawMessage
 		if inArray && !decoder.More() {
-			return io.EOF
+			return endArray(decoder)
 		}
+		var message json.RawMessage
 		if err = decoder.Decode(&message); err == nil {
 			err = add(message)
 		}
@@ -109,6 +114,18 @@ func readMessages(in io.Reader, inArray bool, add func([]byte) error) error {
 		}
 	}
 	return err
+}
+
+// endArray returns io.EOF if the array is closed and nothing follows it.
+func endArray(decoder *json.Decoder) error {
+	_, err := decoder.Token()
+	if errors.Is(err, io.EOF) {
+		return errCutOff
+	}
+	if err == nil {
+		_, err = decoder.Token()
+	}
+	return cmp.Or(err, errors.New("more follows its array: put all the entries in one"))
 }
 
 // message is a failure mark or a stress reading in JSON.

@@ -2,6 +2,7 @@ package recording
 
 import (
 	"slices"
+	"strings"
 	"testing"
 	"time"
 )
@@ -15,6 +16,7 @@ func TestReadMarks(t *testing.T) {
 		"5000000\n9000000":                                  byIndex,
 		`{"index":5000000}` + "\n" + `{"index":9000000}`:    byIndex,
 		"\ufeff[\n{\"index\":5000000},{\"index\":9000000}]": byIndex,
+		utf16LE(`[{"index":5000000},{"index":9000000}]`):    byIndex,
 		"1.5\n12\n": bySeconds,
 		"Time (ms);remark\r\n1500;big\r\n12000;small\r\n":       bySeconds,
 		"index,time\n0,1.5\n1,12\n":                             bySeconds,
@@ -32,11 +34,19 @@ func TestReadMarks(t *testing.T) {
 		"time\n01/02/2026 12:00\n":      "year first",
 		`{"index":1} {"index":-1}`:      "entry 2",
 		`{"when":"2026-03-01T12:00:0"}`: `"index"`,
+		"index\n5000000\n9000000x":      "last mark",
+		`[{"index":1},{"index":2}`:      "last mark",
+		`[{"index":1}] [{"index":2}]`:   "more follows",
+		string(pack(pack([]byte("1")))): "gzipped twice",
 		"":                              "empty",
 	} {
 		_, err := ReadMarks(save(t, "marks", text))
 		wantError(t, err, "marks", cause)
 	}
+}
+
+func utf16LE(ascii string) string {
+	return "\xff\xfe" + strings.Join(strings.Split(ascii, ""), "\x00") + "\x00"
 }
 
 func TestReadStress(t *testing.T) {

@@ -76,6 +76,14 @@ func (n *nativeReader) readRecord() (kind byte, body *codec, err error) {
 	return n.record[0], &codec{data: n.record[recordHead:end], reading: true}, nil
 }
 
+// end returns io.EOF unless something follows the last record, as when files are joined by cat.
+func (n *nativeReader) end() error {
+	if _, err := n.r.in.ReadByte(); err != nil {
+		return err
+	}
+	return fmt.Errorf("more follows the recording's end at byte %d: give each recording as a file of its own", n.next)
+}
+
 // restIsZero reports whether the file ends as it may after a power cut: in blocks never written.
 func (n *nativeReader) restIsZero() bool {
 	for {
@@ -89,7 +97,7 @@ func (n *nativeReader) fill(b *Block) error {
 	for len(n.queued) == 0 {
 		kind, body, err := n.readRecord()
 		if err == nil && kind == kindEnd {
-			err = io.EOF
+			err = n.end()
 		}
 		if err != nil {
 			return n.filter.explain(err)

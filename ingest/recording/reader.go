@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"github.com/labquake/streamd/ingest"
+	"github.com/labquake/streamd/internal/delimited"
 )
 
 // errCutOff is how a source ends when its file stops short.
@@ -91,9 +92,10 @@ func (r *Reader) start() error {
 	return errors.New("it is not CSV, .npy or WAV; if it is raw samples, say which kind, as in --format int16le")
 }
 
+// isText tells a table from raw samples.
 func isText(head []byte) bool {
-	utf16 := bytes.HasPrefix(head, []byte("\xff\xfe")) || bytes.HasPrefix(head, []byte("\xfe\xff"))
-	return utf16 || !slices.ContainsFunc(head, func(b byte) bool { return b < '\t' })
+	text, _ := io.ReadAll(delimited.Decode(bytes.NewReader(head))) // neither can fail
+	return !slices.ContainsFunc(text, func(b byte) bool { return b < '\t' })
 }
 
 // Info returns what is known about the file.

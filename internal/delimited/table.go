@@ -26,7 +26,7 @@ type Table struct {
 	fields []string
 }
 
-// NewTable finds the table in text, which usually comes from [Text], passing
+// NewTable finds the table in text, which comes from [Text] or [Decode], passing
 // over titles and a row of units. The header is the line that isHeader
 // accepts. If it accepts none or is nil, the header is the line of names over
 // the first row of values, if there is such a line.

@@ -81,7 +81,7 @@ func TestFaultsAreNamed(t *testing.T) {
 	for text, want := range map[string]string{
 		"\n,\n":                                 "empty",
 		"\x00\x01":                              "not text",
-		"\x1f\x8b":                              "damaged gzip",
+		"\x1f\x8b\x08":                          "damaged gzip",
 		"a,b\n1,#DIV/0!\n3,4\n5,6\n":            `line 2: "#DIV/0!" is not a number`,
 		"a\nabout 1.5\n3\n5\n":                  `line 2: "about 1.5" is not a number`,
 		"a,b\n1,2\n\n3,x\n5,6\n":                `line 4: "x" is not a number`,

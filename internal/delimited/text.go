@@ -4,7 +4,6 @@ package delimited
 
 import (
 	"bufio"
-	"bytes"
 	"errors"
 	"fmt"
 	"io"
@@ -17,32 +16,45 @@ import (
 // ErrTooLarge is the cause when text is longer than its limit.
 var ErrTooLarge = errors.New("too large")
 
-// Text returns r's text: unpacked if it is gzip, and decoded according to its
-// byte-order mark if it has one. Reading fails with [ErrTooLarge] after limit
-// unpacked bytes; 0 is no limit. A cut-off gzip ends in [io.ErrUnexpectedEOF].
+// Text returns r's text, through [Unpack], [Limit] and [Decode].
 func Text(r io.Reader, limit int64) (io.Reader, error) {
-	buffered := bufio.NewReaderSize(r, readSize(r))
-	r = buffered
-	if magic, _ := buffered.Peek(2); bytes.Equal(magic, []byte{0x1f, 0x8b}) {
-		unpacked, err := gzip.NewReader(buffered)
-		if err != nil {
-			return nil, fmt.Errorf("damaged gzip: %w", err)
-		}
-		r = unpacked
+	unpacked, _, err := Unpack(r)
+	if err != nil {
+		return nil, err
 	}
-	if limit > 0 {
-		r = &limited{r: r, limit: limit}
-	}
-	return transform.NewReader(r, unicode.BOMOverride(transform.Nop)), nil
+	return Decode(Limit(unpacked, limit)), nil
 }
 
-// readSize spares a short message the buffer that a file wants.
-func readSize(r io.Reader) int {
-	if _, inMemory := r.(*bytes.Reader); inMemory {
-		return 512
+// Unpack returns r's bytes, unpacked if they are gzip. A cut-off gzip ends in
+// [io.ErrUnexpectedEOF].
+func Unpack(r io.Reader) (unpacked *bufio.Reader, packed bool, err error) {
+	const readSize = 32 << 10
+	plain := bufio.NewReaderSize(r, readSize)
+	if !startsGzip(plain) {
+		return plain, false, nil
 	}
-	return 256 << 10
+	unpacker, err := gzip.NewReader(plain)
+	if err != nil {
+		return nil, true, fmt.Errorf("damaged gzip: %w", err)
+	}
+	if unpacked = bufio.NewReader(unpacker); startsGzip(unpacked) {
+		return nil, true, errors.New("it is gzipped twice: unpack it once")
+	}
+	return unpacked, true, nil
 }
+
+func startsGzip(r *bufio.Reader) bool {
+	magic, _ := r.Peek(3) // an error comes again with the next read
+	return string(magic) == "\x1f\x8b\x08"
+}
+
+// Decode returns r as UTF-8, according to its byte-order mark if it has one.
+func Decode(r io.Reader) io.Reader {
+	return transform.NewReader(r, unicode.BOMOverride(transform.Nop))
+}
+
+// Limit returns a reader that fails with [ErrTooLarge] after so many of r's bytes.
+func Limit(r io.Reader, bytes int64) io.Reader { return &limited{r: r, limit: bytes} }
 
 type limited struct {
 	r           io.Reader
