@@ -20,6 +20,9 @@ func (m *CatalogManifest) Summary() string {
 	summary := fmt.Sprintf("%s; %s", m.Question(), m.Region)
 	if skill, ok := m.DailySkill(); ok {
 		summary += fmt.Sprintf("; held-out daily Brier skill %.3f", skill)
+		if m.McNote() != "" {
+			summary += fmt.Sprintf(" at Mc %g", *m.HeldOut.Mc)
+		}
 	}
 	return summary
 }
@@ -30,6 +33,16 @@ func (m *CatalogManifest) DailySkill() (float64, bool) {
 		return 0, false
 	}
 	return m.HeldOut.PerDay.Served.BrierSkill.Value, true
+}
+
+// McNote says that the held-out scores are for another Mc than the model's. It is
+// empty if they are not.
+func (m *CatalogManifest) McNote() string {
+	if m.HeldOut == nil || m.HeldOut.Mc == nil || *m.HeldOut.Mc == m.Region.Mc {
+		return ""
+	}
+	return fmt.Sprintf("The scores are for Mc %g, estimated before the test period. The model that is served has Mc %g, from all the events.",
+		*m.HeldOut.Mc, m.Region.Mc)
 }
 
 func (r CatalogRegion) String() string {
@@ -80,6 +93,9 @@ func (m *CatalogManifest) Describe(w io.Writer) {
 	}
 	if m.HeldOut != nil {
 		fmt.Fprint(w, "\nHeld out: the same recipe, fitted only to the events before these dates.\n")
+		if note := m.McNote(); note != "" {
+			fmt.Fprintln(w, note)
+		}
 		m.HeldOut.Describe(w)
 	}
 	fmt.Fprintf(w, "\n%s\n", ForecastCaveat)

@@ -11,6 +11,8 @@ import (
 type CatalogScores struct {
 	From time.Time `json:"from"`
 	To   time.Time `json:"to"`
+	// Mc is that of the model scored. A bundle need not state it.
+	Mc *float64 `json:"mc,omitempty"`
 	// PerEvent scores the forecast at each event, and PerDay that at each midnight UTC.
 	PerEvent ScoreTable `json:"per_event"`
 	PerDay   ScoreTable `json:"per_day"`

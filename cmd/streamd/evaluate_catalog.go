@@ -2,6 +2,7 @@ package main
 
 import (
 	"encoding/json"
+	"errors"
 	"fmt"
 	"os"
 	"time"
@@ -23,7 +24,7 @@ type evaluateCatalogCmd struct {
 }
 
 func (c *evaluateCatalogCmd) Run(a *app) error {
-	if err := checkOutputs("", c.HeldOut); err != nil {
+	if err := errors.Join(checkOutputs("", c.HeldOut), checkReport(c.Report)); err != nil {
 		return err
 	}
 	bundle, m, err := openCatalogModel(c.Model)

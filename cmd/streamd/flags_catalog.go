@@ -78,21 +78,31 @@ func parseDateFlag(flag, text string) (time.Time, error) {
 	return t, nil
 }
 
-// load returns the region's events. Without --mc it estimates one, and says so.
-func (f *regionFlags) load(a *app, events []catalog.Event) (*catalog.Store, error) {
+// selected returns the events that the flags admit: without --mc, of any magnitude.
+func (f *regionFlags) selected(events []catalog.Event) (*catalog.Store, error) {
 	region, err := f.region()
 	if err != nil {
 		return nil, err
 	}
-	store, err := loadRegion(region, events)
+	return loadRegion(region, events)
+}
+
+// load returns the region's events. Without --mc it estimates one, and says so.
+func (f *regionFlags) load(a *app, events []catalog.Event) (*catalog.Store, error) {
+	store, err := f.selected(events)
 	if err != nil || f.Mc != nil {
 		return store, err
 	}
+	region := store.Region()
 	if region.Mc, err = catalog.EstimateMc(store.Times(), store.Mags()); err != nil {
 		return nil, fmt.Errorf("%w; give --mc", err)
 	}
-	fmt.Fprintf(a.stderr, "Mc is estimated at %g; set it with --mc\n", region.Mc)
+	reportMc(a, region.Mc)
 	return loadRegion(region, events)
+}
+
+func reportMc(a *app, mc float64) {
+	fmt.Fprintf(a.stderr, "Mc is estimated at %g; set it with --mc\n", mc)
 }
 
 // loadRegion is catalog.Load, but it says why a region is empty.

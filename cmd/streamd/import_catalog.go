@@ -3,6 +3,7 @@ package main
 import (
 	"fmt"
 
+	"github.com/labquake/streamd/catalog"
 	"github.com/labquake/streamd/internal/train/catalogtrain"
 	"github.com/labquake/streamd/model/trees"
 )
@@ -29,7 +30,9 @@ func (c *importCatalogCmd) Run(a *app) (err error) {
 	if in.Trees, _, err = readTrees(c.Trees, trees.ParseXGBoost); err != nil {
 		return err
 	}
-	_, data, err := loadCatalogData(a, &c.catalogFlags, &c.regionFlags, c.Files)
+	_, data, err := loadCatalogData(a, &c.catalogFlags, c.Files, func(events []catalog.Event) (*catalog.Store, error) {
+		return c.load(a, events)
+	})
 	if err != nil {
 		return err
 	}

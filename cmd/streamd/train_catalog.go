@@ -1,6 +1,7 @@
 package main
 
 import (
+	"errors"
 	"fmt"
 	"path/filepath"
 	"strings"
@@ -22,21 +23,24 @@ type trainCatalogCmd struct {
 }
 
 func (c *trainCatalogCmd) Run(a *app) error {
-	if err := checkOutputs(c.Out, c.HeldOut); err != nil {
+	if err := errors.Join(checkOutputs(c.Out, c.HeldOut), checkReport(c.Report)); err != nil {
 		return err
 	}
-	batch, data, err := loadCatalogData(a, &c.catalogFlags, &c.regionFlags, c.Files)
+	batch, data, err := loadCatalogData(a, &c.catalogFlags, c.Files, c.selected)
 	if err != nil {
 		return err
 	}
 	trained, err := catalogtrain.Train(a.ctx, data, catalogtrain.Config{
-		Target: c.target(), Windows: c.Window, Set: c.Set, Seed: c.Seed, Progress: a.stderr,
+		Target: c.target(), Windows: c.Window, Set: c.Set, Seed: c.Seed, EstimateMc: c.Mc == nil, Progress: a.stderr,
 	})
 	if err != nil {
 		return err
 	}
 	if err := trained.Bundle.WriteFile(c.Out); err != nil {
 		return err
+	}
+	if c.Mc == nil {
+		reportMc(a, trained.Bundle.Catalog.Region.Mc)
 	}
 	fmt.Fprintln(a.stderr, "wrote", c.Out)
 	if err := c.save(a, trained.HeldOut, batch); err != nil {
@@ -65,12 +69,12 @@ func (f *targetFlags) target() catalogtrain.Target {
 	return t
 }
 
-func loadCatalogData(a *app, reading *catalogFlags, region *regionFlags, paths []string) (catalog.Batch, *catalogtrain.Data, error) {
+func loadCatalogData(a *app, reading *catalogFlags, paths []string, load func([]catalog.Event) (*catalog.Store, error)) (catalog.Batch, *catalogtrain.Data, error) {
 	batch, err := readScreened(a, reading, paths...)
 	if err != nil {
 		return batch, nil, err
 	}
-	store, err := region.load(a, batch.Events)
+	store, err := load(batch.Events)
 	if err != nil {
 		return batch, nil, fmt.Errorf("%s: %w", catalogSource(paths), err)
 	}

@@ -25,6 +25,7 @@ type Evaluation struct {
 	model     *forecast.Model
 	data      *Data
 	explained [][]float64 // the features of evenly spaced events
+	mcNote    string      // set if the model that is served has another Mc
 }
 
 // Forecast is one forecast and what followed.
@@ -51,11 +52,7 @@ func Evaluate(ctx context.Context, b *model.Bundle, d *Data, from time.Time) (*E
 	q := d.ask(c.Magnitude, c.HorizonDays)
 	explainEvery := stride(len(d.times)-d.count(catalog.Days(from)), explainedRows)
 	replay := forecast.Replay{Events: true, Midnights: true, From: from, Unexplained: true}
-	batch := catalog.Batch{Events: make([]catalog.Event, len(d.times)), Heartbeat: catalog.FromDays(d.end)}
-	for i := range batch.Events {
-		batch.Events[i] = d.store.At(i)
-	}
-	err = replay.Run(ctx, b.Name, m, batch, func(r *forecast.Result) {
+	err = replay.Run(ctx, b.Name, m, d.batch(), func(r *forecast.Result) {
 		p := point{day: catalog.Days(r.Prediction.Time), events: r.Prediction.Events, midnight: r.Event == nil}
 		if r.Features == nil || !q.known(p) {
 			return

@@ -31,15 +31,12 @@ func Import(ctx context.Context, d *Data, t Target, in Imported) (*model.Bundle,
 	if err := errors.Join(forecast.CheckWindow(in.Window), t.check(d, in.Window+minFitRows)); err != nil {
 		return nil, err
 	}
-	r := &recipe{Target: t, data: d, treesSeen: math.Inf(1)}
+	r := &recipe{Target: t, window: in.Window, features: names, treesSeen: math.Inf(1)}
 	r.fitTrees = func(trees.Data) (*trees.Model, error) { return in.Trees, nil }
 	if !in.TrainedTo.IsZero() {
 		r.treesSeen = catalog.Days(in.TrainedTo) + t.HorizonDays // their labels reach this far
 	}
-	if err := r.tabulate(ctx, in.Window, names); err != nil {
-		return nil, err
-	}
-	return r.fit(ctx, d.series, nil)
+	return r.fit(ctx, d, nil)
 }
 
 // features returns the trees' inputs. Trees with no names must take a whole set,

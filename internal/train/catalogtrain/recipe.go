@@ -27,9 +27,8 @@ const (
 // recipe is everything that is chosen before a model is fitted.
 type recipe struct {
 	Target
-	data     *Data
-	table    *table
-	x6       *table
+	window   int
+	features []string
 	settings *model.CatalogTrees // nil for imported trees
 	fitTrees func(trees.Data) (*trees.Model, error)
 	// treesSeen is the last day of the data that imported trees were fitted to.
@@ -37,30 +36,36 @@ type recipe struct {
 	treesSeen float64
 }
 
-// tabulate computes the features that the recipe fits to.
-func (r *recipe) tabulate(ctx context.Context, window int, names []string) (err error) {
-	if r.table, err = newTable(ctx, r.data, window, window, names); err != nil {
-		return err
-	}
-	r.x6, err = newTable(ctx, r.data, window, window, []string{"x6"})
-	return err
+// fitting is a recipe at work on the events of one Mc.
+type fitting struct {
+	*recipe
+	mc    float64
+	table *table
 }
 
-// fit returns the model of s, which is the data's series or its head.
-func (r *recipe) fit(ctx context.Context, s series, progress *report.Progress) (*model.Bundle, error) {
+// fit returns the model of d.
+func (r *recipe) fit(ctx context.Context, d *Data, progress *report.Progress) (*model.Bundle, error) {
 	defer progress.Done()
-	q := s.ask(r.Magnitude, r.HorizonDays)
-	if err := r.table.check(q); err != nil {
+	table, err := newTable(ctx, d, r.window, r.window, r.features)
+	if err != nil {
+		return nil, err
+	}
+	x6, err := newTable(ctx, d, r.window, r.window, []string{"x6"})
+	if err != nil {
+		return nil, err
+	}
+	f, q := &fitting{r, d.region.Mc, table}, d.ask(r.Magnitude, r.HorizonDays)
+	if err := table.check(q); err != nil {
 		return nil, err
 	}
 	var final *stage
 	var samples [folds][]sample
-	err := inParallel(ctx, folds+1, func(i int) (err error) {
+	err = inParallel(ctx, folds+1, func(i int) (err error) {
 		defer progress.Add(1)
 		if i == 0 { // the longest job goes first
-			final, err = r.newStage(q, s, r.table.labelled(q))
+			final, err = f.newStage(q, d.series, table.labelled(q))
 		} else {
-			samples[folds-i], err = r.forwardFold(q, folds-i)
+			samples[folds-i], err = f.forwardFold(q, folds-i)
 		}
 		return err
 	})
@@ -69,42 +74,42 @@ func (r *recipe) fit(ctx context.Context, s series, progress *report.Progress) (
 	}
 	rows := weigh(slices.Concat(samples[:]...), q.days)
 	m := &model.CatalogManifest{
-		Region: forecast.ManifestRegion(r.data.region), Magnitude: r.Magnitude, HorizonDays: r.HorizonDays,
-		Window: r.table.window, Features: r.table.names, Rate: final.rate,
+		Region: forecast.ManifestRegion(d.region), Magnitude: r.Magnitude, HorizonDays: r.HorizonDays,
+		Window: r.window, Features: r.features, Rate: final.rate,
 		Stack:     fitStack(rows, final.baseRate, final.terms[:]),
 		RateStack: fitStack(rows, final.baseRate, final.terms[:forecast.InputTrees]),
-		X6:        fitX6(q, r.x6.points[:r.x6.labelled(q)], r.x6.rows, final.baseRate),
+		X6:        fitX6(q, x6.points[:x6.labelled(q)], x6.rows, final.baseRate),
 		Training: model.CatalogTraining{
-			Source: r.data.source, Events: len(s.times), Trees: r.settings,
-			From: catalog.FromDays(s.times[0]), To: catalog.FromDays(s.end),
+			Source: d.source, Events: len(d.times), Trees: r.settings,
+			From: catalog.FromDays(d.times[0]), To: catalog.FromDays(d.end),
 		},
 	}
 	m.Stack.Terms[forecast.InputTrees].Weight /= reach(final.terms[forecast.InputTrees])
-	if m.Scaling, err = fitScaling(otherQuestions(m, s, r.table.points[:r.table.labelled(q)])); err != nil {
+	if m.Scaling, err = fitScaling(otherQuestions(m, d.series, table.points[:table.labelled(q)])); err != nil {
 		return nil, fmt.Errorf("fitting the other horizons: %w", err)
 	}
-	return forecast.NewBundle(r.Name, m, final.trees, forecast.NewBackground(m.Rate, s.times, s.mags, s.end))
+	return forecast.NewBundle(r.Name, m, final.trees, forecast.NewBackground(m.Rate, d.times, d.mags, d.end))
 }
 
 // forwardFold returns the rows of period k+1, from models fitted to the periods
 // before it; none if those hold too little to fit to.
-func (r *recipe) forwardFold(q question, k int) ([]sample, error) {
-	start := r.table.points[0].day
+func (f *fitting) forwardFold(q question, k int) ([]sample, error) {
+	start := f.table.points[0].day
 	edge := func(k int) float64 { return start + (q.end-start)*float64(k+1)/(folds+1) }
 	past := q.until(edge(k)).ask(q.magnitude, q.days)
-	if r.table.check(past) != nil {
+	if f.table.check(past) != nil {
 		return nil, nil
 	}
-	n := r.table.labelled(q)
-	for n > r.table.labelled(past) && r.table.points[n-1].day > edge(k+1) {
+	n := f.table.labelled(q)
+	for n > f.table.labelled(past) && f.table.points[n-1].day > edge(k+1) {
 		n--
 	}
-	s, err := r.newStage(past, q.series, n)
+	s, err := f.newStage(past, q.series, n)
 	if err != nil {
 		return nil, err
 	}
 	var samples []sample
-	for i, p := range r.table.points[:n] {
+	for i, p := range f.table.points[:n] {
 		if p.day <= past.end {
 			continue
 		}
@@ -115,7 +120,7 @@ func (r *recipe) forwardFold(q question, k int) ([]sample, error) {
 			x[j] = s.inputs[i][j] - term.Mean
 		}
 		x[forecast.InputTrees] /= reach(s.terms[forecast.InputTrees])
-		if p.day <= r.treesSeen {
+		if p.day <= f.treesSeen {
 			x[forecast.InputTrees] = 0
 		}
 		samples = append(samples, sample{stack.Observation{X: x, Offset: num.Logit(s.baseRate), Happened: q.happens(p)}, p.midnight})

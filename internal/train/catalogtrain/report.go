@@ -46,6 +46,9 @@ func (e *Evaluation) Report(b catalog.Batch) (*report.Page, error) {
 	p := report.NewPage("Forecast model "+e.model.Name(), fmt.Sprintf("%s; %s; scored from %s to %s",
 		m.Question(), m.Region, s.From.Format(time.DateOnly), s.To.Format(time.DateOnly)))
 	p.Note(model.ForecastCaveat + " " + e.Standing())
+	if e.mcNote != "" {
+		p.Note(e.mcNote)
+	}
 	p.Facts(
 		headline("Brier skill per day", s.PerDay.Served.BrierSkill),
 		headline("AUC per day", s.PerDay.Served.AUC),

@@ -34,7 +34,7 @@ func score(m *model.CatalogManifest, forecasts []Forecast) *model.CatalogScores 
 		return scoreTable(m, rows, blockDays)
 	}
 	return &model.CatalogScores{
-		From: catalog.FromDays(first), To: catalog.FromDays(last),
+		From: catalog.FromDays(first), To: catalog.FromDays(last), Mc: new(m.Region.Mc),
 		PerEvent: table(false, false), PerDay: table(true, false),
 		QuietPerEvent: table(false, true), QuietPerDay: table(true, true),
 	}

@@ -10,7 +10,7 @@ import (
 // Data is one region of a catalogue, with its revisions resolved.
 type Data struct {
 	source string
-	store  *catalog.Store
+	store  *catalog.Store // may hold events under the region's Mc too
 	region catalog.Region
 	series
 }
@@ -24,6 +24,17 @@ type series struct {
 // NewData takes a store of at least one event, and the batch that filled it.
 func NewData(source string, store *catalog.Store, b catalog.Batch) *Data {
 	return &Data{source, store, store.Region(), series{store.Times(), store.Mags(), endOf(b, store.Region())}}
+}
+
+// batch returns the events, and a heartbeat at their end.
+func (d *Data) batch() catalog.Batch {
+	b := catalog.Batch{Events: make([]catalog.Event, 0, len(d.times)), Heartbeat: catalog.FromDays(d.end)}
+	for i := range d.store.Len() {
+		if e := d.store.At(i); d.region.Contains(e) {
+			b.Events = append(b.Events, e)
+		}
+	}
+	return b
 }
 
 // endOf returns the day up to which the catalogue is complete: its feed's clock.

@@ -35,27 +35,27 @@ type stage struct {
 
 // newStage fits the rate model and the trees to the series of q, and follows
 // them along whole for the first n points.
-func (r *recipe) newStage(q question, whole series, n int) (*stage, error) {
+func (f *fitting) newStage(q question, whole series, n int) (*stage, error) {
 	s := &stage{}
 	var err error
-	if s.rate, err = fitRates(q.series, r.data.region.Mc); err != nil {
+	if s.rate, err = fitRates(q.series, f.mc); err != nil {
 		return nil, err
 	}
-	if s.trees, err = r.fitTrees(r.table.events(q, 0)); err != nil {
+	if s.trees, err = f.fitTrees(f.table.events(q, 0)); err != nil {
 		return nil, err
 	}
 	rates := forecast.NewRates(s.rate, q.days, &forecast.Background{})
 	s.inputs = make([]inputs, n)
-	for i, p := range r.table.points[:n] {
+	for i, p := range f.table.points[:n] {
 		state := rates.At(whole.times[:p.events], whole.mags[:p.events], p.day)
 		s.inputs[i] = rates.Inputs(&state)
-		if i > 0 && p.events == r.table.points[i-1].events {
+		if i > 0 && p.events == f.table.points[i-1].events {
 			s.inputs[i][forecast.InputTrees] = s.inputs[i-1][forecast.InputTrees]
 		} else {
-			s.inputs[i][forecast.InputTrees] = s.trees.Margin(r.table.rows[i])
+			s.inputs[i][forecast.InputTrees] = s.trees.Margin(f.table.rows[i])
 		}
 	}
-	fitted := r.table.points[:r.table.labelled(q)]
+	fitted := f.table.points[:f.table.labelled(q)]
 	s.baseRate = baseRate(q, fitted)
 	for j := range s.terms {
 		s.terms[j] = newTerm(fitted, func(i int) float64 { return s.inputs[i][j] })

@@ -21,7 +21,6 @@ const (
 // table holds the points that models are fitted at, and their features. A row
 // depends only on the events up to its own, so one table serves every split.
 type table struct {
-	window int
 	names  []string
 	points []point     // in time order: every midnight, and the events after thinning
 	rows   [][]float64 // one for each point
@@ -33,7 +32,7 @@ func newTable(ctx context.Context, d *Data, window, skip int, names []string) (*
 	if err != nil {
 		return nil, err
 	}
-	t := &table{window: window, names: names, points: d.points(skip, min(maxFitRows, maxFitValues/len(names)))}
+	t := &table{names: names, points: d.points(skip, min(maxFitRows, maxFitValues/len(names)))}
 	extractor := forecast.NewExtractor(window, d.region.Mc, columns, nil)
 	t.rows = make([][]float64, len(t.points))
 	for i, p := range t.points {

@@ -22,9 +22,6 @@ import (
 	"github.com/labquake/streamd/model/trees"
 )
 
-// fitShare is the part of the events that comes before a held-out part.
-const fitShare = 0.7
-
 // Target names a model and its question.
 type Target struct {
 	Name                   string
@@ -38,6 +35,10 @@ type Config struct {
 	Windows []int
 	Set     string // see [forecast.FeatureSet]
 	Seed    uint64
+	// EstimateMc says that the data holds every magnitude. The model that is
+	// scored then takes its Mc from the events before the test period, and the
+	// last fit from all of them.
+	EstimateMc bool
 	// Progress, if not nil, shows how far the run has come.
 	Progress io.Writer
 }
@@ -50,33 +51,36 @@ type Trained struct {
 
 // Train runs the whole protocol. Its result does not depend on the number of cores.
 func Train(ctx context.Context, d *Data, c Config) (*Trained, error) {
-	if err := c.check(d); err != nil {
+	if err := c.check(); err != nil {
 		return nil, err
 	}
-	gap := slices.Max(c.Windows)
-	fitted := d.head(int(fitShare * float64(len(d.times))))
-	r, err := choose(ctx, d, fitted, c)
+	parts, err := c.split(d)
+	if err != nil {
+		return nil, err
+	}
+	r, err := choose(ctx, parts.fitted, c)
 	if err != nil {
 		return nil, err
 	}
 
-	tested, err := r.fit(ctx, fitted, report.NewProgress(c.Progress, "folds before the test period", folds+1))
+	tested, err := r.fit(ctx, parts.fitted, report.NewProgress(c.Progress, "folds before the test period", folds+1))
 	if err != nil {
 		return nil, err
 	}
-	heldOut, err := Evaluate(ctx, tested, d, d.store.At(len(fitted.times)+gap).Time)
+	heldOut, err := Evaluate(ctx, tested, parts.scored, parts.testFrom)
 	if err != nil {
 		return nil, fmt.Errorf("the test period: %w", err)
 	}
-	final, err := r.fit(ctx, d.series, report.NewProgress(c.Progress, "folds of all the events", folds+1))
+	final, err := r.fit(ctx, parts.served, report.NewProgress(c.Progress, "folds of all the events", folds+1))
 	if err != nil {
 		return nil, err
 	}
 	final.Catalog.HeldOut = heldOut.Scores
+	heldOut.mcNote = final.Catalog.McNote()
 	return &Trained{Bundle: final, HeldOut: heldOut}, nil
 }
 
-func (c Config) check(d *Data) error {
+func (c Config) check() error {
 	if len(c.Windows) == 0 {
 		return errors.New("no window size is given")
 	}
@@ -85,9 +89,7 @@ func (c Config) check(d *Data) error {
 			return err
 		}
 	}
-	// The validation part is the smallest, and loses a window to its gap.
-	need := int(math.Ceil(float64(slices.Max(c.Windows)+minFitRows) / (fitShare * (1 - fitShare))))
-	return c.Target.check(d, need)
+	return nil
 }
 
 func (t Target) check(d *Data, events int) error {
@@ -104,15 +106,15 @@ type trial struct {
 	best         candidate
 }
 
-// choose runs the search on s, which holds no test event.
-func choose(ctx context.Context, d *Data, s series, c Config) (*recipe, error) {
+// choose runs the search on d, which holds no test event.
+func choose(ctx context.Context, d *Data, c Config) (*recipe, error) {
 	names, err := forecast.FeatureSet(c.Set)
 	if err != nil {
 		return nil, err
 	}
 	var chosen *trial
 	for _, window := range c.Windows {
-		t, err := coarseTrial(ctx, d, s, c, window, names)
+		t, err := coarseTrial(ctx, d, c, window, names)
 		if err != nil {
 			return nil, err
 		}
@@ -132,37 +134,37 @@ func choose(ctx context.Context, d *Data, s series, c Config) (*recipe, error) {
 		return nil, err
 	}
 
-	r := &recipe{Target: c.Target, data: d, settings: &best.CatalogTrees, treesSeen: math.Inf(-1)}
+	r := &recipe{Target: c.Target, window: chosen.window, features: train.Names, settings: &best.CatalogTrees, treesSeen: math.Inf(-1)}
 	r.fitTrees = func(rows trees.Data) (*trees.Model, error) {
 		params := treeParams(best.CatalogTrees)
 		params.Threads = 1 // the folds run side by side
 		m, _, err := trees.Train(rows, nil, params)
 		return m, err
 	}
-	return r, r.tabulate(ctx, chosen.window, train.Names)
+	return r, nil
 }
 
 // coarseTrial skips as many events as the largest window, at the start and at
 // the boundary, so that every window is judged on the same rows.
-func coarseTrial(ctx context.Context, d *Data, s series, c Config, window int, names []string) (*trial, error) {
+func coarseTrial(ctx context.Context, d *Data, c Config, window int, names []string) (*trial, error) {
 	gap := slices.Max(c.Windows)
-	table, err := newTable(ctx, &Data{region: d.region, series: s}, window, gap, names)
+	table, err := newTable(ctx, d, window, gap, names)
 	if err != nil {
 		return nil, err
 	}
-	boundary := int(fitShare * float64(len(s.times)))
-	early := s.head(boundary).ask(c.Magnitude, c.HorizonDays)
+	boundary := int(fitShare * float64(len(d.times)))
+	early := d.head(boundary).ask(c.Magnitude, c.HorizonDays)
 	t := &trial{
 		window: window,
 		train:  thin(table.events(early, 0), maxSearchRows),
-		valid:  thin(table.events(s.ask(c.Magnitude, c.HorizonDays), boundary+gap), maxSearchRows),
+		valid:  thin(table.events(d.ask(c.Magnitude, c.HorizonDays), boundary+gap), maxSearchRows),
 	}
 	if err := table.check(early); err != nil {
 		return nil, err
 	}
 	if len(t.valid.Y) == 0 {
 		return nil, fmt.Errorf("the validation events, up to %s, all fall within one horizon of %g days: use a longer catalogue or a shorter --horizon",
-			catalog.FromDays(s.end).Format(time.DateOnly), c.HorizonDays)
+			catalog.FromDays(d.end).Format(time.DateOnly), c.HorizonDays)
 	}
 	start := cautious
 	start.Set, start.Seed = c.Set, c.Seed
