@@ -32,6 +32,9 @@ type simulateCatalogCmd struct {
 }
 
 func (c *simulateCatalogCmd) Run(a *app) error {
+	if err := checkNewFile(c.Out); err != nil {
+		return err
+	}
 	region, err := (&regionFlags{Box: c.Box, Mc: &c.Mc, From: c.From, To: c.To}).region()
 	if err != nil {
 		return err
