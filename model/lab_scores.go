@@ -3,6 +3,7 @@ package model
 import (
 	"fmt"
 	"io"
+	"strings"
 	"text/tabwriter"
 )
 
@@ -20,16 +21,17 @@ type LabScores struct {
 }
 
 // LabScore is one predictor's error. Low and High bound a 95% interval, from
-// resampling whole cycles.
+// resampling whole cycles. A figure is 0, and left out of JSON, if it could not
+// be measured: an interval from one cycle, or the last 2 s if no window is there.
 type LabScore struct {
 	Predictor string  `json:"predictor"`
 	MAE       float64 `json:"mae_s"`
-	Low       float64 `json:"mae_low_s"`
-	High      float64 `json:"mae_high_s"`
+	Low       float64 `json:"mae_low_s,omitzero"`
+	High      float64 `json:"mae_high_s,omitzero"`
 	// The same over the last 2 s before each failure.
-	LateMAE  float64 `json:"last_2s_mae_s"`
-	LateLow  float64 `json:"last_2s_mae_low_s"`
-	LateHigh float64 `json:"last_2s_mae_high_s"`
+	LateMAE  float64 `json:"last_2s_mae_s,omitzero"`
+	LateLow  float64 `json:"last_2s_mae_low_s,omitzero"`
+	LateHigh float64 `json:"last_2s_mae_high_s,omitzero"`
 }
 
 // LabAgreement says how closely a model follows the one that labelled its data.
@@ -55,12 +57,38 @@ func (s *LabScores) Describe(w io.Writer) {
 	table := tabwriter.NewWriter(w, 0, 0, 3, ' ', 0)
 	fmt.Fprintln(table, "predictor\tall\t95% interval\tlast 2 s\t95% interval")
 	for _, p := range s.Predictors {
-		fmt.Fprintf(table, "%s\t%.3f\t%.2f to %.2f\t%.3f\t%.2f to %.2f\n", p.Predictor, p.MAE, p.Low, p.High, p.LateMAE, p.LateLow, p.LateHigh)
+		fmt.Fprintf(table, "%s\t%s\t%s\n", p.Predictor, errorCells(p.MAE, p.Low, p.High), errorCells(p.LateMAE, p.LateLow, p.LateHigh))
 	}
 	table.Flush()
 	if s.Coverage != nil {
 		fmt.Fprintf(w, "\nThe 80%% interval holds %.1f%% of the true values. Windows with no ttf_s: %d.\n", 100**s.Coverage, s.Unanswered)
 	}
+	if caveat := s.Caveat(); caveat != "" {
+		fmt.Fprintln(w, caveat)
+	}
+}
+
+func errorCells(mae, low, high float64) string {
+	switch {
+	case mae == 0:
+		return "-\t-"
+	case high == 0:
+		return fmt.Sprintf("%.3f\t-", mae)
+	}
+	return fmt.Sprintf("%.3f\t%.2f to %.2f", mae, low, high)
+}
+
+// Caveat says why the scores or the 80% interval should not be trusted, or returns "".
+func (s *LabScores) Caveat() string {
+	const fewCycles, narrow = 10, 0.75
+	var caveats []string
+	if s.Coverage != nil && *s.Coverage < narrow {
+		caveats = append(caveats, "The interval was too narrow on these cycles: do not read ttf_low_s to ttf_high_s as 80%. Train on more cycles.")
+	}
+	if s.Cycles < fewCycles {
+		caveats = append(caveats, fmt.Sprintf("With under %d cycles scored, every figure here is rough: new cycles may give quite different ones.", fewCycles))
+	}
+	return strings.Join(caveats, " ")
 }
 
 // Describe writes the agreement as a sentence.

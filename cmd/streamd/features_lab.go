@@ -46,7 +46,7 @@ func (c *featuresLabCmd) Run(a *app) error {
 	var line []byte
 	for _, s := range series {
 		for i := range s.Windows {
-			if w := &s.Windows[i]; len(w.Reading.Features) > 0 {
+			if w := &s.Windows[i]; w.Reading.FitsTable() {
 				line = table.appendRow(line[:0], w)
 				out.Write(line) //nolint:errcheck // as above
 			}
@@ -65,13 +65,13 @@ func noteLeftOut(a *app, s *scan.Series) {
 	var first *scan.Window
 	count := 0
 	for i := range s.Windows {
-		if w := &s.Windows[i]; len(w.Reading.Features) == 0 && w.Reading.Status != wire.Warming {
+		if w := &s.Windows[i]; !w.Reading.FitsTable() && w.Reading.Status != wire.Warming {
 			first = cmp.Or(first, w)
 			count++
 		}
 	}
 	if count > 0 {
-		fmt.Fprintf(a.stderr, "%s: %d windows have no features, the first at sample %d of run %s. %s\n",
+		fmt.Fprintf(a.stderr, "%s: %d windows are left out, the first at sample %d of run %s. %s\n",
 			s.Channel, count, first.Index, first.Run, first.Reading.Hint)
 	}
 }

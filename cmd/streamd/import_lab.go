@@ -61,7 +61,7 @@ func (c *importLabCmd) bundle(a *app, forest *trees.Model, text []byte) (*model.
 	if err != nil {
 		return nil, err
 	}
-	result, err := labtrain.Import(forest, series, config)
+	result, err := labtrain.Import(forest, text, series, config)
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", catalogSource(c.Files), err)
 	}

@@ -109,6 +109,15 @@ func TestFeaturesLabMatchesTheReference(t *testing.T) {
 	}
 }
 
+func TestFeaturesLabLeavesOutADeadSensor(t *testing.T) {
+	// In a table, nothing would tell training that the row is flat.
+	dead := saveLabFile(t, "dead.bin", string(make([]byte, 2*150_000)))
+	table, notes, err := streamd(t, "features", "lab", dead, "--format", "int16le")
+	if err != nil || strings.Count(table, "\n") != 1 || !strings.Contains(notes, "stuck") {
+		t.Errorf("got %v, %q and\n%s", err, notes, table)
+	}
+}
+
 func TestBuiltInLabModelMeetsItsTargets(t *testing.T) {
 	bundle, _, err := openLabModel("lanl")
 	if err != nil {
@@ -203,16 +212,21 @@ func TestImportLabPredictsAsLightGBMDoes(t *testing.T) {
 			t.Errorf("at 20 times the gain: %v", p.Status)
 		}
 	}
+	if _, _, err := streamd(t, "model", "import", "lab", text, samples, "--out", bundle, "--scale", "20"); err == nil || !strings.Contains(err.Error(), "--scale") {
+		t.Errorf("with cycles at another scale than the trees': %v", err)
+	}
 }
 
 func TestLabCommandsNameWhatIsWrong(t *testing.T) {
 	short := saveLabFile(t, "short.csv", "acoustic_data\n1\n2\n3\n")
-	table := saveLabFile(t, "table.csv", "window,time_to_failure,mfcc_mean4\n0,1,2\n1,0.96,2\n")
+	table := saveLabFile(t, "table.csv", "window,time_to_failure,mfcc_mean4,std\n0,1,2,5\n1,0.96,2,5\n")
+	noAmplitude := saveLabFile(t, "four.csv", "num_peaks_2_denoise_simple,percentile_roll50_std_20,mfcc_mean4,mfcc_mean18\n1,2,3,4\n")
 	out := filepath.Join(t.TempDir(), "out.zip")
 	for cause, args := range map[string][]string{
 		"shorter than one window":              {"predict", "lab", short},
 		"a lab model is needed":                {"predict", "lab", short, "--model", "chile"},
 		"no column num_peaks_2_denoise_simple": {"evaluate", "lab", table},
+		"no column std":                        {"predict", "lab", noAmplitude},
 		"neither the paper's 33":               {"train", "lab", table, "--out", out},
 		"--out":                                {"train", "lab", table},
 		"--hop":                                {"features", "lab", short, "--hop", "0"},

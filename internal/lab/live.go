@@ -5,6 +5,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/labquake/streamd/dsp"
 	"github.com/labquake/streamd/internal/wire"
 )
 
@@ -13,10 +14,12 @@ const (
 	// second one is dropped, so a cycle of any length is still scored evenly.
 	maxUnscored = 2048
 	maxMarks    = 1024
-	// Marks this many seconds apart, such as the rig's own and one from its stress, are one failure.
-	sameFailure = 0.1
 	recentMarks = 8
 )
+
+// SameFailure reports whether marks at two sample indices are of one failure,
+// marked by index and by time, say. No cycle that short can be followed.
+func SameFailure(a, b float64) bool { return math.Abs(a-b) < 2*dsp.WindowSize }
 
 // liveScore keeps the running error of a channel's predictions against the
 // rig's failure marks. A mark may come before or after the windows it labels.
@@ -67,7 +70,7 @@ func (s *liveScore) mark(f wire.Failure, run string) {
 }
 
 func (s *liveScore) isSame(a, b mark) bool {
-	return s.seen > 0 && a.run == b.run && math.Abs(a.after(s.newest)-b.after(s.newest)) < sameFailure
+	return s.seen > 0 && a.run == b.run && SameFailure(a.after(s.newest)*s.newest.rate, b.after(s.newest)*s.newest.rate)
 }
 
 func (s *liveScore) observe(p *wire.LabPrediction, rate float64) {

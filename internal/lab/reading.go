@@ -34,6 +34,12 @@ func NoEstimates() Estimates {
 	return Estimates{nan, nan, nan, nan, nan}
 }
 
+// FitsTable reports whether the window may be a row of a feature table. A row
+// has no status, so a stuck signal would pass for a healthy one.
+func (r *Reading) FitsTable() bool {
+	return r.Status == wire.OK || r.Status == wire.Clipped && !math.IsNaN(r.Amplitude)
+}
+
 // Refuse empties the reading and gives the reason.
 func (r *Reading) Refuse(status wire.Status, hint string) {
 	*r = Reading{

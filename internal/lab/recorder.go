@@ -3,7 +3,6 @@ package lab
 import (
 	"github.com/labquake/streamd/dsp"
 	"github.com/labquake/streamd/ingest"
-	"github.com/labquake/streamd/internal/wire"
 )
 
 // FeatureRecorder computes the features of a rig's windows as training would.
@@ -23,7 +22,7 @@ func NewFeatureRecorder(names []string, settings dsp.Settings) (*FeatureRecorder
 }
 
 // Extract returns a window's features, valid until the next call, and the
-// channel's scale. A window that is incomplete, flat or not finite has none.
+// channel's scale. A window that is incomplete, stuck or not finite has none.
 // It must be called during the emit call that delivered the window.
 func (f *FeatureRecorder) Extract(channel string, window ingest.Window) (values []float64, scale float64, ok bool) {
 	if window.State != ingest.Complete {
@@ -33,5 +32,5 @@ func (f *FeatureRecorder) Extract(channel string, window ingest.Window) (values 
 	e := f.scaler.Extractor(channel, samples)
 	e.Read(r, f.worker, window.State, samples)
 	scaled := f.scaler.channels[channel] != nil
-	return r.Features, e.scale, scaled && (r.Status == wire.OK || r.Status == wire.Clipped)
+	return r.Features, e.scale, scaled && r.FitsTable()
 }

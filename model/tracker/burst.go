@@ -18,17 +18,17 @@ const (
 // fitBurst finds the amplitude that best separates the loudest window near
 // each failure from the loudest one elsewhere in each cycle, and how long
 // before the failure it is first reached. The level is 0 if none does well.
-func fitBurst(cycles []cycle, typical float64) (level, lead float64) {
+func fitBurst(cycles []Cycle, typical float64) (level, lead float64) {
 	var peaks, others []float64
 	var near [][]Sample
 	for i, c := range cycles {
 		from := 0
-		if c.afterFailure {
-			from = c.firstFrom(c.samples[0].Time + burstEcho*typical)
+		if c.AfterFailure {
+			from = c.firstFrom(c.Samples[0].Time + burstEcho*typical)
 		}
-		to := max(from, c.firstFrom(c.failure()-burstReach*typical))
-		others = append(others, loudest(c.samples[from:to]))
-		if c.reachesFailure {
+		to := max(from, c.firstFrom(c.Failure()-burstReach*typical))
+		others = append(others, loudest(c.Samples[from:to]))
+		if c.ReachesFailure {
 			windows := around(cycles[i:], to, typical)
 			near = append(near, windows)
 			peaks = append(peaks, loudest(windows))
@@ -50,11 +50,11 @@ func fitBurst(cycles []cycle, typical float64) (level, lead float64) {
 // around returns a cycle's windows from one on, and those just after its
 // failure. Their TTF is by the stream's clock, which the countdown runs on, and
 // is negative after the failure.
-func around(cycles []cycle, from int, typical float64) []Sample {
-	failure := cycles[0].failure()
-	near := slices.Clone(cycles[0].samples[from:])
-	if len(cycles) > 1 && cycles[1].afterFailure {
-		near = append(near, cycles[1].samples[:cycles[1].firstFrom(failure+burstEcho*typical)]...)
+func around(cycles []Cycle, from int, typical float64) []Sample {
+	failure := cycles[0].Failure()
+	near := slices.Clone(cycles[0].Samples[from:])
+	if len(cycles) > 1 && cycles[1].AfterFailure {
+		near = append(near, cycles[1].Samples[:cycles[1].firstFrom(failure+burstEcho*typical)]...)
 	}
 	for i := range near {
 		near[i].TTF = failure - near[i].Time

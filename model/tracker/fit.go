@@ -3,7 +3,6 @@ package tracker
 import (
 	"errors"
 	"math"
-	"sort"
 )
 
 // Sample is one labelled window. Times are in seconds.
@@ -36,7 +35,10 @@ const (
 
 // Fit learns a tracker from runs of labelled windows, each in time order.
 func Fit(runs [][]Sample) (*Params, error) {
-	cycles := splitCycles(runs)
+	var cycles []Cycle
+	for _, run := range runs {
+		cycles = append(cycles, Cycles(run)...)
+	}
 	if len(cycles) < 2 {
 		return nil, errors.New("tracker: fitting needs at least 2 cycles")
 	}
@@ -52,48 +54,14 @@ func Fit(runs [][]Sample) (*Params, error) {
 	return &p, p.Check()
 }
 
-// cycle is the part of a run between two rises of the label.
-type cycle struct {
-	samples []Sample
-	// afterFailure is false for the first cycle of a run.
-	afterFailure   bool
-	reachesFailure bool
-}
-
-func (c cycle) failure() float64 {
-	last := c.samples[len(c.samples)-1]
-	return last.Time + last.TTF
-}
-
-func (c cycle) firstFrom(time float64) int {
-	return sort.Search(len(c.samples), func(i int) bool { return c.samples[i].Time >= time })
-}
-
-func splitCycles(runs [][]Sample) []cycle {
-	var cycles []cycle
-	for _, run := range runs {
-		start := 0
-		for i := 1; i <= len(run); i++ {
-			if i < len(run) && run[i].TTF <= run[i-1].TTF {
-				continue
-			}
-			// A run's last cycle reaches its failure if the next window would pass it.
-			reaches := i < len(run) || i > 1 && run[i-1].TTF <= 2*(run[i-1].Time-run[i-2].Time)
-			cycles = append(cycles, cycle{run[start:i], start > 0, reaches})
-			start = i
-		}
-	}
-	return cycles
-}
-
 // typicalLength is the mean length of the cycles whose start was seen or, when
 // there is none, of what is left of the others.
-func typicalLength(cycles []cycle) float64 {
+func typicalLength(cycles []Cycle) float64 {
 	var seen, all, count float64
 	for _, c := range cycles {
-		all += c.samples[0].TTF
-		if c.afterFailure {
-			seen += c.failure() - c.samples[0].Time
+		all += c.Samples[0].TTF
+		if c.AfterFailure {
+			seen += c.Failure() - c.Samples[0].Time
 			count++
 		}
 	}
@@ -112,7 +80,7 @@ type trial struct {
 	cycles []tally
 }
 
-func tryAll(base Params, cycles []cycle) []trial {
+func tryAll(base Params, cycles []Cycle) []trial {
 	options := []float64{0}
 	if len(cycles) >= memoryCycles {
 		options = append(options, memories...)
@@ -130,7 +98,7 @@ func tryAll(base Params, cycles []cycle) []trial {
 	return trials
 }
 
-func try(p Params, cycles []cycle) trial {
+func try(p Params, cycles []Cycle) trial {
 	tallies := make([]tally, len(cycles))
 	replay(&p, cycles, func(cycle int, s Sample, t *Tracker) {
 		sum, miss := &tallies[cycle], math.Abs(t.ttf-s.TTF)
@@ -144,13 +112,13 @@ func try(p Params, cycles []cycle) trial {
 	return trial{p, tallies}
 }
 
-func replay(p *Params, cycles []cycle, visit func(cycle int, s Sample, t *Tracker)) {
+func replay(p *Params, cycles []Cycle, visit func(cycle int, s Sample, t *Tracker)) {
 	t := New(p)
 	for i, c := range cycles {
-		if !c.afterFailure {
+		if !c.AfterFailure {
 			t.Reset()
 		}
-		for _, s := range c.samples {
+		for _, s := range c.Samples {
 			t.step(s.Time, s.WindowTTF, s.Amplitude)
 			visit(i, s, t)
 		}
@@ -181,7 +149,7 @@ func choose(trials []trial, without int) *trial {
 
 // fitInterval takes each cycle's errors under the setting that the other
 // cycles choose, since errors under a setting tuned on it are too small.
-func fitInterval(trials []trial, cycles []cycle) (bands []Band, countdown Band) {
+func fitInterval(trials []trial, cycles []Cycle) (bands []Band, countdown Band) {
 	chosen := make([]*trial, len(cycles))
 	for i := range cycles {
 		chosen[i] = choose(trials, i)

@@ -49,6 +49,9 @@ func (l Labels) read(files int, note func(string)) ([]*failureLog, error) {
 		if err != nil {
 			return nil, err
 		}
+		if l.Offset != 0 && slices.ContainsFunc(log.marks, hasIndex) {
+			return nil, fmt.Errorf("%s: it gives sample indices, which --clock-offset does not move", path)
+		}
 		for i := range log.marks {
 			log.marks[i].Time = log.marks[i].Time.Add(l.Offset)
 		}
@@ -57,13 +60,17 @@ func (l Labels) read(files int, note func(string)) ([]*failureLog, error) {
 	return logs, nil
 }
 
+func hasIndex(m recording.Mark) bool { return m.HasIndex }
+
 // failureLog is what a file or a log says about failures.
 type failureLog struct {
-	name     string
-	shared   bool // by several recordings
-	marks    []recording.Mark
-	readings []recording.Reading
-	columns  []stressColumn
+	name   string
+	shared bool // by several recordings
+	// severalRuns is true while the log labels a file with more than one.
+	severalRuns bool
+	marks       []recording.Mark
+	readings    []recording.Reading
+	columns     []stressColumn
 }
 
 // stressColumn is one run's stress, by sample index.
@@ -129,9 +136,12 @@ func (l *failureLog) markStress(note func(string)) {
 	}
 }
 
+// isPlain reports whether a file wrote a time as seconds, or as a time of day, with no date.
+func isPlain(t time.Time) bool { return t.Year() <= recording.Epoch.Year() }
+
 // showTime gives back a time that a file wrote as plain seconds in that form.
 func showTime(t time.Time) string {
-	if t.Year() <= recording.Epoch.Year() {
+	if isPlain(t) {
 		return fmt.Sprintf("%.3f s", t.Sub(recording.Epoch).Seconds())
 	}
 	return t.UTC().Format("2006-01-02T15:04:05.000Z")
@@ -146,8 +156,14 @@ func (l *failureLog) label(runs [][]Window, given bool, note func(string)) error
 	if !given && len(l.marks) == 0 {
 		l.markStress(note)
 	}
-	if l.shared && (!runs[0][0].Dated || slices.ContainsFunc(l.marks, func(m recording.Mark) bool { return m.HasIndex })) {
+	if l.shared && (!runs[0][0].Dated || slices.ContainsFunc(l.marks, hasIndex)) {
 		return fmt.Errorf("%s: several recordings can share a log only if they and it give times; give a log for each", l.name)
+	}
+	l.severalRuns = slices.ContainsFunc(runs, func(run []Window) bool { return run[0].Run != runs[0][0].Run })
+	if given {
+		if err := l.checkAmbiguity(runs); err != nil {
+			return err
+		}
 	}
 	for _, run := range runs {
 		l.labelRun(run)
@@ -177,20 +193,45 @@ func (l *failureLog) labelRun(run []Window) {
 // A later mark is left out, as a failure may have passed unrecorded before it.
 func (l *failureLog) failuresIn(run []Window) []float64 {
 	const reach = 2 * dsp.WindowSize
-	first, last := float64(run[0].Index), float64(run[len(run)-1].Index)
 	var failures []float64
 	for _, m := range l.marks {
-		index := float64(m.Index)
-		if !m.HasIndex {
-			index = indexAt(run, m.Time)
-		}
-		if (m.Run == "" || m.Run == run[0].Run || !m.HasIndex) && index >= first && index <= last+reach {
+		if index, within := l.place(m, run, reach); within {
 			failures = append(failures, index)
 		}
 	}
 	slices.Sort(failures)
-	// A failure marked twice, by time and by index say, is one failure.
-	return slices.CompactFunc(failures, func(a, b float64) bool { return math.Abs(a-b) < reach })
+	return slices.CompactFunc(failures, lab.SameFailure)
+}
+
+// place returns a mark's index in a run, and whether the mark is among the
+// run's windows or at most reach samples after them.
+func (l *failureLog) place(m recording.Mark, run []Window, reach int64) (index float64, within bool) {
+	// Indices, and seconds from the start, recur in each run. Dates do not.
+	recurs := m.HasIndex || l.severalRuns && isPlain(m.Time)
+	if recurs && m.Run != "" && m.Run != run[0].Run {
+		return 0, false
+	}
+	if index = float64(m.Index); !m.HasIndex {
+		index = indexAt(run, m.Time)
+	}
+	return index, index >= float64(run[0].Index) && index <= float64(run[len(run)-1].Index+reach)
+}
+
+// checkAmbiguity refuses a mark that falls within two runs of a channel, which come together.
+func (l *failureLog) checkAmbiguity(runs [][]Window) error {
+	for _, m := range l.marks {
+		var owner *Window
+		for _, run := range runs {
+			if _, within := l.place(m, run, 0); !within {
+				continue
+			}
+			if owner != nil && owner.Channel == run[0].Channel {
+				return fmt.Errorf("%s: a failure falls within both runs %s and %s; give the failures with a run column, or a file and a log for each run", l.name, owner.Run, run[0].Run)
+			}
+			owner = &run[0]
+		}
+	}
+	return nil
 }
 
 // indexAt places a time by the nearest window, so that clocks may drift.
@@ -208,6 +249,11 @@ func (l *failureLog) explainMiss(run []Window) error {
 	if mark.HasIndex {
 		return fmt.Errorf("%s: no failure falls within the recording's samples %d to %d; the first is at %d", l.name, first.Index, last.Index, mark.Index)
 	}
-	return fmt.Errorf("%s: no failure falls within the recording, %s to %s; the first is at %s. Set --clock-offset, or --start if the recording has no times",
-		l.name, showTime(first.Time), showTime(last.Time), showTime(mark.Time))
+	advice := "Set --clock-offset, or --start if the recording has no times"
+	if isPlain(mark.Time) && !isPlain(first.Time) {
+		began := float64(first.Time.UnixMicro())/1e6 - float64(min(first.Index, dsp.WindowSize))/first.Rate
+		advice = fmt.Sprintf("The log has no dates, so give the Unix time of its zero: about --clock-offset %.3f if it began with the recording", began)
+	}
+	return fmt.Errorf("%s: no failure falls within the recording, %s to %s; the first is at %s. %s",
+		l.name, showTime(first.Time), showTime(last.Time), showTime(mark.Time), advice)
 }

@@ -93,15 +93,50 @@ func TestLogsThatCannotLabelAreRefused(t *testing.T) {
 		files  int
 		labels scan.Labels
 	}{
-		"--clock-offset":      {1, scan.Labels{Failures: []string{marks}}},
-		"not both":            {1, scan.Labels{Failures: []string{marks}, Stress: []string{marks}}},
-		"2 logs for 3":        {3, scan.Labels{Failures: []string{marks, marks}}},
-		"give a log for each": {2, scan.Labels{Failures: []string{marks}}},
+		"--clock-offset":       {1, scan.Labels{Failures: []string{marks}}},
+		"gives sample indices": {1, scan.Labels{Failures: []string{write(t, "f.csv", "index\n1575000\n")}, Offset: time.Second}},
+		"not both":             {1, scan.Labels{Failures: []string{marks}, Stress: []string{marks}}},
+		"2 logs for 3":         {3, scan.Labels{Failures: []string{marks, marks}}},
+		"give a log for each":  {2, scan.Labels{Failures: []string{marks}}},
 	} {
 		_, err := scan.Load(t.Context(), slices.Repeat([]string{table}, c.files), config(new([]string)), c.labels, func() {})
 		if err == nil || !strings.Contains(err.Error(), cause) {
 			t.Errorf("got %v, want an error with %q", err, cause)
 		}
+	}
+}
+
+func TestOneLogDoesNotLabelTwoRunsWithOneFailure(t *testing.T) {
+	table := write(t, "runs.csv", lines("run,window,std", 60, func(i int) string { return fmt.Sprint("r", i/30, ",", i%30, ",5") }))
+	load := func(log string) ([]*scan.Series, error) {
+		return scan.Load(t.Context(), []string{table}, config(new([]string)), scan.Labels{Failures: []string{write(t, "f.csv", log)}}, func() {})
+	}
+	for _, log := range []string{"index\n1575000\n", "time\n10.5\n"} {
+		if _, err := load(log); err == nil || !strings.Contains(err.Error(), "runs r0 and r1") {
+			t.Errorf("%q: got %v", log, err)
+		}
+	}
+	for _, log := range []string{"run,index\nr0,1575000\nr1,3075000\n", "run,time\nr0,10.5\nr1,20.5\n"} {
+		series, err := load(log)
+		if err != nil {
+			t.Fatal(err)
+		}
+		if w := series[0].Windows; w[0].TTF != 9.5 || !math.IsNaN(w[10].TTF) || w[30].TTF != 19.5 {
+			t.Errorf("%q: the labels are %v, %v and %v", log, w[0].TTF, w[10].TTF, w[30].TTF)
+		}
+	}
+}
+
+func TestPlainSecondsOnADatedRecordingAreToldTheirOffset(t *testing.T) {
+	table := write(t, "dated.csv", lines("window,time,std", 35, func(i int) string { return fmt.Sprintf("%d,2026-01-01T00:00:%02dZ,5", i, i+1) }))
+	labels := scan.Labels{Failures: []string{write(t, "f.csv", "time\n10.5\n")}}
+	_, err := scan.Load(t.Context(), []string{table}, config(new([]string)), labels, func() {})
+	if err == nil || !strings.Contains(err.Error(), "--clock-offset 1767225600.000") { // date -d 2026-01-01Z +%s
+		t.Errorf("got %v", err)
+	}
+	labels.Offset = 1767225600 * time.Second
+	if series, err := scan.Load(t.Context(), []string{table}, config(new([]string)), labels, func() {}); err != nil || series[0].Windows[0].TTF != 9.5 {
+		t.Errorf("with that offset: %v", err)
 	}
 }
 

@@ -2,14 +2,19 @@ package scan
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"math"
+	"slices"
 
 	"github.com/labquake/streamd/ingest"
 	"github.com/labquake/streamd/ingest/recording"
 	"github.com/labquake/streamd/internal/lab"
 	"github.com/labquake/streamd/internal/wire"
 )
+
+var errNoAmplitude = errors.New("the table has no column " + lab.AmplitudeFeature +
+	", in which the model looks for the main burst; make it with `streamd features lab --set all`")
 
 func (f *file) addRows(rows []recording.Row) error {
 	for i := range rows {
@@ -40,6 +45,9 @@ func (f *file) addRow(row *recording.Row) error {
 		return f.finishRow(s, nil, func(*lab.Worker) {})
 	}
 	p := f.Model.Predictor(row.Channel)
+	if t := p.Spec.Tracker; t != nil && t.BurstLevel > 0 && !slices.Contains(f.info.Features, lab.AmplitudeFeature) {
+		return errNoAmplitude
+	}
 	return f.finishRow(s, p.ReadRow(&s.Reading, f.info.Features, row.Values), func(worker *lab.Worker) { p.Estimate(&s.Reading, worker) })
 }
 

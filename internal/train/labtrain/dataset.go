@@ -8,6 +8,7 @@ import (
 	"github.com/labquake/streamd/ingest"
 	"github.com/labquake/streamd/internal/lab/scan"
 	"github.com/labquake/streamd/internal/wire"
+	"github.com/labquake/streamd/model/tracker"
 )
 
 // maxPace allows for dead time between blocks of samples, which is 4% on the LANL rig.
@@ -78,43 +79,51 @@ func (d *dataset) checkUniform() error {
 	return nil
 }
 
+// cutCycles finds the cycles, and each window's time since the last failure.
 func (d *dataset) cutCycles() {
-	failed := math.NaN() // seconds into the run
-	last := -1           // the last labelled window of the run
-	var afterFailure, reachesFailure []bool
-	for i := range d.Windows {
-		w := &d.Windows[i]
-		if w.NewRun {
-			failed, last = math.NaN(), -1
-		}
-		if !math.IsNaN(w.TTF) {
-			rises := last >= 0 && w.TTF > d.Windows[last].TTF
-			if rises {
-				failed = min(d.seconds(last)+d.Windows[last].TTF, d.seconds(i))
-				reachesFailure[len(d.cycles)-1] = true
+	var cut []tracker.Cycle
+	var lengths []float64
+	end := 0
+	for run := range d.Runs() {
+		var labelled []int
+		for _, w := range run {
+			if d.tsf[end] = math.NaN(); !math.IsNaN(w.TTF) {
+				labelled = append(labelled, end)
 			}
-			if rises || last < 0 {
-				d.cycles = append(d.cycles, cycle{from: i})
-				afterFailure, reachesFailure = append(afterFailure, rises), append(reachesFailure, false)
-			} else {
-				reachesFailure[len(d.cycles)-1] = w.TTF <= 2*(d.seconds(i)-d.seconds(last))
-			}
-			d.cycles[len(d.cycles)-1].to, last = i+1, i
+			end++
 		}
-		d.tsf[i] = d.seconds(i) - failed
+		for _, c := range tracker.Cycles(gather(labelled, d.sample)) {
+			from, to := labelled[0], labelled[len(c.Samples)-1]+1
+			if labelled = labelled[len(c.Samples):]; c.AfterFailure {
+				until := end
+				if len(labelled) > 0 {
+					until = labelled[0]
+				}
+				d.countFrom(min(cut[len(cut)-1].Failure(), d.seconds(from)), from, until)
+			}
+			d.cycles, cut, lengths = append(d.cycles, cycle{from: from, to: to}), append(cut, c), append(lengths, c.Samples[0].TTF)
+		}
 	}
-	d.markWhole(afterFailure, reachesFailure)
+	if len(cut) == 0 {
+		return
+	}
+	// A run's first cycle counts as whole too, if most of a usual one is there.
+	enough := 0.7 * median(lengths)
+	for i, c := range cut {
+		d.cycles[i].whole = c.ReachesFailure && (c.AfterFailure || lengths[i] >= enough)
+	}
 }
 
-// markWhole also counts a run's first cycle, if most of a usual one is there.
-func (d *dataset) markWhole(afterFailure, reachesFailure []bool) {
-	var lengths []float64
-	for _, c := range d.cycles {
-		lengths = append(lengths, d.Windows[c.from].TTF)
+func (d *dataset) countFrom(failed float64, from, to int) {
+	for i := from; i < to; i++ {
+		d.tsf[i] = d.seconds(i) - failed
 	}
-	for i := range d.cycles {
-		d.cycles[i].whole = reachesFailure[i] && (afterFailure[i] || lengths[i] >= 0.7*median(lengths))
-	}
+}
+
+// sample returns a window as the tracker takes it, as yet with no estimate.
+func (d *dataset) sample(i int) tracker.Sample {
+	w := &d.Windows[i]
+	return tracker.Sample{Time: d.seconds(i), WindowTTF: math.NaN(), Amplitude: w.Reading.Amplitude, TTF: w.TTF}
 }
 
 func (d *dataset) seconds(i int) float64 { return float64(d.Windows[i].Index) / d.Windows[i].Rate }
@@ -155,9 +164,5 @@ func gather[T any](rows []int, value func(int) T) []T {
 	return values
 }
 
-func median(values []float64) float64 { return quantile(values, 0.5) }
-
-func quantile(values []float64, p float64) float64 {
-	sorted := slices.Sorted(slices.Values(values))
-	return sorted[int(p*float64(len(sorted)-1)+0.5)]
-}
+// median returns the upper of two middle values.
+func median(values []float64) float64 { return slices.Sorted(slices.Values(values))[len(values)/2] }

@@ -187,8 +187,7 @@ func (d *dataset) fitTracker(spec *model.LabChannel, cycles []int, estimate func
 			runs = append(runs, nil)
 		}
 		for i := c.from; i < c.to; i++ {
-			w := &d.Windows[i]
-			s := tracker.Sample{Time: d.seconds(i), WindowTTF: math.NaN(), Amplitude: w.Reading.Amplitude, TTF: w.TTF}
+			w, s := &d.Windows[i], d.sample(i)
 			switch {
 			case math.IsNaN(w.TTF):
 				continue

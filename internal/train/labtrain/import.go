@@ -43,7 +43,7 @@ func ImportFeatures(forest *trees.Model, columns []string) []string {
 
 // Import bundles trees from elsewhere with a range check and a tracker, both
 // fitted on labelled windows that the trees should not have been trained on.
-func Import(forest *trees.Model, series []*scan.Series, c Config) (*Result, error) {
+func Import(forest *trees.Model, text []byte, series []*scan.Series, c Config) (*Result, error) {
 	return eachChannel(series, c, func(d *dataset) (*ChannelResult, error) {
 		if len(d.cycles) == 0 {
 			return nil, errNoLabels
@@ -54,6 +54,9 @@ func Import(forest *trees.Model, series []*scan.Series, c Config) (*Result, erro
 		rows := d.rows(d.allCycles())
 		if len(rows) == 0 {
 			return nil, errNoLabels
+		}
+		if err := d.checkAlike(rows, statedRanges(forest.Names(), text)); err != nil {
+			return nil, err
 		}
 		spec := d.spec(rows)
 		spec.Stack = treesAlone
@@ -68,6 +71,18 @@ func Import(forest *trees.Model, series []*scan.Series, c Config) (*Result, erro
 			return r.Estimates.Stack
 		})
 	})
+}
+
+// checkAlike refuses windows unlike those that the trees were trained on. The
+// range check would be fitted to them, and so let the trees' nonsense through.
+func (d *dataset) checkAlike(rows []int, trained []model.LabFeatureRange) error {
+	for _, f := range trained {
+		if typical := median(slices.Concat(d.matrix(rows, []string{f.Name})...)); typical < f.Low || typical > f.High {
+			return fmt.Errorf("at scale %g, %s is about %.4g and the trees know %.4g to %.4g; give the --scale that their features were made at",
+				d.scale, f.Name, typical, f.Low, f.High)
+		}
+	}
+	return nil
 }
 
 // ImportAlone bundles trees with no data. The model has no tracker, and its

@@ -1,8 +1,10 @@
 package labtrain
 
 import (
+	"cmp"
 	"fmt"
 	"math"
+	"slices"
 
 	"github.com/labquake/streamd/dsp"
 	"github.com/labquake/streamd/internal/train/report"
@@ -44,7 +46,7 @@ func (c *ChannelResult) addScores(page *report.Page) {
 		Caption: fmt.Sprintf("%d windows of %d cycles: %s. In brackets, 95%% intervals from resampling whole cycles.", c.Windows, c.Cycles, c.Protocol),
 	}
 	for _, s := range c.Predictors {
-		table.Add(s.Predictor, report.Interval(s.MAE, s.Low, s.High, 2), report.Interval(s.LateMAE, s.LateLow, s.LateHigh, 2))
+		table.Add(s.Predictor, scoreCell(s.MAE, s.Low, s.High), scoreCell(s.LateMAE, s.LateLow, s.LateHigh))
 		if label, ok := map[string]string{constantName: "Constant", stackName: "One window", trackedName: "Tracked"}[s.Predictor]; ok {
 			facts = append(facts, report.Fact{Label: label, Value: report.Number(s.MAE, 2) + " s"})
 		}
@@ -54,9 +56,17 @@ func (c *ChannelResult) addScores(page *report.Page) {
 	}
 	page.Facts(facts...)
 	page.Table(table)
+	if caveat := c.Caveat(); caveat != "" {
+		page.Note(caveat)
+	}
 	if c.Protocol == paperProtocol {
 		page.Table(*paperTable(c.LabScores))
 	}
+}
+
+// scoreCell shows a dash for an error, and nothing for an interval, that was not measured.
+func scoreCell(mae, low, high float64) string {
+	return report.Interval(cmp.Or(mae, math.NaN()), low, cmp.Or(high, math.NaN()), 2)
 }
 
 func (c *ChannelResult) column(value func(*outcome) float64) []float64 {
@@ -101,7 +111,7 @@ func (c *ChannelResult) plotted() (names []string) {
 
 func (c *ChannelResult) errorByTruth() *report.Chart {
 	const bins = 20
-	width := quantile(c.column(func(o *outcome) float64 { return o.truth }), 1) / bins
+	width := slices.Max(c.column(func(o *outcome) float64 { return o.truth })) / bins
 	chart := report.NewChart("Error by time to failure", report.Axis{Label: "true time to failure, s"}, report.Axis{Label: "mean absolute error, s"})
 	for _, name := range c.plotted() {
 		var sums [bins]errorSum

@@ -3,6 +3,7 @@ package labtrain
 import (
 	"math"
 	"math/rand/v2"
+	"slices"
 
 	"github.com/labquake/streamd/internal/wire"
 	"github.com/labquake/streamd/model"
@@ -47,8 +48,13 @@ func total(sums []errorSum) (all errorSum) {
 	return all
 }
 
-// meanWithInterval resamples whole cycles, since errors within one move together.
+// meanWithInterval resamples whole cycles, since errors within one move
+// together. What the cycles are too few to measure is 0.
 func meanWithInterval(sums []errorSum) (mean, low, high float64) {
+	sums = slices.DeleteFunc(slices.Clone(sums), func(s errorSum) bool { return s.count == 0 })
+	if len(sums) < 2 {
+		return total(sums).mean(), 0, 0
+	}
 	random := rand.New(rand.NewPCG(1, 1))
 	means := make([]float64, resamples)
 	for i := range means {
@@ -58,7 +64,9 @@ func meanWithInterval(sums []errorSum) (mean, low, high float64) {
 		}
 		means[i] = drawn.mean()
 	}
-	return total(sums).mean(), quantile(means, 0.025), quantile(means, 0.975)
+	slices.Sort(means)
+	const tail = resamples / 40 // 2.5%
+	return total(sums).mean(), means[tail], means[resamples-1-tail]
 }
 
 func score(protocol string, outcomes []outcome) *model.LabScores {

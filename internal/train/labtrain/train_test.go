@@ -16,6 +16,7 @@ import (
 	"github.com/labquake/streamd/internal/lab"
 	"github.com/labquake/streamd/internal/lab/scan"
 	"github.com/labquake/streamd/internal/wire"
+	"github.com/labquake/streamd/model"
 )
 
 const step = 0.0375
@@ -196,5 +197,22 @@ func TestScoresByHand(t *testing.T) {
 	// The errors are 1 and 0.5, then 3 and 0. Two cycles resample to means of 0.75 to 1.5.
 	if s := scores.Predictors[0]; len(scores.Predictors) != 1 || s.MAE != 1.125 || s.LateMAE != 0.25 || s.Low != 0.75 || s.High != 1.5 || *scores.Coverage != 0.75 {
 		t.Errorf("%+v", scores)
+	}
+}
+
+func TestScoresSayWhatTheyCouldNotMeasure(t *testing.T) {
+	// One cycle, cut off before its last 2 s, and an interval that misses.
+	o := outcome{truth: 5, values: map[string]float64{trackedName: 3}}
+	o.message.TTFLow, o.message.TTFHigh = wire.Number(2), wire.Number(4)
+	result := Result{Bundle: &model.Bundle{}, Channels: []*ChannelResult{{LabScores: score("", []outcome{o})}}}
+	var text strings.Builder
+	if err := errors.Join(result.WriteText(&text), result.WriteJSON(&text)); err != nil {
+		t.Fatal(err)
+	}
+	got := strings.Join(strings.Fields(text.String()), " ")
+	for _, want := range []string{"tracked 2.000 - - -", "holds 0.0%", "too narrow", "is rough", `"mae_s": 2 }`} {
+		if !strings.Contains(got, want) {
+			t.Errorf("no %q in %s", want, got)
+		}
 	}
 }
