@@ -35,6 +35,9 @@ type FDSNFeed struct {
 	started  bool // a request has succeeded
 	live     bool
 	unsaved  bool
+	// forbidden says that the login may not use JetStream. The server answers such a
+	// request with silence, so each further one would hold the poller up.
+	forbidden bool
 }
 
 // Run returns nil when ctx ends.
@@ -80,7 +83,9 @@ func (f *FDSNFeed) checkpoint(ctx context.Context, r fdsn.Resume) {
 		f.live = true
 		f.Log.Info().Msg("caught up; following new events")
 	}
-	f.failures, f.started = 0, true
+	if f.failures, f.started = 0, true; f.forbidden {
+		return
+	}
 	err := f.saveResume(ctx, r)
 	if err != nil && !f.unsaved && ctx.Err() == nil {
 		f.Log.Warn().Err(err).Msg("cannot keep the resume point; a restart will backfill again")
@@ -111,6 +116,9 @@ func (f *FDSNFeed) bucket(ctx context.Context) (jetstream.KeyValue, error) {
 func (f *FDSNFeed) loadResume(ctx context.Context) (r fdsn.Resume) {
 	bucket, err := f.bucket(ctx)
 	if err != nil {
+		if f.forbidden = errors.Is(f.Conn.LastError(), nats.ErrPermissionViolation); f.forbidden {
+			f.Log.Info().Msg("this login may not keep a resume point, so every start backfills again; repeats change nothing")
+		}
 		return r
 	}
 	entry, err := bucket.Get(ctx, f.resumeKey())

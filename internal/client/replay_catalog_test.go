@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -124,5 +125,35 @@ func TestFDSNFeedResumesFromJetStream(t *testing.T) {
 		if err := <-done; err != nil || events != want {
 			t.Errorf("run %d sent %d events, want %d: %v", run, events, want, err)
 		}
+	}
+}
+
+func TestFDSNFeedAsksOnlyOnceForABucketThatItsLoginMayNotUse(t *testing.T) {
+	if testing.Short() {
+		t.Skip("waits for a request that the server drops")
+	}
+	service := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { w.WriteHeader(http.StatusNoContent) }))
+	defer service.Close()
+	onlyEvents := &server.Permissions{Publish: &server.SubjectPermission{Allow: []string{wire.DefaultPrefix.Events("f")}}}
+	url := natstest.Start(t, func(o *server.Options) {
+		o.Users = []*server.User{{Username: "daemon", Password: "p"}, {Username: "f", Password: "p", Permissions: onlyEvents}}
+	}).ClientURL()
+	ctx, stop := context.WithCancel(t.Context())
+	defer stop()
+	var batches, refusals atomic.Int32
+	takeEvents(t, natstest.Connect(t, url, nats.UserInfo("daemon", "p")), func(catalog.Batch) wire.EventsAck {
+		if batches.Add(1) == 3 {
+			stop()
+		}
+		return wire.EventsAck{Ack: wire.Ack{OK: true}}
+	})
+	countRefusals := nats.ErrorHandler(func(*nats.Conn, *nats.Subscription, error) { refusals.Add(1) })
+	var log strings.Builder
+	feed := client.FDSNFeed{
+		Poller: fdsn.Poller{URL: service.URL, Interval: 10 * time.Millisecond},
+		Conn:   natstest.Connect(t, url, nats.UserInfo("f", "p"), countRefusals), Subjects: wire.DefaultPrefix, Feed: "f", Log: zerolog.New(&log),
+	}
+	if err := feed.Run(ctx); err != nil || refusals.Load() > 1 || !strings.Contains(log.String(), "this login may not") {
+		t.Errorf("%d requests were refused (%v); the log:\n%s", refusals.Load(), err, &log)
 	}
 }
