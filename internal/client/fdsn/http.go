@@ -91,9 +91,7 @@ func (s *service) get(ctx context.Context, address *url.URL) ([]byte, error) {
 	if reply.StatusCode != http.StatusOK && reply.StatusCode != http.StatusNoContent {
 		start, _ := io.ReadAll(io.LimitReader(reply.Body, 400)) // the status says enough without it
 		text := strings.Join(strings.Fields(string(start)), " ")
-		if address.RawQuery != "" {
-			text, _, _ = strings.Cut(text, address.Path+"?") // services quote the request
-		}
+		text, _, _ = strings.Cut(text, "/query?") // services quote the request, EMSC under another path
 		return nil, &statusError{public, reply.StatusCode, text, retryAfter(reply.Header.Get("Retry-After"))}
 	}
 	body, err := io.ReadAll(io.LimitReader(reply.Body, maxReply+1))
