@@ -13,7 +13,7 @@ import (
 
 // The headings that give a column its role, best first. Case, punctuation and units do not matter.
 var (
-	labelNames  = []string{"time_to_failure", "time_to_failure_s", "ttf", "ttf_s", "label"}
+	labelNames  = []string{"time_to_failure", "time_to_failure_s", "time_to_failure_ms", "ttf", "ttf_s", "ttf_ms", "label"}
 	stressNames = []string{"shear_stress", "shear_stress_mpa", "stress", "stress_mpa", "shear", "tau", "friction"}
 	timeNames   = []string{"time", "timestamp", "datetime", "time_utc", "time_s", "time_sec", "seconds", "t", "t_s", "elapsed", "elapsed_s", "elapsed_time", "time_ms", "t_ms", "time_us", "t_us", "time_ns", "t_ns", "failure_time"}
 	indexNames  = []string{"index", "sample_index", "sample_number", "sample", "row", "frame", "n", "i", "Unnamed: 0"}

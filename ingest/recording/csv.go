@@ -156,6 +156,11 @@ func (c *csvReader) fill(b *Block) error {
 	}
 	if c.label >= 0 {
 		b.Labels = c.columns[c.label][from:to]
+		if unit, _ := c.table.seconds(c.label); unit != 1 {
+			for i := range b.Labels {
+				b.Labels[i] *= unit
+			}
+		}
 	}
 	if c.stress >= 0 {
 		b.Stress = c.columns[c.stress][from:to]

@@ -92,6 +92,28 @@ func TestScannerAgreesWithStrconv(t *testing.T) {
 	}
 }
 
+func TestUnitsOfTimeAreHonoured(t *testing.T) {
+	for _, head := range []string{
+		"Time,Channel A,TTF\n(us),(mV),(ms)\n", "time,a,time_to_failure\nμs,V,msec", "time (microseconds),a,time_to_failure [ms]", "t_us,a,ttf_ms",
+	} {
+		got := mustRead(t, save(t, "x.csv", head+"\n"+lines(50, func(i int) string { return fmt.Sprintf("%g,%d,1500", float64(i)/4, sample(i)) })), Options{})
+		if got.Rate != 4e6 || len(got.Channels) != 1 || len(got.labels) != 50 || got.labels[49] != 1.5 {
+			t.Errorf("%q: got %+v and the labels %v", head, got.Info, got.labels)
+		}
+	}
+	if got := mustRead(t, save(t, "x.csv", "window,std,ttf (ms)\n0,3,1500\n"), Options{}); got.rows[0].Label != 1.5 {
+		t.Errorf("a feature table gave %+v", got.rows)
+	}
+}
+
+// Python's csv module and pandas write "" for an empty cell in a table of one column.
+func TestALoneEmptyCellIsAMissingSample(t *testing.T) {
+	got := mustRead(t, save(t, "x.csv", "a\n1.5\n\"\"\n\n3\n4\n"), Options{})
+	if text := fmt.Sprint(got.samples); text != "[1.5 NaN 3 4]" {
+		t.Error(text)
+	}
+}
+
 func TestRateFromTimes(t *testing.T) {
 	noon := time.Date(2026, 3, 1, 12, 0, 0, 0, time.UTC)
 	for name, c := range map[string]struct {

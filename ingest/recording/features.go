@@ -24,6 +24,8 @@ type featureReader struct {
 	features                                                    []int // columns
 	index, window, label, stress, rate, scale, channel, run, id int   // columns, or -1
 
+	labelUnit float64 // seconds
+
 	counts map[[2]string]int64 // rows so far of each channel and run
 	rows   int64
 	row    [1]Row
@@ -35,6 +37,7 @@ func (r *Reader) startFeatures(t *textTable) error {
 		index: t.Column("index"), window: t.Column("window"), label: t.Column(labelNames...), stress: t.Column(stressNames...),
 		rate: t.Column("rate"), scale: t.Column("scale"), channel: t.Column("channel"), run: t.Column("run"), id: t.Column(idNames...),
 	}
+	f.labelUnit, _ = t.seconds(f.label)
 	if f.channel >= 0 {
 		f.filter.want = r.options.wantedChannels()
 	}
@@ -103,7 +106,7 @@ func (f *featureReader) parseRow(fields []string) error {
 	}
 	row := Row{
 		Channel: text(f.channel), Run: cmp.Or(text(f.run), f.r.run), ID: text(f.id),
-		Rate: positive(f.rate), Scale: positive(f.scale), Label: number(f.label), Stress: number(f.stress),
+		Rate: positive(f.rate), Scale: positive(f.scale), Label: number(f.label) * f.labelUnit, Stress: number(f.stress),
 		Values: make([]float64, len(f.features)),
 	}
 	if wire.CheckName("channel", row.Channel) != nil {

@@ -128,42 +128,6 @@ func endArray(decoder *json.Decoder) error {
 	return cmp.Or(err, errors.New("more follows its array: put all the entries in one"))
 }
 
-// message is a failure mark or a stress reading in JSON.
-type message struct {
-	Index *int64    `json:"index"`
-	Time  time.Time `json:"time"`
-	Value *float64  `json:"value"`
-	Run   string    `json:"run"`
-}
-
-// ParseMark reads the message {"index":…} or {"time":…}.
-func ParseMark(data []byte) (Mark, error) {
-	var m message
-	switch err := json.Unmarshal(data, &m); {
-	case err != nil:
-		return Mark{}, fmt.Errorf("not a failure mark: %s", err.Error())
-	case !ingest.ValidRun(m.Run):
-		return Mark{}, errors.New("the mark's run is not a run's name")
-	case m.Index != nil && *m.Index >= 0:
-		return Mark{Run: m.Run, Index: *m.Index, HasIndex: true, Time: m.Time}, nil
-	case m.Index != nil || m.Time.IsZero():
-		return Mark{}, errors.New(`a failure mark needs an "index" from 0 up, or a "time"`)
-	}
-	return Mark{Run: m.Run, Time: m.Time}, nil
-}
-
-// ParseReading reads the message {"time":…,"value":…}. Its time is received if it has none.
-func ParseReading(data []byte, received time.Time) (Reading, error) {
-	m := message{Time: received}
-	if err := json.Unmarshal(data, &m); err != nil {
-		return Reading{}, fmt.Errorf("not a stress reading: %s", err.Error())
-	}
-	if m.Value == nil || m.Time.IsZero() {
-		return Reading{}, errors.New(`a stress reading needs a "time" and a "value"`)
-	}
-	return Reading{Time: m.Time, Value: *m.Value}, nil
-}
-
 func markRows(t *textTable) (func([]string) (Mark, error), error) {
 	index, times, run := t.Column("index", "failure_index", "sample_index", "sample"), t.findTime(), t.Column("run")
 	if t.Header == nil && t.width == 1 && times == nil {
@@ -210,7 +174,7 @@ func readingRows(t *textTable) (func([]string) (Reading, error), error) {
 	if t.Header == nil && t.width == 2 {
 		times = t.timeColumn(0)
 	}
-	if value < 0 && t.width == 2 && times != nil {
+	if value < 0 && t.width == 2 && times != nil && !t.isNamed(1-times.column, otherNames...) {
 		value = 1 - times.column
 	}
 	if times == nil || value < 0 {

@@ -1,6 +1,7 @@
 package recording
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"math"
@@ -18,8 +19,9 @@ const maxSeconds = 253_402_300_799
 var (
 	timeOfDay = regexp.MustCompile(`^\d{1,2}:\d\d:\d\d`)
 	timeUnits = map[string]float64{
-		"s": 1, "sec": 1, "seconds": 1, "min": 60, "minutes": 60, "h": 3600, "hours": 3600,
-		"ms": 1e-3, "msec": 1e-3, "us": 1e-6, "µs": 1e-6, "μs": 1e-6, "usec": 1e-6, "ns": 1e-9,
+		"s": 1, "sec": 1, "second": 1, "min": 60, "minute": 60, "h": 3600, "hr": 3600, "hour": 3600, "d": 86400, "day": 86400,
+		"ms": 1e-3, "msec": 1e-3, "millisecond": 1e-3, "ns": 1e-9, "nsec": 1e-9, "nanosecond": 1e-9,
+		"us": 1e-6, "µs": 1e-6, "μs": 1e-6, "usec": 1e-6, "µsec": 1e-6, "μsec": 1e-6, "microsecond": 1e-6,
 	}
 )
 
@@ -30,7 +32,7 @@ type timeColumn struct {
 	date   int     // a separate column of dates, or -1
 	text   bool    // the times are not plain numbers
 	unit   float64 // seconds in one unit of a number
-	stated bool    // the heading gives the unit
+	stated bool    // the table gives the unit
 }
 
 // findTime returns the table's column of times, or nil. In a table with no header that is a first
@@ -52,14 +54,20 @@ func (t *textTable) findTime() *timeColumn {
 	return c
 }
 
+// seconds returns the seconds in a column's unit: 1 unless the table states a unit of time.
+func (t *textTable) seconds(column int) (seconds float64, stated bool) {
+	if column < 0 {
+		return 1, false
+	}
+	heading := t.heading(column)
+	unit := strings.ToLower(cmp.Or(t.Unit(column), heading[strings.LastIndexAny(heading, "_ ")+1:]))
+	seconds = cmp.Or(timeUnits[unit], timeUnits[strings.TrimSuffix(unit, "s")])
+	return cmp.Or(seconds, 1), seconds != 0
+}
+
 func (t *textTable) timeColumn(column int) *timeColumn {
 	c := &timeColumn{table: t, column: column, date: -1, text: t.isText(column), unit: 1}
-	heading := strings.ToLower(t.heading(column))
-	_, unit := delimited.SplitUnit(heading)
-	if unit == "" {
-		unit = heading[strings.LastIndexAny(heading, "_ ")+1:]
-	}
-	if seconds, ok := timeUnits[unit]; ok && !c.text {
+	if seconds, ok := t.seconds(column); ok && !c.text {
 		c.unit, c.stated = seconds, true
 	} else if !c.text && column < len(t.first) {
 		first, _ := t.Number(t.first[column]) // any error comes again with the row

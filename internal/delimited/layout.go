@@ -183,7 +183,7 @@ func (s sample) isFaultyRow(i int, delimiter byte, width int) bool {
 }
 
 // badValue matches an infinity, a spreadsheet's error, or a decimal number in other digits or among words.
-var badValue = regexp.MustCompile(`^(?i:[-+]?inf(inity)?|#[A-Z/0]+[!?]|-?\p{Nd}+)$|(^|\s)-?\p{Nd}+[.,．]\p{Nd}+$`)
+var badValue = regexp.MustCompile(`^(?i:[-+]?inf(inity)?|#[A-Z/0]+[!?]|[-−－]?\p{Nd}+)$|(^|\s)[-−－]?\p{Nd}+[.,．]\p{Nd}+$`)
 
 // isNumberedHeader is true of ",0,1", which pandas writes over unnamed columns.
 func isNumberedHeader(fields []string) bool {
@@ -226,7 +226,8 @@ func isNotUnit(field string) bool {
 		return false
 	}
 	return !slices.Contains([]string{
-		"", "-", "s", "sec", "ms", "us", "µs", "ns", "v", "mv", "volt", "volts", "count", "counts",
+		"", "-", "s", "sec", "second", "seconds", "min", "h", "ms", "msec", "us", "µs", "μs", "usec", "ns",
+		"v", "mv", "volt", "volts", "count", "counts",
 		"pa", "kpa", "mpa", "n", "kn", "mm", "m", "km", "kg", "hz", "db", "deg", "%", "utc", "unit", "units",
 	}, strings.ToLower(field))
 }

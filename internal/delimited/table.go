@@ -21,6 +21,7 @@ type Table struct {
 	Delimiter    byte     // a tab, ';', '|', ',' or [Spaces]
 	DecimalComma bool     // the first rows show that numbers are written 1,5
 
+	units  []string // the row under the header, if it is no data
 	lines  lines
 	line   int
 	fields []string
@@ -65,6 +66,9 @@ func (t *Table) adopt(s sample, l layout) {
 			t.DecimalComma = slices.ContainsFunc(s.fields(i, l.delimiter), showsDecimalComma)
 		}
 	}
+	if t.Header != nil && l.header+1 < l.data {
+		t.units = s.fields(l.header+1, l.delimiter)
+	}
 	if l.data > 0 {
 		last := s[l.data-1]
 		_, next, _ := t.lines.peek(last.offset)
@@ -87,6 +91,17 @@ func (t *Table) Column(names ...string) int {
 	return -1
 }
 
+// Unit returns a column's unit as written in its heading, or else in a row of units.
+func (t *Table) Unit(column int) (unit string) {
+	if column < len(t.Header) {
+		_, unit = SplitUnit(t.Header[column])
+	}
+	if unit == "" && column < len(t.units) {
+		unit = strings.Trim(t.units[column], "()[] ")
+	}
+	return unit
+}
+
 // Next returns the trimmed fields of the next row, or [io.EOF]. It passes over
 // blank rows, "# " comments and repeats of the header. Rows may differ in
 // length. The slice is reused, and its strings share the memory of their line.
@@ -103,7 +118,8 @@ func (t *Table) Next() ([]string, error) {
 			next, count = t.joinQuotedLines(record, next)
 		}
 		t.lines.advance(next, count)
-		if !isBlank(t.fields) && !isComment(record) && !t.repeatsHeader() {
+		loneCell := record == `""` && len(t.Header) == 1 // as a CSV writer tells an empty cell from a blank line
+		if (loneCell || !isBlank(t.fields)) && !isComment(record) && !t.repeatsHeader() {
 			return t.fields, nil
 		}
 	}
