@@ -149,7 +149,7 @@ func (j *jsonReader) member(o *jsonObject, key string) error {
 	}
 	o.isEMSC = o.isEMSC || key == "unid" || key == "flynn_region" || key == "evtype"
 	switch {
-	case m.rank == 0, m.field == fieldType && (value == "Feature" || value == "Point"):
+	case m.rank == 0, m.field == fieldType && (strings.EqualFold(value, "Feature") || strings.EqualFold(value, "Point")):
 	case next != '{' && next != '[':
 		o.set(m, value)
 	case m.field != fieldStatus:

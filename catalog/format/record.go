@@ -19,9 +19,12 @@ type record struct {
 	line  int
 
 	depthInMetres bool
-	geoJSON       bool  // so a time that is a number counts milliseconds
+	geoJSON       bool
 	fault         error // found by the format's own reader
 }
+
+// isUSGS is true of a feature in USGS's GeoJSON, whose times count milliseconds.
+func (r *record) isUSGS() bool { return r.geoJSON && r.text[fieldIDs] != "" }
 
 // set keeps the value unless the field has one under a better name.
 func (r *record) set(m meaning, value string) {

@@ -29,7 +29,7 @@ func (c *collector) readTime(r *record, f field, text string) (time.Time, error)
 		return time.Time{}, nil
 	}
 	number := c.bareNumber(text)
-	if r.geoJSON && !math.IsNaN(number) {
+	if r.isUSGS() && !math.IsNaN(number) { // even near 1970, where the size would suggest another unit
 		return fromEpoch(number, time.Millisecond), nil
 	}
 	if math.IsNaN(number) {
