@@ -2,7 +2,6 @@ package channels
 
 import (
 	"errors"
-	"fmt"
 	"sync"
 	"time"
 
@@ -47,24 +46,9 @@ func (s *Service) receive(msg *nats.Msg) {
 }
 
 func (r *rig) receiveChunk(msg *nats.Msg, path []string, answer *answer, now time.Time) error {
-	if len(path) > 1 {
-		return r.refuse(fmt.Errorf("the subject must be %s; names cannot hold '.'", r.service.bus.Subjects.Samples("<rig>", "<channel>")))
-	}
-	defaults := r.service.settings.Load().rig(r.name).defaults
-	if len(path) == 1 {
-		defaults.Channels = path
-	}
-	chunk, err := ingest.ParseChunk(msg.Header, msg.Data, defaults, now)
-	switch {
-	case err != nil:
-	case len(path) == 1 && (len(chunk.Channels) > 1 || chunk.Channels[0] != path[0]):
-		err = refusal(ingest.CodeBadHeader, fmt.Errorf("%s names other channels than the subject: send interleaved channels to %s",
-			ingest.HeaderChannels, r.service.bus.Subjects.Samples(r.name)))
-	case len(chunk.Channels) == 0:
-		err = refusal(ingest.CodeBadHeader, fmt.Errorf("the subject names no channel: add one to it, or list interleaved ones in the header %s or the rig's channels setting", ingest.HeaderChannels))
-	}
+	chunk, err := ingest.ParseMessage(path, msg.Header, msg.Data, r.service.settings.Load().rig(r.name).defaults, now)
 	if err != nil {
-		r.reject(defaults.Channels, err, answer.inbox == "")
+		r.reject(chunk.Channels, err, answer.inbox == "")
 		return err
 	}
 	channels, err := r.channelsNamed(chunk.Channels)

@@ -81,13 +81,13 @@ func (c *channel) publishScope(result *lab.Result) {
 	painter := painters.Get().(*painter)
 	defer painters.Put(painter)
 
-	b, p, rate := c.rig.service.bus, &result.Prediction, c.settings.model.Rate
+	b, p, model := c.rig.service.bus, &result.Prediction, c.settings.model
 	message := wire.Scope{
 		Envelope: p.Envelope, Rig: p.Rig, Channel: p.Channel, Index: p.Index,
-		Rate: rate, Seconds: dsp.WindowSize / rate, Mel: painter.loudest(result.Window),
+		Rate: model.Rate, Seconds: dsp.WindowSize / model.Rate, Mel: painter.loudest(result.Window),
 	}
 	if waveform {
-		message.Raw, message.Denoised = extremes(result.Window), extremes(painter.denoise(result.Window))
+		message.Raw, message.Denoised = extremes(result.Window), extremes(painter.denoise(result.Window, model.Settings))
 	}
 	b.Publish(b.Subjects.Scope(p.Rig, p.Channel), message)
 }
@@ -121,9 +121,9 @@ func (p *painter) loudest(window []float32) []byte {
 	return levels
 }
 
-func (p *painter) denoise(window []float32) []float32 {
+func (p *painter) denoise(window []float32, settings dsp.Settings) []float32 {
 	denoised := p.scratch[:dsp.WindowSize]
-	p.workspace.Denoise(denoised, window, dsp.Settings{})
+	p.workspace.Denoise(denoised, window, settings)
 	return denoised
 }
 
