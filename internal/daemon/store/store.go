@@ -137,6 +137,11 @@ func (s *Store) ensureStream(ctx context.Context, want jetstream.StreamConfig) e
 
 // Transient reports whether err is one that the end of an election or a reconnection would cure.
 func Transient(err error) bool {
+	// The second answers a write that is sent again while the first still waits for a quorum.
+	const clusterUnavailable, stillInProcess = 10008, 10158
+	if refusal, ok := errors.AsType[*jetstream.APIError](err); ok {
+		return refusal.ErrorCode == clusterUnavailable || refusal.ErrorCode == stillInProcess
+	}
 	return errors.Is(err, context.DeadlineExceeded) || errors.Is(err, jetstream.ErrNoStreamResponse) || errors.Is(err, nats.ErrDisconnected)
 }
 
