@@ -66,10 +66,11 @@ func (d *daemon) usage() usage {
 	return usage{cpuSeconds(d.process.Process.Pid), peakMB(d.process.Process.Pid)}
 }
 
-// A load is so many rigs of one channel, which send chunks of int16 in step, in real time.
+// A load is so many rigs of one channel, which send chunks in step, in real time.
 type load struct {
 	channels, chunk int
 	seconds         float64
+	floats          bool // float32 in place of int16
 }
 
 // outcome is how a daemon bore a load.
@@ -99,7 +100,10 @@ func (b *bench) apply(d *daemon, l load) outcome {
 
 	chunks := int(l.seconds*sampleRate) / l.chunk
 	w := watch(d.conn, l.channels*(chunks*l.chunk/dsp.WindowSize))
-	data, _ := ingest.Encode(b.samples)
+	data, format := ingest.Encode(b.samples)
+	if l.floats {
+		data, format = ingest.Encode(convert[float32](b.samples))
+	}
 	start, before := time.Now(), d.usage()
 	for n := range chunks {
 		due := start.Add(ingest.Duration(int64(n*l.chunk), sampleRate))
@@ -109,7 +113,7 @@ func (b *bench) apply(d *daemon, l load) outcome {
 		}
 		for i, p := range publishers {
 			at := (i*dsp.WindowSize + n*l.chunk) % (len(b.samples) - l.chunk)
-			check(p.Send(b.ctx, ingest.Chunk{Data: data[2*at:][:2*l.chunk]}))
+			check(p.Send(b.ctx, ingest.Chunk{Data: data[format.Size()*at:][:format.Size()*l.chunk], Format: format}))
 		}
 	}
 	o := w.wait()

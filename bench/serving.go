@@ -10,8 +10,10 @@ import (
 	"time"
 )
 
-// seconds returns the length of a trial.
-func (b *bench) seconds(full int) float64 { return float64(b.sized(full)) }
+// load returns a trial of int16 samples, which is shorter in a quick run.
+func (b *bench) load(channels, chunk, seconds int) load {
+	return load{channels: channels, chunk: chunk, seconds: float64(b.sized(seconds))}
+}
 
 // capacity bisects with short trials, then steps down until a long one passes.
 func (b *bench) capacity() {
@@ -22,7 +24,7 @@ func (b *bench) capacity() {
 		target
 	}{{"lanl", "core", target{16, 32}}, {"lanl-mel", "paper", target{8, 14}}} {
 		carries := func(channels, seconds int) bool {
-			d, l := b.serve("--model", row.model), load{channels, usualChunk, b.seconds(seconds)}
+			d, l := b.serve("--model", row.model), b.load(channels, usualChunk, seconds)
 			defer d.stop()
 			o := b.apply(d, l)
 			fmt.Fprintf(b.log, "        %d channels for %g s: %d windows missing; kept up: %v\n", channels, l.seconds, o.missing, o.keptUp(l))
@@ -41,7 +43,7 @@ func (b *bench) capacity() {
 func (b *bench) latency() {
 	d := b.serve()
 	defer d.stop()
-	o := b.complete(d, load{1, usualChunk, b.seconds(30)})
+	o := b.complete(d, b.load(1, usualChunk, 30))
 	b.compare("last chunk to prediction over NATS, 99th percentile", quantile(o.latencies, 0.99),
 		"the Python core features", b.pythonSeconds("core"), target{4, 10})
 	b.costs.add("last chunk to prediction over NATS, median", duration(quantile(o.latencies, 0.5)))
@@ -59,20 +61,23 @@ func (b *bench) complete(d *daemon, l load) outcome {
 func (b *bench) memory() {
 	// Near the most that the machine carries, the figure would be that of the queues.
 	few, many := b.sized(4), b.sized(16)
-	peak := func(channels int) float64 {
+	peak := func(channels int, floats bool) float64 {
 		d := b.serve()
 		defer d.stop()
 		if channels > 0 {
-			b.complete(d, load{channels, usualChunk, b.seconds(6)})
+			l := b.load(channels, usualChunk, 6)
+			l.floats = floats
+			b.complete(d, l)
 		} else {
 			time.Sleep(3 * time.Second)
 		}
 		return d.usage().megabytes
 	}
-	b.limit("peak memory of an idle daemon with its broker", peak(0), 60, " MB")
-	small, large := peak(few), peak(many)
+	b.limit("peak memory of an idle daemon with its broker", peak(0, false), 60, " MB")
+	small, large := peak(few, false), peak(many, false)
 	b.limit("peak memory that an int16 channel adds", (large-small)/float64(many-few), 1.5, " MB")
 	b.costs.add(fmt.Sprintf("peak memory with %d and with %d channels", few, many), figures(small)+" and "+figures(large)+" MB")
+	b.costs.add("peak memory that a float32 channel adds", figures((peak(many, true)-peak(few, true))/float64(many-few))+" MB")
 }
 
 func (b *bench) chunkSizes() {
@@ -81,7 +86,7 @@ func (b *bench) chunkSizes() {
 		return func() float64 {
 			d := b.serve()
 			defer d.stop()
-			return b.complete(d, load{channels, size, b.seconds(3)}).cores
+			return b.complete(d, b.load(channels, size, 3)).cores
 		}
 	}
 	t := b.alternate(3, channels, withChunks(4096), withChunks(usualChunk))
@@ -94,7 +99,7 @@ func (b *bench) brokerShare() {
 	for _, model := range []string{"lanl", "lanl-mel"} {
 		broker := b.serve("--rigs=unused", "--regions=none")
 		defer broker.stop()
-		d, l := b.start("--nats", broker.url, "--model", model, "--instance=bench"), load{b.sized(12), usualChunk, b.seconds(5)}
+		d, l := b.start("--nats", broker.url, "--model", model, "--instance=bench"), b.load(b.sized(12), usualChunk, 5)
 		defer d.stop()
 		brokerBefore, ownBefore := broker.usage().seconds, cpuSeconds(os.Getpid())
 		o := b.complete(d, l)
