@@ -61,8 +61,8 @@ func (c CatalogConfig) check() error {
 		return errors.New("mu, c and b must be positive, and k and alpha 0 or more")
 	case !(e.P > 1):
 		return fmt.Errorf("p is %g: it must be over 1, or aftershocks never end", e.P)
-	case !(c.MaxMag > e.Mc):
-		return fmt.Errorf("the largest magnitude, %g, must be over Mc, %g", c.MaxMag, e.Mc)
+	case !(c.MaxMag > e.Mc && c.MaxMag <= catalog.MaxMagnitude):
+		return fmt.Errorf("the largest magnitude, %g, must be over Mc, %g, and at most %g", c.MaxMag, e.Mc, catalog.MaxMagnitude)
 	case !(c.Branching() < 1):
 		return fmt.Errorf("each event triggers %.2f others, so the catalogue grows for ever: lower k or alpha", c.Branching())
 	case e.Mu*days/(1-c.Branching()) > MaxCatalogEvents:

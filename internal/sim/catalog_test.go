@@ -92,6 +92,7 @@ func TestCatalogueRefusesWhatCannotBeDrawn(t *testing.T) {
 	for want, change := range map[string]func(*CatalogConfig){
 		"grows for ever":   func(c *CatalogConfig) { c.ETAS.K = 1 },
 		"must be over 1":   func(c *CatalogConfig) { c.ETAS.P = 1 },
+		"at most 10":       func(c *CatalogConfig) { c.MaxMag = 12 },
 		"before it starts": func(c *CatalogConfig) { c.To = c.From },
 		"lower mu":         func(c *CatalogConfig) { c.ETAS.Mu = 1e9 },
 		"must be positive": func(c *CatalogConfig) { c.B = math.NaN() },
