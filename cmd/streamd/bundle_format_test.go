@@ -1,0 +1,50 @@
+package main
+
+import (
+	"encoding/json"
+	"math"
+	"os"
+	"strings"
+	"testing"
+)
+
+// The expected messages are those of the build that wrote the bundles: see scripts/fixtures/bundle_format1.py.
+func TestBundlesOfFormat1KeepTheirMeaning(t *testing.T) {
+	for _, kind := range []string{"lab", "catalog"} {
+		base := "testdata/bundle_format1/" + kind
+		stored, err := os.ReadFile(base + ".jsonl")
+		if err != nil {
+			t.Fatal(err)
+		}
+		got, want := jsonObjects(t, mustRun(t, "predict", kind, base+".csv", "--model", base+".zip")), jsonObjects(t, string(stored))
+		if len(got) != len(want) || len(want) < 10 {
+			t.Fatalf("%s: %d messages, want %d", kind, len(got), len(want))
+		}
+		for i := range want {
+			for key, value := range want[i] {
+				if key != "hint" && !nearlySame(got[i][key], value) {
+					t.Errorf("%s, message %d: %s is %v, want %v", kind, i, key, got[i][key], value)
+				}
+			}
+		}
+	}
+}
+
+func jsonObjects(t *testing.T, text string) (objects []map[string]any) {
+	t.Helper()
+	for line := range strings.Lines(text) {
+		var object map[string]any
+		if err := json.Unmarshal([]byte(line), &object); err != nil {
+			t.Fatal(err)
+		}
+		objects = append(objects, object)
+	}
+	return objects
+}
+
+// nearlySame allows for the networks' float32 sums, whose order depends on the CPU.
+func nearlySame(got, want any) bool {
+	a, isNumber := got.(float64)
+	b, wantsNumber := want.(float64)
+	return got == want || isNumber && wantsNumber && math.Abs(a-b) <= 1e-4*math.Abs(b)+1e-6
+}
