@@ -9,6 +9,9 @@ import (
 	"strings"
 )
 
+// leadingSpace is what an editor may put before a model.
+const leadingSpace = "\ufeff \t\r\n"
+
 // ParseLightGBM reads a model saved by [Model.Text], or by save_model in
 // LightGBM 3 or 4. It takes boosted trees with one output and numeric splits.
 func ParseLightGBM(text []byte) (*Model, error) {
@@ -23,7 +26,7 @@ func parseLightGBM(data []byte) (*Model, error) {
 	if len(data) > MaxFileSize {
 		return nil, errTooLarge
 	}
-	text := strings.TrimLeft(string(data), "\ufeff \t\r\n")
+	text := strings.TrimLeft(string(data), leadingSpace)
 	if !strings.HasPrefix(text, "tree") {
 		return nil, fmt.Errorf("it starts with %.20q, not \"tree\": save it with Booster.save_model", text)
 	}

@@ -81,6 +81,7 @@ func TestDamagedXGBoostJSON(t *testing.T) {
 	for _, c := range [][3]string{
 		{`{"learner"`, "{L\x00\x00", "ends in .json"},
 		{"learner", "nodeid", `no "learner"`},
+		{smallJSON, `[{"nodeid":0,"leaf":0.5}]`, "dump_model"},
 		{"binary:logistic", "rank:ndcg", `"rank:ndcg"`},
 		{"5E-1", "[1E0]", "base_score"},
 		{`["a","b"]`, `["a"]`, "1 names for 2 features"},

@@ -78,7 +78,11 @@ func parseXGBoost(data []byte) (*Model, error) {
 	var file struct {
 		Learner *xgbLearner `json:"learner"`
 	}
-	if err := json.Unmarshal(bytes.TrimPrefix(data, []byte("\ufeff")), &file); err != nil {
+	data = bytes.TrimLeft(data, leadingSpace)
+	if bytes.HasPrefix(data, []byte("[")) {
+		return nil, errors.New("it is a list, as dump_model writes, which lacks the objective and the base score: " + advice)
+	}
+	if err := json.Unmarshal(data, &file); err != nil {
 		return nil, fmt.Errorf("%w: %s", err, advice)
 	}
 	l := file.Learner
