@@ -11,4 +11,8 @@
 // the CPU has it. Samples that are not finite, or so large that their squares
 // overflow (around 1e15), give features that are not finite or mean nothing;
 // [Inspect] is the cheap way to screen a window first.
+//
+// Where a denoised signal is almost level, rounding shows. After a step of 1,000 counts
+// or more, its peak counts are 2 to 50% over the reference's. With no noise but the
+// dither, its spectral contrast is off by up to 0.2 dB.
 package dsp
