@@ -9,12 +9,24 @@ cd "$(dirname "$0")/.."
 stage=$(mktemp -d)
 trap 'rm -rf "$stage"' EXIT
 
+# The binary holds its dependencies, whose licences ask to go with it.
+copy_licences() {
+  local source='{{if .Standard}}go {{.Root}}{{else if not .Module.Main}}{{.Module.Path}} {{.Module.Dir}}{{end}}'
+  go list -deps -f "$source" ./cmd/streamd | sort -u |
+    while read -r module dir; do
+      mkdir -p "$1/$module"
+      find "$dir" -maxdepth 1 -type f \( -iname 'licen[cs]e*' -o -iname 'notice*' -o -iname 'copying*' \) \
+        -exec install -m 644 {} "$1/$module" \;
+    done
+}
+
 for target in $targets; do
   os=${target%/*} arch=${target#*/}
   name=streamd_${version}_${os}_$arch
   mkdir "$stage/$name"
   CGO_ENABLED=0 GOOS=$os GOARCH=$arch \
     go build -trimpath -ldflags "-s -X main.version=$version" -o "$stage/$name/" ./cmd/streamd
+  CGO_ENABLED=0 GOOS=$os GOARCH=$arch copy_licences "$stage/$name/licences"
   git archive HEAD README.md CHANGELOG.md LICENSE Dockerfile docker-compose.yml configs docs examples \
     bench/reference internal/web/static/vendor/uPlot.LICENSE | tar -x -C "$stage/$name"
   tar -czf "$out/$name.tar.gz" -C "$stage" "$name"
