@@ -159,7 +159,7 @@ func (s *Stream) placeBehind(c *Chunk, emit func(Window)) {
 // index 0 that differed from that run.
 func (s *Stream) continuesRestart(c *Chunk) bool {
 	return len(s.behind) > 0 && s.behind[0].Index == 0 && c.end() > s.next &&
-		continues(&s.behind[0].Chunk, c, int64(s.config.JoinGap)) && s.ring.written <= int64(s.config.Window)
+		continues(&s.behind[0].Chunk, c, int64(s.config.JoinGap)) && s.next <= int64(s.config.Window)
 }
 
 // restart begins a new run with the chunks behind.

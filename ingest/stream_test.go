@@ -118,6 +118,13 @@ func TestRestartWithNoNewRun(t *testing.T) {
 	}
 }
 
+func TestAShortRunRestartsAfterALongOne(t *testing.T) {
+	long := with(blocks(0, 5000, 500), func(c *Chunk) { c.Run = "a" })
+	short := with([]Chunk{shifted(0, 500, 99)}, func(c *Chunk) { c.Run = "b" })
+	h := play(long, short, blocks(0, 1000, 500))
+	h.wantCounters(t, Counters{Samples: 6500, Restarts: 1})
+}
+
 func TestRestartSurvivesAPauseAndKeepsTheRunsName(t *testing.T) {
 	named := func(c *Chunk) { c.Run = "a" }
 	h := play(with(blocks(0, 5000, 1000), named), with(blocks(0, 1000, 1000), named))
