@@ -201,6 +201,9 @@ func (r *recorder) finish() {
 		ch := r.channels[name]
 		ch.stream.Flush(ch.emit)
 		r.refuseSetAside(name)
+		for range ch.stream.Held() {
+			r.refuse(r.Prefix.Samples(r.Rig, name), errSetAside)
+		}
 	}
 	r.writeMarks()
 }

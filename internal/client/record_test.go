@@ -181,12 +181,13 @@ func TestRecordTellsWhatItRefusesAndLeavesAGap(t *testing.T) {
 	}
 }
 
-func TestRecordTellsOfAChunkThatCameTooLate(t *testing.T) {
+func TestRecordTellsOfLateAndWildChunks(t *testing.T) {
 	s := startRecording(t, RecordSettings{Rig: "r1"})
 	for _, index := range []string{"0", "1000", "500", "1001"} {
 		s.send("samples.r1.a", "AB", "Index", index, "Ordered", "true")
 	}
-	if status, err := s.stop(); err != nil || status.Rejected != 1 || !strings.Contains(status.LastRejection, "too late") {
+	s.send("samples.r1.a", "AB", "Index", "9000000000")
+	if status, err := s.stop(); err != nil || status.Rejected != 2 || !strings.Contains(status.LastRejection, "too late") {
 		t.Errorf("got %+v, %v", status, err)
 	}
 }

@@ -161,7 +161,7 @@ func (r *labReplayer) stream(channels []string) (*replayedStream, error) {
 		return stream, nil
 	}
 	if r.Channel != "" && len(r.streams)+len(channels) > 1 {
-		return nil, errors.New("--channel names one channel, and the recording has more: pick one, or name each, with --channels")
+		return nil, errors.New("--channel names one channel, and the recording has more: pick one with --channels")
 	}
 	r.streams[key] = &replayedStream{played: r.played}
 	return r.streams[key], nil
