@@ -3,7 +3,6 @@ package recording
 import (
 	"errors"
 	"io"
-	"math"
 	"slices"
 	"strconv"
 	"strings"
@@ -87,15 +86,6 @@ func (w *csvWriter) appendRow(text []byte, b *Block, i int) []byte {
 	return text
 }
 
-// appendNanos writes seconds with nine decimals, several times faster than strconv's 'f' format.
 func appendNanos(text []byte, seconds float64) []byte {
-	if !(seconds >= 0 && seconds < 1e6) {
-		return strconv.AppendFloat(text, seconds, 'g', -1, 64)
-	}
-	nanos := int64(math.Round(seconds * 1e9))
-	text = strconv.AppendInt(text, nanos/1e9, 10)
-	point := len(text)
-	text = strconv.AppendInt(text, 1e9+nanos%1e9, 10) // the leading 1 keeps the zeros
-	text[point] = '.'
-	return text
+	return strconv.AppendFloat(text, seconds, 'f', 9, 64)
 }

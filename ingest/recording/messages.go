@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"strconv"
 	"time"
 
 	"github.com/labquake/streamd/ingest"
@@ -12,10 +13,10 @@ import (
 
 // message is a failure mark or a stress reading in JSON.
 type message struct {
-	Index *json.Number `json:"index"`
-	Time  time.Time    `json:"time"`
-	Value *float64     `json:"value"`
-	Run   string       `json:"run"`
+	Index *json.RawMessage `json:"index"`
+	Time  time.Time        `json:"time"`
+	Value *float64         `json:"value"`
+	Run   string           `json:"run"`
 }
 
 func (m *message) parse(data []byte) error {
@@ -38,7 +39,7 @@ func ParseMark(data []byte) (Mark, error) {
 	}
 	mark := Mark{Run: m.Run, Time: m.Time}
 	if m.Index != nil {
-		mark.Index, mark.HasIndex = wholeNumber(*m.Index)
+		mark.Index, mark.HasIndex = wholeNumber(string(*m.Index))
 	}
 	switch {
 	case !ingest.ValidRun(m.Run):
@@ -50,11 +51,11 @@ func ParseMark(data []byte) (Mark, error) {
 }
 
 // wholeNumber takes 41250000.0 and 4.125e7 too, as programs whose numbers are all floats write them.
-func wholeNumber(number json.Number) (int64, bool) {
-	if n, err := number.Int64(); err == nil {
+func wholeNumber(text string) (int64, bool) {
+	if n, err := strconv.ParseInt(text, 10, 64); err == nil {
 		return n, n >= 0
 	}
-	v, err := number.Float64()
+	v, err := strconv.ParseFloat(text, 64)
 	return int64(v), err == nil && isIndex(v)
 }
 

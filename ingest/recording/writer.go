@@ -42,7 +42,7 @@ func Create(path string) (*Writer, error) {
 		packer, _ = gzip.NewWriterLevel(file, gzip.BestSpeed) // the level is valid
 		out = packer
 	}
-	w := NewCSVWriter(out)
+	w := newCSVWriter(out)
 	if ext == Extension {
 		w = NewWriter(out, nil)
 	}
@@ -61,8 +61,8 @@ func NewWriter(out io.Writer, features []string) *Writer {
 	return w
 }
 
-// NewCSVWriter writes CSV. Its columns are those of the first block.
-func NewCSVWriter(out io.Writer) *Writer {
+// newCSVWriter writes CSV. Its columns are those of the first block.
+func newCSVWriter(out io.Writer) *Writer {
 	return &Writer{out: bufio.NewWriterSize(out, blockBytes), csv: &csvWriter{}}
 }
 

@@ -79,7 +79,7 @@ func TestEveryPrefixOfARecordingIsReadable(t *testing.T) {
 
 func TestCSVWriter(t *testing.T) {
 	var text bytes.Buffer
-	w := NewCSVWriter(&text)
+	w := newCSVWriter(&text)
 	b := Block{Chunk: pairs(1, 1, -2, 3, 4), Labels: []float64{1.5, 0.000000002}, Stress: []float64{2.25, 3}}
 	b.Chunk.Channels, b.Chunk.Scale = []string{"=cmd()", "-b,c"}, 0.5
 	if err := errors.Join(w.Write(&b), w.Close()); err != nil {
