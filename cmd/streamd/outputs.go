@@ -34,11 +34,16 @@ func checkOutput(flag, path, kind string, isOfKind func(string, os.FileInfo) boo
 	return nil
 }
 
+// forceFlag is embedded in the commands that write simulated data.
+type forceFlag struct {
+	Force bool `help:"Replace the file if it exists."`
+}
+
 // checkNewFile fails unless --out is a new or empty file, a pipe or a device. Simulated data
-// cannot be told from real, so not even an earlier simulation is replaced.
-func checkNewFile(path string) error {
-	if info, err := os.Stat(path); err == nil && info.Mode().IsRegular() && info.Size() > 0 {
-		return fmt.Errorf("--out names a file to write, but %s exists: choose another name, or delete it first", path)
+// cannot be told from real, so even an earlier simulation takes --force.
+func (f forceFlag) checkNewFile(path string) error {
+	if info, err := os.Stat(path); err == nil && info.Mode().IsRegular() && info.Size() > 0 && !f.Force {
+		return fmt.Errorf("--out names a file to write, but %s exists: choose another name, or replace it with --force", path)
 	}
 	return nil
 }

@@ -22,6 +22,7 @@ func TestDataIsNotReplacedByAnOutput(t *testing.T) {
 		{"train", "catalog", data, "--out", bundle, "--held-out", data},
 		{"simulate", "lab", "--seconds", "0.001", "--out", data},
 		{"train", "catalog", data, "--out", bundle, "--held-out", bundle},
+		{"simulate", "catalog", "--out", data},
 		{"evaluate", "lab", data, "--held-out", data},
 		{"evaluate", "catalog", data, "--model", "chile", "--held-out", data},
 		{"model", "import", "lab", data, "--out", data},
@@ -40,7 +41,26 @@ func TestEarlierOutputsMayBeReplaced(t *testing.T) {
 	dir := t.TempDir()
 	heldOut := filepath.Join(dir, "held-out.csv")
 	mustRun(t, "evaluate", "catalog", "testdata/import_catalog/simulated.csv", "--model", "chile", "--held-out", heldOut, "--report", dir)
-	if err := errors.Join(checkOutputs("../../model/builtin/chile.zip", heldOut), checkReport(dir), checkNewFile(os.DevNull)); err != nil {
+	if err := errors.Join(checkOutputs("../../model/builtin/chile.zip", heldOut), checkReport(dir), forceFlag{}.checkNewFile(os.DevNull)); err != nil {
 		t.Error(err)
+	}
+}
+
+func TestAFileIsReplacedByForce(t *testing.T) {
+	path := saveLabFile(t, "x.csv", "old\n")
+	for _, c := range [][3]string{{"lab", "--seconds=0.001", "ch1,"}, {"catalog", "--from=2024", "time,latitude,"}} {
+		mustRun(t, "simulate", c[0], c[1], "--out", path, "--force")
+		if text, _ := os.ReadFile(path); !strings.HasPrefix(string(text), c[2]) {
+			t.Errorf("simulate %s left %.40q", c[0], text)
+		}
+	}
+}
+
+func TestAPageIsNotReplacedByAReport(t *testing.T) {
+	page := saveLabFile(t, "index.html", "<h1>Our lab</h1>")
+	for _, dir := range []string{filepath.Dir(page), page} {
+		if _, _, err := streamd(t, "evaluate", "lab", "x.csv", "--report", dir); err == nil || !strings.Contains(err.Error(), "choose another name") {
+			t.Errorf("--report %s: got %v, want a refusal", dir, err)
+		}
 	}
 }

@@ -29,10 +29,12 @@ type simulateCatalogCmd struct {
 	P      float64 `group:"ETAS" default:"1.2" help:"Omori's exponent."`
 	B      float64 `group:"ETAS" default:"1" help:"Gutenberg-Richter b-value."`
 	MaxMag float64 `group:"ETAS" default:"8.5" help:"Largest magnitude."`
+
+	forceFlag
 }
 
 func (c *simulateCatalogCmd) Run(a *app) error {
-	if err := checkNewFile(c.Out); err != nil {
+	if err := c.checkNewFile(c.Out); err != nil {
 		return err
 	}
 	region, err := (&regionFlags{Box: c.Box, Mc: &c.Mc, From: c.From, To: c.To}).region()

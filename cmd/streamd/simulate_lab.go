@@ -24,6 +24,8 @@ type simulateLabCmd struct {
 	Rate     float64 `default:"4000000" help:"Samples a second."`
 	Gain     float64 `default:"1" help:"Amplifier gain, relative to the LANL rig's."`
 	Channels int     `default:"1" help:"Sensors on the fault."`
+
+	forceFlag
 }
 
 const (
@@ -32,7 +34,7 @@ const (
 )
 
 func (c *simulateLabCmd) Run(a *app) error {
-	if err := cmp.Or(c.check(), checkNewFile(c.Out)); err != nil {
+	if err := cmp.Or(c.check(), c.checkNewFile(c.Out)); err != nil {
 		return err
 	}
 	rig, err := sim.NewRig(sim.RigConfig{Seed: c.Seed, Rate: c.Rate, Gain: c.Gain, Channels: c.Channels, Cycle: c.Cycle, Start: c.Start})
