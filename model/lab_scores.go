@@ -64,7 +64,7 @@ func (s *LabScores) Describe(w io.Writer) {
 		fmt.Fprintf(w, "\nThe 80%% interval holds %.1f%% of the true values. Windows with no ttf_s: %d.\n", 100**s.Coverage, s.Unanswered)
 	}
 	if caveat := s.Caveat(); caveat != "" {
-		fmt.Fprintln(w, caveat)
+		fmt.Fprintf(w, "\n%s\n", caveat)
 	}
 }
 

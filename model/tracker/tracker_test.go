@@ -143,8 +143,9 @@ func TestUsesThePreviousCycleOnlyWhereItHelps(t *testing.T) {
 		miss, _, _ = score(p, unseen)
 		without += miss
 	}
+	t.Logf("the memory raises the error by %.1f%%", 100*(with/without-1))
 	if with > 1.06*without {
-		t.Errorf("the memory raises the error by %.1f%%", 100*(with/without-1))
+		t.Error("that is over 6%")
 	}
 }
 
