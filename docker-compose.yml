@@ -69,7 +69,7 @@ services:
 
   simulate:
     build: .
-    command: [simulate, lab, --out, /data/simulated.srec, --cycles, "4"]
+    command: [simulate, lab, --out, /data/simulated.srec, --force, --cycles, "4"]
     volumes: ["recording:/data"]
 
   rig:
