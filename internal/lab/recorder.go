@@ -1,8 +1,11 @@
 package lab
 
 import (
+	"slices"
+
 	"github.com/labquake/streamd/dsp"
 	"github.com/labquake/streamd/ingest"
+	"github.com/labquake/streamd/internal/wire"
 )
 
 // FeatureRecorder computes the features of a rig's windows as training would.
@@ -31,6 +34,9 @@ func (f *FeatureRecorder) Extract(channel string, window ingest.Window) (values 
 	samples, r := f.worker.copyOf(window), &f.worker.reading
 	e := f.scaler.Extractor(channel, samples)
 	e.Read(r, f.worker, window.State, samples)
+	if i := slices.Index(e.names, AmplitudeFeature); i >= 0 && r.Status == wire.Clipped {
+		r.Features[i] = r.Amplitude // the burst level must be learned from what the tracker will be served
+	}
 	scaled := f.scaler.channels[channel] != nil
 	return r.Features, e.scale, scaled && r.FitsTable()
 }
