@@ -8,6 +8,8 @@ import (
 	"strings"
 	"unicode"
 
+	"golang.org/x/text/unicode/norm"
+
 	"github.com/labquake/streamd/ingest"
 )
 
@@ -16,8 +18,8 @@ const maxToken = 56
 
 // token makes a heading or a file's name fit to be part of a subject.
 func token(text, otherwise string) string {
-	words := strings.FieldsFunc(text, func(r rune) bool {
-		return !unicode.IsLetter(r) && !unicode.IsDigit(r) && r != '-' && r != '_'
+	words := strings.FieldsFunc(norm.NFC.String(text), func(r rune) bool {
+		return !unicode.In(r, unicode.Letter, unicode.Mark, unicode.Digit) && r != '-' && r != '_'
 	})
 	name := strings.Join(words, "_")
 	return cmp.Or(strings.ToValidUTF8(name[:min(len(name), maxToken)], ""), otherwise)

@@ -47,6 +47,7 @@ func TestCSVLayouts(t *testing.T) {
 		"remarks":            {head: "who,a,cycle,normal_stress", row: "me,A,3,5", channels: "a"},
 		"picked":             {head: "b,other,a", row: "B,7,A", channels: "a,b", pick: []string{"A", "b"}},
 		"renamed":            {head: "p,q", row: "A,B", channels: "x,y", pick: []string{"x", "y"}},
+		"combining accents":  {head: "pie\u0301zo,ध्वनि", row: "A,B", channels: "pi\u00e9zo,ध्वनि"},
 		"same heading twice": {head: "v,v", row: "A,B", channels: "v,v_2"},
 	} {
 		t.Run(name, func(t *testing.T) {

@@ -42,6 +42,23 @@ func split(dst []string, record string, delimiter byte) (fields []string, wellQu
 	return dst, wellQuoted
 }
 
+// joinQuoted extends a record, which ends at next, over the line breaks in a quoted field. If that
+// does not mend it the quote was a stray, and the next rows are left alone. count is its lines.
+func (l *lines) joinQuoted(record string, next int, delimiter byte) (whole string, end, count int) {
+	const mostLines, mostBytes = 16, 16 << 10
+	for whole, end, count = record, next, 2; count <= mostLines; count++ {
+		line, after, err := l.peek(end)
+		if err != nil || after-next > mostBytes {
+			break
+		}
+		whole, end = whole+"\n"+string(line), after
+		if _, ok := split(nil, whole, delimiter); ok {
+			return whole, end, count
+		}
+	}
+	return record, next, 1
+}
+
 // plainField returns where the first field's delimiter is, if that field needs no
 // unquoting or trimming, and otherwise -1.
 func plainField(record string, delimiter byte) int {

@@ -16,11 +16,11 @@ const sampleLines = 200
 // space may be in any text.
 var delimiters = []byte{'\t', ';', '|', ',', Spaces}
 
-// sampleLine is a line near the top that is not blank.
+// sampleLine is a line near the top that is not blank, with any that its quotes run on to.
 type sampleLine struct {
 	text   string
-	offset int // of its start
-	number int // lines before it
+	end    int // the offset of the next
+	number int // of its last line, from 1
 }
 
 type sample []sampleLine
@@ -28,7 +28,7 @@ type sample []sampleLine
 // readSample looks ahead, consuming nothing.
 func readSample(l *lines) (sample, error) {
 	var s sample
-	for offset, number := 0, 0; len(s) < sampleLines && offset < MaxLine; number++ {
+	for offset, number := 0, 0; len(s) < sampleLines && offset < MaxLine; {
 		line, next, err := l.peek(offset)
 		if err != nil {
 			if len(s) == 0 && !errors.Is(err, io.EOF) {
@@ -36,12 +36,27 @@ func readSample(l *lines) (sample, error) {
 			}
 			break // the error comes again when reading gets there
 		}
-		if text := string(line); strings.Trim(text, " \t;|,\"") != "" {
-			s = append(s, sampleLine{text, offset, number})
+		text, end, count := l.joinAnyQuoted(string(line), next)
+		if offset, number = end, number+count; strings.Trim(text, " \t;|,\"") != "" {
+			s = append(s, sampleLine{text, end, number})
 		}
-		offset = next
 	}
 	return s, nil
+}
+
+// joinAnyQuoted is joinQuoted before the delimiter is known.
+func (l *lines) joinAnyQuoted(line string, next int) (whole string, end, count int) {
+	if strings.Count(line, `"`)%2 == 0 || isComment(line) {
+		return line, next, 1
+	}
+	for _, delimiter := range delimiters {
+		if _, wellQuoted := split(nil, line, delimiter); !wellQuoted {
+			if whole, end, count = l.joinQuoted(line, next, delimiter); count > 1 {
+				return whole, end, count
+			}
+		}
+	}
+	return line, next, 1
 }
 
 func (s sample) fields(i int, delimiter byte) []string {

@@ -71,8 +71,7 @@ func (t *Table) adopt(s sample, l layout) {
 	}
 	if l.data > 0 {
 		last := s[l.data-1]
-		_, next, _ := t.lines.peek(last.offset)
-		t.lines.advance(next, last.number+1)
+		t.lines.advance(last.end, last.number)
 	}
 }
 
@@ -115,7 +114,8 @@ func (t *Table) Next() ([]string, error) {
 		record, count := string(line), 1
 		var wellQuoted bool
 		if t.fields, wellQuoted = split(t.fields[:0], record, t.Delimiter); !wellQuoted {
-			next, count = t.joinQuotedLines(record, next)
+			record, next, count = t.lines.joinQuoted(record, next, t.Delimiter)
+			t.fields, _ = split(t.fields[:0], record, t.Delimiter)
 		}
 		t.lines.advance(next, count)
 		loneCell := record == `""` && len(t.Header) == 1 // as a CSV writer tells an empty cell from a blank line
@@ -128,24 +128,6 @@ func (t *Table) Next() ([]string, error) {
 func (t *Table) repeatsHeader() bool {
 	return len(t.fields) == len(t.Header) &&
 		strings.TrimLeft(t.fields[0], "#% \ufeff") == t.Header[0] && slices.Equal(t.fields[1:], t.Header[1:])
-}
-
-// joinQuotedLines extends a record over the line breaks in a quoted field. If
-// that does not mend it the quote was a stray, and the next rows are left alone.
-func (t *Table) joinQuotedLines(record string, next int) (size, count int) {
-	const mostLines, mostBytes = 16, 16 << 10
-	for offset, count := next, 2; count <= mostLines; count++ {
-		line, after, err := t.lines.peek(offset)
-		if err != nil || after > mostBytes {
-			break
-		}
-		record, offset = record+"\n"+string(line), after
-		if fields, ok := split(nil, record, t.Delimiter); ok {
-			t.fields = fields
-			return offset, count
-		}
-	}
-	return next, 1
 }
 
 // Line returns the number, from 1, of the line on which the last row began.

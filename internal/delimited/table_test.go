@@ -153,3 +153,17 @@ func FuzzTable(f *testing.F) {
 		}
 	})
 }
+
+func TestQuotedLineBreaksDoNotHideTheLayout(t *testing.T) {
+	for _, delimiter := range []string{",", ";", "\t"} {
+		text := "\"stray title\nnote,\"time\n(ms)\",b\n" + strings.Repeat("\"two\nlines\",1,2\n", 30)
+		table, err := delimited.NewTable(strings.NewReader(strings.ReplaceAll(text, ",", delimiter)), nil)
+		if err != nil {
+			t.Fatal(err)
+		}
+		row, err := table.Next()
+		if err != nil || !slices.Equal(row, []string{"two\nlines", "1", "2"}) || table.Line() != 4 || table.Unit(table.Column("time")) != "ms" {
+			t.Errorf("%q: under %q, line %d is %q, %v", delimiter, table.Header, table.Line(), row, err)
+		}
+	}
+}
