@@ -33,7 +33,7 @@ type schema struct {
 }
 
 func (c *collector) readTable(text io.Reader) error {
-	t, err := delimited.NewTable(text, func(names []string) bool { return lacks(c.names.columns(names)) == "" })
+	t, err := delimited.NewTable(text, c.names.isHeader)
 	if err != nil {
 		return err
 	}
@@ -87,8 +87,9 @@ func (c *collector) schemaOf(t *delimited.Table, firstRow []string) (*schema, er
 		}
 	}
 	s := &schema{columns: c.names.columns(header), longest: len(header)}
-	for _, col := range s.columns {
+	for i, col := range s.columns {
 		s.shortest = max(s.shortest, col.index+1)
+		s.columns[i].metres = col.metres || col.field == fieldDepth && strings.EqualFold(t.Unit(col.index), "m")
 	}
 	if t.Header == nil || t.Delimiter == delimited.Spaces || t.Delimiter == '|' {
 		s.longest = delimited.MaxLine // free text or further columns may end a row
@@ -96,7 +97,12 @@ func (c *collector) schemaOf(t *delimited.Table, firstRow []string) (*schema, er
 	if t.Delimiter == delimited.Spaces && s.shortest < len(header) {
 		s.shortest = max(s.shortest, min(len(header), len(firstRow))) // a blank field would shift the rest
 	}
-	return s, errors.Join(c.checkChoices(header, s.columns), c.adoptZone(header, s.columns), checkClock(header, s.columns, firstRow))
+	return s, errors.Join(c.checkChoices(header, s.columns), c.adoptZone(t, s.columns), checkClock(header, s.columns, firstRow))
+}
+
+// isHeader is not taken in by the units "UTC, deg, deg, m", which name a time and a magnitude.
+func (v vocabulary) isHeader(names []string) bool {
+	return lacks(v.columns(names)) == "" && !slices.Contains(names, "deg")
 }
 
 // columns picks the best column for each field.
@@ -182,16 +188,16 @@ var zoneInHeading = regexp.MustCompile(`^([A-Z]{2,3}T|WIB|MSK|(?i:local( time)?)
 
 // adoptZone honours a heading such as "Time (UTC+9)", and refuses to take
 // "Time (JST)" for UTC. Abbreviations do not name one zone each.
-func (c *collector) adoptZone(header []string, columns []column) error {
+func (c *collector) adoptZone(t *delimited.Table, columns []column) error {
 	for _, col := range columns {
-		_, unit := delimited.SplitUnit(header[col.index])
+		unit := t.Unit(col.index)
 		if c.times.Zone != nil || col.field != fieldTime && col.field != fieldDate || unit == "" {
 			continue
 		}
 		if zone, err := delimited.ParseZone(unit); err == nil && (strings.HasPrefix(unit, "GMT") || !zoneInHeading.MatchString(unit)) {
 			c.times.Zone = zone
 		} else if zoneInHeading.MatchString(unit) {
-			return fmt.Errorf("the column %q is not in UTC; give its zone with --zone, such as Asia/Tokyo or +09:00", header[col.index])
+			return fmt.Errorf("the column %q is not in UTC; give its zone with --zone, such as Asia/Tokyo or +09:00", t.Header[col.index])
 		}
 	}
 	return nil
