@@ -17,7 +17,8 @@ const (
 	failureShare   = 0.4
 	recentFailures = 16
 	// freaks is how many outsize falls, such as an unloading, a record may hold.
-	freaks = 2
+	freaks       = 2
+	settledAfter = 4 // failures
 )
 
 // Drop is a failure seen in the shear stress.
@@ -41,6 +42,7 @@ type DropDetector struct {
 	last         stressReading // after the median filter
 	start, peak  float64
 	trough       float64
+	loading      float64 // how far above the level the fall began
 	falling      bool
 	hasRisen     bool
 	hasFailed    bool
@@ -96,7 +98,7 @@ func (d *DropDetector) follow(now stressReading) (drop Drop, found bool) {
 		d.peak, d.steepest = now.value, 0
 		d.hasRisen = d.hasRisen || now.value > d.start+turn
 	case now.value < d.peak-turn:
-		d.falling, d.trough = true, now.value
+		d.falling, d.trough, d.loading = true, now.value, d.peak-d.level
 	}
 	return drop, found
 }
@@ -116,11 +118,20 @@ func (d *DropDetector) endFall() (Drop, bool) {
 		return drop, false
 	}
 	if !d.fixed {
-		d.recent = append(d.recent[max(len(d.recent)+1-recentFailures, 0):], drop.Size)
+		d.learn(drop.Size)
 	}
 	// Until a failure has set the size, a fall must also undo much of the loading.
 	d.hasFailed = d.hasFailed || d.fixed || d.trough < d.level-drop.Size/4
 	return drop, d.hasFailed
+}
+
+// learn notes a failure's size. One that is far more than the loading before it, as an unloading
+// is, counts for less: it would hide every later failure, and so never be forgotten.
+func (d *DropDetector) learn(size float64) {
+	if d.hasFailed && len(d.recent) >= settledAfter {
+		size = min(size, max(d.largest(), 3*d.loading))
+	}
+	d.recent = append(d.recent[max(len(d.recent)+1-recentFailures, 0):], size)
 }
 
 // FindDrops returns the failures in a whole record of stress. A first reading

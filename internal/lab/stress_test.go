@@ -110,6 +110,24 @@ func TestUnloadingDoesNotHideTheFailures(t *testing.T) {
 	}
 }
 
+func TestLiveDetectorOutlastsAnUnloading(t *testing.T) {
+	times, values, failures := stressLog(t, 1, 100, func(_ int, s float64) float64 { return s })
+	unloaded := failures[5] + 1
+	var detector lab.DropDetector
+	var after []float64
+	for i, value := range values {
+		if times[i] > unloaded {
+			value -= 100
+		}
+		if drop, found := detector.Add(times[i], value); found && drop.Time > unloaded+1 {
+			after = append(after, drop.Time)
+		}
+	}
+	if !near(after, failures[6:], 0.11) {
+		t.Errorf("found %.2f, want %.2f", after, failures[6:])
+	}
+}
+
 func TestSteadySlidingHasNoDrops(t *testing.T) {
 	random := rand.New(rand.NewPCG(1, 1))
 	times, values, _ := stressLog(t, 1, 200, func(int, float64) float64 { return 3 + 0.01*random.NormFloat64() })
