@@ -32,7 +32,7 @@ func (f *natsFlags) dial(a *app, command string) (*nats.Conn, error) {
 	// Other errors here are slow reading, which record counts, and JetStream, which feed can do without.
 	stopIfForbidden := func(_ *nats.Conn, _ *nats.Subscription, err error) {
 		if errors.Is(err, nats.ErrPermissionViolation) && strings.Contains(err.Error(), `"`+string(f.Prefix)+".") {
-			a.abort(fmt.Errorf("%w: use the login of that rig or feed, or an admin's", err))
+			a.abort(fmt.Errorf("%w: %s needs %s", err, command, loginFor(command)))
 		}
 	}
 	conn, err := connect.Dial(f.Connection, "streamd "+command, nats.ErrorHandler(stopIfForbidden))
@@ -40,6 +40,18 @@ func (f *natsFlags) dial(a *app, command string) (*nats.Conn, error) {
 		return nil, fmt.Errorf("%w: the login is missing or wrong; give --user and --password, or another kind in --help", err)
 	}
 	return conn, err
+}
+
+// loginFor names the logins of the embedded server that may run a client command.
+func loginFor(command string) string {
+	switch command {
+	case "record":
+		return "an admin's login"
+	case "status":
+		return "a dashboard's login, or an admin's"
+	default:
+		return "the login of that rig or feed, or an admin's"
+	}
 }
 
 // logger writes to stderr: for people on a terminal, as JSON otherwise.

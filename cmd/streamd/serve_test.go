@@ -268,7 +268,13 @@ func TestConfigCommands(t *testing.T) {
 		t.Errorf("replaying another rig: got %v, want the refusal named", err)
 	}
 	events := []string{"replay", "catalog", "testdata/import_catalog/simulated.csv", "--feed=chile", "--nats", daemon.natsURL}
-	for want, args := range map[string][]string{"--password": events, "an admin's": append(events, "--user=biax", "--password", password)} {
+	asRig := []string{"--nats", daemon.natsURL, "--user=biax", "--password", password}
+	for want, args := range map[string][]string{
+		"--password": events,
+		"replay needs the login of that rig or feed": append(events, asRig...),
+		"record needs an admin's":                    append([]string{"record", "--rig=biax", "--out", t.TempDir()}, asRig...),
+		"status needs a dashboard's":                 append([]string{"status"}, asRig...),
+	} {
 		if _, _, err := streamd(t, args...); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%v: got %v, want advice that holds %q", args, err, want)
 		}
