@@ -40,6 +40,17 @@ func queryURL(address string) (*url.URL, error) {
 	return u, nil
 }
 
+// Worldwide reports whether the poller would list the whole world's events: the service is known
+// to cover it, and neither the region nor a parameter in the URL selects a part.
+func (p *Poller) Worldwide() bool {
+	u, err := queryURL(p.URL)
+	if err != nil || u.RawQuery != "" || boxes(p.Region) != nil {
+		return false
+	}
+	site := "https://" + u.Host
+	return site == knownServices["usgs"] || site == knownServices["emsc"]
+}
+
 // request is a span of origin time. Services include both ends.
 type request struct {
 	from, to     time.Time
