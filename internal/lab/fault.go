@@ -15,7 +15,7 @@ const (
 	gapHint     = "Samples were lost less than a window ago."
 	nanHint     = "The window holds NaN or infinite samples. Check the sensor and Streamd-Format."
 	flatHint    = "The signal is stuck at one value. Check the sensor, its cable and its amplifier."
-	clippedHint = "The converter is saturated. Lower the gain, and train a model at the new one."
+	clippedHint = "The converter is saturated: lower the gain, and train a model at the new one. If it is not, check the byte order (Streamd-Format)."
 )
 
 const (

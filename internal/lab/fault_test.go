@@ -44,6 +44,9 @@ func TestFaultyWindowGetsNoNumberAndTheChannelRecovers(t *testing.T) {
 		{"swapped bytes", mapped(good, func(_ int, x float32) float32 {
 			return float32(int16(bits.ReverseBytes16(uint16(int16(x)))))
 		}), wire.OutOfRange, "byte order"},
+		{"volts as floats with swapped bytes", mapped(good, func(_ int, x float32) float32 {
+			return math.Float32frombits(bits.ReverseBytes32(math.Float32bits(x * 10 / 32768)))
+		}), wire.Clipped, "byte order"},
 		{"white noise of the right size", mapped(good, func(int, float32) float32 {
 			return float32(math.Round(4 + 3*random.NormFloat64()))
 		}), wire.OutOfRange, "streamd train lab"},
