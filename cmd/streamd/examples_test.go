@@ -106,7 +106,7 @@ for mistake in [lambda: rig().send(frames.T), lambda: rig().send(frames.astype("
 	if mark := marks.Count(1)[0]; *mark.Index != 7 {
 		t.Errorf("the mark is at %d", *mark.Index)
 	}
-	for _, want := range []string{"(frames, 2)", "uint8", "whole frames", "'a b'", "Authorization", "Permissions", "Streamd-Rate"} {
+	for _, want := range []string{"(frames, 2)", "uint8", "whole frames", "'a b'", "Authorization", "STREAMD_PASSWORD", "Permissions", "Streamd-Rate"} {
 		if !strings.Contains(output, want) {
 			t.Errorf("no error names %q:\n%s", want, output)
 		}

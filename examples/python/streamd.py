@@ -33,6 +33,7 @@ TIMEOUT = 30.0  # seconds to wait for the server, or for the daemon's answer
 CHUNK_BYTES = 256 << 10
 FORMATS = {"b1": "int8", "h2": "int16", "i4": "int32", "l4": "int32", "f4": "float32"}
 FORMATS |= {"d8": "float64"}  # by a buffer's struct code and item size
+LOGIN_ADVICE = ": give the right user= and password=, or set STREAMD_USER and STREAMD_PASSWORD"
 
 log = logging.getLogger("streamd")
 
@@ -155,7 +156,8 @@ class Connection:
         elif verb == "-ERR":
             # Connecting again cures the server's other complaints, such as a stale connection.
             kind = StreamdError if "Violation" in (text := " ".join(fields)) else ConnectionError
-            raise kind(f"the NATS server says {text}")
+            advice = LOGIN_ADVICE if "Authorization" in text else ""
+            raise kind(f"the NATS server says {text}{advice}")
         elif verb in ("MSG", "HMSG"):
             self._messages.put((fields[0], body[int(fields[-2]) if verb == "HMSG" else 0 :]))
 
