@@ -306,3 +306,33 @@ func TestAPI(t *testing.T) {
 		t.Errorf("a misspelt request: got %+v", ack)
 	}
 }
+
+func TestMarkBeforeTheFirstSamplesCountsOnEveryChannel(t *testing.T) {
+	t.Parallel()
+	conn := start(t, labOnly+"lab: {stale_after: 1h}").connect()
+	marks := natstest.Collect[wire.Mark](t, conn, "streamd.marks.r")
+	statuses := natstest.Collect[wire.LabStatus](t, conn, "streamd.status.lab.r.*")
+	send(t, conn, "streamd.failures.r", []byte(`{"index":300000}`))
+	for _, channel := range []string{"a", "b"} {
+		send(t, conn, "streamd.samples.r."+channel, windows(t, 2))
+		status := statuses.Find("both windows", func(s wire.LabStatus) bool { return s.Channel == channel && s.Windows == 2 })
+		if status.Failures != 1 || status.LiveError == nil {
+			t.Errorf("got %+v, want the mark counted and scored", status)
+		}
+	}
+	if got := marks.Count(1); len(got) != 1 || *got[0].Index != 300000 {
+		t.Errorf("got the marks %+v, want the one", got)
+	}
+}
+
+func TestNewRunHasAnAlertOfItsOwn(t *testing.T) {
+	t.Parallel()
+	conn := start(t, labOnly+"lab: {alert: {raise: 100, clear: 200}}").connect()
+	alerts := natstest.Collect[wire.Alert](t, conn, "streamd.alerts.lab.r.c")
+	for _, run := range []string{"first", "second"} {
+		send(t, conn, "streamd.samples.r.c", windows(t, 2), "Streamd-Run", run)
+	}
+	if got := alerts.Count(3); len(got) != 3 || got[1].Active || got[1].Status != wire.Stale || !got[2].Active {
+		t.Errorf("got %+v, want the alert raised, cleared and raised", got)
+	}
+}

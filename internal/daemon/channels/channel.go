@@ -178,6 +178,9 @@ func (c *channel) flush(worker *lab.Worker) { c.pipeline.Flush(worker, c.emit) }
 func (c *channel) publish(result *lab.Result) {
 	c.emitted = true
 	b, p := c.rig.service.bus, &result.Prediction
+	if p.Run != c.latest.Run {
+		c.withdrawAlert(p.Time)
+	}
 	c.latest = *p
 	b.Publish(b.Subjects.Predictions(wire.Lab, p.Rig, p.Channel), p)
 	if c.settings.Features {
@@ -205,5 +208,10 @@ func (c *channel) setAlert(active bool, envelope wire.Envelope, ttf float64) {
 // retire publishes what the channel holds back, and clears its alert, which nothing else would.
 func (c *channel) retire(worker *lab.Worker) {
 	c.flush(worker)
-	c.setAlert(false, wire.NewEnvelope(time.Now(), wire.Stale), c.alertValue)
+	c.withdrawAlert(time.Now())
+}
+
+// withdrawAlert clears the alert of a run that has ended.
+func (c *channel) withdrawAlert(at time.Time) {
+	c.setAlert(false, wire.NewEnvelope(at, wire.Stale), c.alertValue)
 }

@@ -96,7 +96,7 @@ func (r *rig) receiveFailure(data []byte) error {
 		failure.Index = &mark.Index
 	}
 	r.sendsMarks.Store(true)
-	r.markFailure(failure)
+	r.markFailure(failure, true)
 	return nil
 }
 
@@ -109,7 +109,7 @@ func (r *rig) receiveStress(data []byte, now time.Time) error {
 	mark, dropped := r.joint.Stress(wire.Stress{Time: reading.Time, Value: reading.Value})
 	r.jointMu.Unlock()
 	if dropped && !r.sendsMarks.Load() {
-		r.markFailure(mark)
+		r.markFailure(mark, false)
 	}
 	return nil
 }

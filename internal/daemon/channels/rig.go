@@ -1,7 +1,6 @@
 package channels
 
 import (
-	"cmp"
 	"fmt"
 	"maps"
 	"slices"
@@ -26,6 +25,7 @@ type rig struct {
 
 	mu       sync.Mutex
 	channels map[string]*channel
+	marks    waitingMarks
 
 	jointMu sync.Mutex
 	joint   *lab.Rig
@@ -100,6 +100,7 @@ func (r *rig) channelsNamed(names []string) ([]*channel, error) {
 		if err != nil {
 			return nil, err
 		}
+		r.marks.giveEarly(c)
 		channels[i], r.channels[name] = c, c
 		s.channels.Add(1)
 	}
@@ -114,6 +115,7 @@ func (r *rig) allChannels() []*channel {
 
 // resume gives a turn to the channels whose work has waited on the lease.
 func (r *rig) resume() {
+	r.publishMarks()
 	for _, c := range r.allChannels() {
 		c.schedule()
 	}
@@ -129,16 +131,6 @@ func (r *rig) freeChannels(since time.Time) {
 			r.service.channels.Add(-1)
 			c.submit(task{control: c.retire})
 		}
-	}
-}
-
-func (r *rig) markFailure(mark wire.Failure) {
-	if b := r.service.bus; r.lease.State() == lease.Held {
-		envelope := wire.NewEnvelope(cmp.Or(mark.Time, time.Now()), wire.OK)
-		b.Publish(b.Subjects.Marks(r.name), wire.Mark{Envelope: envelope, Rig: r.name, Index: mark.Index})
-	}
-	for _, c := range r.allChannels() {
-		c.submit(task{control: func(*lab.Worker) { c.pipeline.MarkFailure(mark) }})
 	}
 }
 

@@ -38,19 +38,12 @@ type scope struct {
 
 // Watch asks for a channel's waveform for a while, and reports whether this instance serves it.
 func (s *Service) Watch(rig, channel string) bool {
-	s.mu.RLock()
-	r := s.rigs[rig]
-	s.mu.RUnlock()
-	if r == nil || r.lease.State() != lease.Held {
+	c, state := s.find(rig, channel)
+	if c == nil || state != lease.Held {
 		return false
 	}
-	r.mu.Lock()
-	c := r.channels[channel]
-	r.mu.Unlock()
-	if c != nil {
-		c.scope.until.Store(new(time.Now().Add(watchFor)))
-	}
-	return c != nil
+	c.scope.until.Store(new(time.Now().Add(watchFor)))
+	return true
 }
 
 // due reports whether to publish a picture now, and whether with waveforms.

@@ -92,6 +92,9 @@ func (s *Service) Configure(settings *Settings) error {
 		if !slices.Contains(wanted, subject) {
 			errs = append(errs, subscription.Drain())
 			delete(s.subscriptions, subject)
+			if all := subjects.Samples(">"); subject == all || wanted[0] == all {
+				s.Interrupted() // a rig that is still taken changes subscription
+			}
 		}
 	}
 	for _, subject := range wanted {
@@ -153,6 +156,19 @@ func waitFor(ctx context.Context, done func() bool) {
 
 // Backlog returns the bytes that wait for a worker.
 func (s *Service) Backlog() int64 { return s.backlog.Load() }
+
+// find returns a channel, or nil, and the state of its rig's lease: Pending if the rig is unknown.
+func (s *Service) find(rig, name string) (*channel, lease.State) {
+	s.mu.RLock()
+	r := s.rigs[rig]
+	s.mu.RUnlock()
+	if r == nil {
+		return nil, lease.Pending
+	}
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	return r.channels[name], r.lease.State()
+}
 
 func (s *Service) allRigs() []*rig {
 	s.mu.RLock()

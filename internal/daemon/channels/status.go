@@ -31,21 +31,13 @@ func (s *Service) Reports(now time.Time) []Report {
 // Latest returns a channel's newest prediction, if this instance has one. standby says
 // that another instance owns the rig.
 func (s *Service) Latest(rig, channel string) (latest *wire.LabPrediction, standby bool) {
-	s.mu.RLock()
-	r := s.rigs[rig]
-	s.mu.RUnlock()
-	if r == nil {
-		return nil, false
-	}
-	r.mu.Lock()
-	c := r.channels[channel]
-	r.mu.Unlock()
+	c, state := s.find(rig, channel)
 	if c != nil {
 		if report := c.report(time.Now()); report.Latest.Schema != 0 {
 			latest = &report.Latest
 		}
 	}
-	return latest, r.lease.State() == lease.Standby
+	return latest, state == lease.Standby
 }
 
 func (c *channel) report(now time.Time) Report {
