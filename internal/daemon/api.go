@@ -6,6 +6,7 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/nats-io/nats.go"
@@ -138,8 +139,12 @@ func (d *Daemon) latest(ctx context.Context, path []string) (any, error) {
 }
 
 func (d *Daemon) events(ctx context.Context, region string) (any, error) {
+	loading := slices.Contains(d.regions.Loading(), region) // asked first, since it may end meanwhile
 	if events, ok := d.regions.Events(region); ok {
 		return events, nil
+	}
+	if loading {
+		return nil, fmt.Errorf("the region %s is loading", region)
 	}
 	if elsewhere, err := d.regions.Owned(ctx, region); elsewhere || err != nil {
 		return nil, err

@@ -161,13 +161,19 @@ func TestLiveForecastsAreScoredAsHorizonsClose(t *testing.T) {
 	hit, miss := forecasts.Find("a forecast", isAbout("hit")), forecasts.Find("a forecast", isAbout("miss"))
 	must(t, d.Close())
 
-	conn = startIn(t, dir, text).connect()
+	d = startIn(t, dir, text)
+	conn = d.connect()
 	statuses := natstest.Collect[wire.CatalogStatus](t, conn, "streamd.status.catalog.chile")
 	natstest.Ask[wire.EventsAck](t, conn, "streamd.events.chile", format.Marshal(catalog.Batch{Heartbeat: time.Now()}))
 	status := statuses.Find("two scores", func(s wire.CatalogStatus) bool { return s.Scored == 2 })
 	brier := func(ofHit, ofMiss *float64) float64 { return (1-*ofHit)*(1-*ofHit) + *ofMiss**ofMiss }
 	if want := 1 - brier(hit.Probability, miss.Probability)/brier(hit.BaseRate, miss.BaseRate); math.Abs(*status.LiveSkill-want) > 1e-12 {
 		t.Errorf("got the skill %v, want %v", *status.LiveSkill, want)
+	}
+
+	must(t, d.Reload(settings(t, dir, "regions: {chile: {model: japan}}")))
+	if s := statuses.Find("another model", func(s wire.CatalogStatus) bool { return s.Model == "japan" }); s.Scored != 0 || s.LiveSkill != nil {
+		t.Errorf("got %+v, want none of the last model's score", s)
 	}
 }
 

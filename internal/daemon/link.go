@@ -44,7 +44,11 @@ func (d *Daemon) connect(ctx context.Context, c *config.Config) (err error) {
 			d.bus.Log.Warn().Err(err).Msg("lost the NATS server; reconnecting")
 		}
 	}), nats.ReconnectHandler(func(conn *nats.Conn) {
-		d.bus.Log.Info().Stringer("nats", config.URL(conn.ConnectedUrl())).Msg("reconnected")
+		server := config.URL(conn.ConnectedUrl()).String()
+		if d.broker != nil { // the connection's own URL is then a placeholder
+			server = d.broker.URL()
+		}
+		d.bus.Log.Info().Str("nats", server).Msg("reconnected")
 		if d.running.Load() {
 			d.regions.Reconnected()
 		}

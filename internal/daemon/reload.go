@@ -1,6 +1,7 @@
 package daemon
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"slices"
@@ -47,7 +48,8 @@ func (d *Daemon) Reload(c config.Config) error {
 	}
 	d.config.Store(&c)
 	d.settings = loaded
-	return errors.Join(d.channels.Configure(loaded.channels), d.regions.Configure(loaded.regions))
+	err = errors.Join(d.channels.Configure(loaded.channels), d.regions.Configure(loaded.regions))
+	return errors.Join(err, d.link.flush(context.Background())) // the server must know of a new feed or rig
 }
 
 func fixedKeysChanged(a, b *config.Config) []string {

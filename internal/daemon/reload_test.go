@@ -1,6 +1,7 @@
 package daemon_test
 
 import (
+	"fmt"
 	"os"
 	"path/filepath"
 	"slices"
@@ -9,6 +10,8 @@ import (
 
 	"github.com/nats-io/nats.go"
 
+	"github.com/labquake/streamd/catalog"
+	"github.com/labquake/streamd/catalog/format"
 	"github.com/labquake/streamd/internal/testenv/natstest"
 	"github.com/labquake/streamd/internal/wire"
 	"github.com/labquake/streamd/model/builtin"
@@ -83,4 +86,62 @@ func TestReloadReplacesLogins(t *testing.T) {
 	must(t, d.Reload(settings(t, dir, labOnly+logins)))
 	natstest.Eventually(t, "a client with no login to be dropped", stranger.IsClosed)
 	send(t, d.connect(as("r1")), "streamd.samples.r1.c", windows(t, 1))
+}
+
+func TestRegionsAlertEndsWithItsFeedOrArea(t *testing.T) {
+	t.Parallel()
+	dir := t.TempDir()
+	const first = "regions: {chile: {}, moved: {model: chile, feed: chile}, retrained: {model: chile, feed: chile}}"
+	d := startIn(t, dir, first)
+	conn := d.connect()
+	alerts := natstest.Collect[wire.Alert](t, conn, "streamd.alerts.catalog.*")
+	forecasts := natstest.Collect[wire.CatalogPrediction](t, conn, "streamd.predictions.catalog.retrained")
+	sendEvents(t, conn, append(history(t, 10), quake("great", time.Minute, 8.5))...)
+	alerts.Count(3)
+
+	copyBundle(t, "chile", "second", filepath.Join(dir, "second.zip"))
+	must(t, d.Reload(settings(t, dir, "regions: {chile: {feed: new}, moved: {model: japan, feed: chile}, retrained: {model: second.zip, feed: chile}}")))
+	forecasts.Find("a reissue", func(p wire.CatalogPrediction) bool { return p.Model == "second" })
+	for _, alert := range alerts.Count(5)[3:] {
+		if alert.Active || alert.Status != wire.Stale || alert.Region == "retrained" {
+			t.Errorf("got %+v, want only the alerts cleared that no forecast supports", alert)
+		}
+	}
+}
+
+func TestClockOutlivesItsHeartbeat(t *testing.T) {
+	t.Parallel()
+	dir := t.TempDir()
+	d := startIn(t, dir, "")
+	conn := d.connect()
+	beat := func(at time.Time) {
+		natstest.Ask[wire.EventsAck](t, conn, "streamd.events.chile", format.Marshal(catalog.Batch{Heartbeat: at}))
+	}
+	clock := time.Now().Truncate(time.Second)
+	beat(clock)
+	for range 1001 { // as many as have the first one trimmed
+		beat(clock.AddDate(-1, 0, 0))
+	}
+	must(t, d.Close())
+
+	conn = startIn(t, dir, "").connect()
+	forecasts := natstest.Collect[wire.CatalogPrediction](t, conn, chileForecasts)
+	sendEvents(t, conn, quake("late", time.Hour, 5))
+	if p := forecasts.Find("the late event", isAbout("late")); !p.Time.Equal(clock) || len(forecasts.All()) != 1 {
+		t.Errorf("got %+v, want one forecast, as of %v", forecasts.All(), clock)
+	}
+}
+
+func TestEventsRequestIsAnsweredWhileARegionLoads(t *testing.T) {
+	t.Parallel()
+	dir := t.TempDir()
+	d := startIn(t, dir, "")
+	conn := d.connect()
+	sendEvents(t, conn, history(t, 10)...)
+	for i := range 5 {
+		must(t, d.Reload(settings(t, dir, fmt.Sprintf("regions: {chile: {stale_after: %dh}}", i+1))))
+		if got := natstest.Ask[wire.Events](t, conn, "streamd.api.events.catalog.chile", nil); !got.OK && got.Code != wire.CodeUnavailable {
+			t.Fatalf("got %+v, want the events or to ask again", got)
+		}
+	}
 }

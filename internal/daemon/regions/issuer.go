@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/labquake/streamd/catalog"
+	"github.com/labquake/streamd/internal/config"
 	"github.com/labquake/streamd/internal/daemon/store"
 	"github.com/labquake/streamd/internal/forecast"
 	"github.com/labquake/streamd/internal/wire"
@@ -40,31 +41,57 @@ func loadIssuer(ctx context.Context, r *region) (*issuer, error) {
 		r.service.bus.Log.Error().Str("region", r.name).Msg("the NATS server has lost this region's data: replay its catalogue")
 	}
 	r.saved = last.Sequence != 0
+	var issued wire.CatalogPrediction
+	_ = json.Unmarshal(last.Latest, &issued) // there may be none
+	clock := issued.Time
 	if last.Feed != r.feed.name {
-		last = store.RegionState{Sequence: last.Sequence, Feed: r.feed.name, Model: r.settings.digest}
+		last, clock = store.RegionState{Sequence: last.Sequence, Feed: r.feed.name, Alert: last.Alert}, time.Time{}
 	}
 	i := &issuer{region: r, pipeline: forecast.NewRegion(r.name, r.settings.model), state: last, heard: time.Now()}
+	if err := i.replay(ctx, clock); err != nil {
+		return nil, err
+	}
+	if last.Model != r.settings.digest {
+		i.startAfresh(&issued)
+	}
+	if len(i.outbox) > 0 {
+		return i, i.commit(ctx)
+	}
+	i.show()
+	return i, nil
+}
+
+// replay is given the time of the last forecast, since the heartbeat that set it may have been trimmed.
+func (i *issuer) replay(ctx context.Context, clock time.Time) error {
+	restore := func(batch catalog.Batch) {
+		_ = i.pipeline.Apply(batch, time.Now(), nil) // a refusal was reported when the batch was new
+	}
 	batches := 0
-	err = st.Replay(ctx, r.feed.name, last.Position, func(entry store.Entry) {
-		_ = i.pipeline.Apply(entry.Batch, time.Now(), nil) // a refusal was reported when the batch was new
+	err := i.service.store.Replay(ctx, i.feed.name, i.state.Position, func(entry store.Entry) {
+		restore(entry.Batch)
 		batches += min(1, len(entry.Events))
 		i.heard = entry.Stored
 	})
 	if err != nil {
-		return nil, err
+		return err
 	}
-	if err := last.CheckBatches(batches); err != nil {
-		return nil, err
-	}
+	restore(catalog.Batch{Heartbeat: clock})
 	if result, ok := i.pipeline.Latest(); ok {
 		i.latest = result.Prediction
-		if last.Model != r.settings.digest {
-			i.add(result)
-			return i, i.commit(ctx)
-		}
 	}
-	i.show()
-	return i, nil
+	return i.state.CheckBatches(batches)
+}
+
+// startAfresh follows a change of model or feed, and so perhaps of area. The score was of the
+// old forecasts, and so was the alert, which only a live forecast can keep raised.
+func (i *issuer) startAfresh(old *wire.CatalogPrediction) {
+	i.state.Score = store.Score{}
+	if result, ok := i.pipeline.Latest(); ok {
+		i.add(result)
+	}
+	if !isLive(&i.latest) {
+		i.setAlert(false, wire.NewEnvelope(old.Time, wire.Stale), old)
+	}
 }
 
 func (i *issuer) follow(ctx context.Context) error {
@@ -112,19 +139,28 @@ func (i *issuer) add(result *forecast.Result) {
 		names, values := result.FeatureNames, slices.Clone(result.Features)
 		i.later(func() { b.PublishFeatures(head, names, values, wire.Catalog, i.name) })
 	}
-	if p.Backfill || p.Probability == nil {
+	if isLive(&p) {
+		openHorizon(&i.state.Score, &p)
+		i.setAlert(i.levels(&p).Next(i.state.Alert, *p.Probability), p.Envelope, &p)
+	}
+}
+
+func isLive(p *wire.CatalogPrediction) bool { return !p.Backfill && p.Probability != nil }
+
+func (i *issuer) levels(p *wire.CatalogPrediction) config.Alert {
+	return i.settings.Alert.ForBaseRate(wire.Value(p.BaseRate))
+}
+
+func (i *issuer) setAlert(active bool, envelope wire.Envelope, p *wire.CatalogPrediction) {
+	if active == i.state.Alert {
 		return
 	}
-	openHorizon(&i.state.Score, &p)
-	levels := i.settings.Alert.ForBaseRate(wire.Value(p.BaseRate))
-	if active := levels.Next(i.state.Alert, *p.Probability); active != i.state.Alert {
-		i.state.Alert = active
-		alert := wire.Alert{
-			Envelope: p.Envelope, Region: i.name,
-			Active: active, Key: "probability", Value: *p.Probability, Threshold: levels.Threshold(active),
-		}
-		i.later(func() { b.PublishAlert(alert, wire.Catalog, i.name) })
+	i.state.Alert = active
+	alert := wire.Alert{Envelope: envelope, Region: i.name, Active: active, Key: "probability", Threshold: i.levels(p).Threshold(active)}
+	if p.Probability != nil {
+		alert.Value = *p.Probability
 	}
+	i.later(func() { i.service.bus.PublishAlert(alert, wire.Catalog, i.name) })
 }
 
 type featuresHead struct {
