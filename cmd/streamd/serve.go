@@ -37,7 +37,7 @@ type settingsFlags struct {
 	Instance string   `env:"STREAMD_INSTANCE" placeholder:"NAME" help:"This instance's name in statuses."`
 	Prefix   string   `env:"STREAMD_PREFIX" help:"Subject prefix (default streamd)."`
 	LogLevel string   `env:"STREAMD_LOG_LEVEL" placeholder:"LEVEL" help:"debug, info, warn or error."`
-	Open     bool     `env:"STREAMD_OPEN_TO_ANYONE" name:"open-to-anyone" help:"Allow listening beyond this machine with no login."`
+	Open     *bool    `env:"STREAMD_OPEN_TO_ANYONE" name:"open-to-anyone" help:"Allow listening beyond this machine with no login."`
 
 	config.Connection `group:"Outside server"`
 }
@@ -45,11 +45,24 @@ type settingsFlags struct {
 func (f *settingsFlags) path() string { return cmp.Or(f.File, f.Config) }
 
 func (f *settingsFlags) load() (config.Config, error) {
+	listen, connection := f.server()
 	return config.Load(f.path(), config.Overrides{
-		Connection: f.Connection, Prefix: f.Prefix, Instance: f.Instance, LogLevel: f.LogLevel,
-		Listen: f.Listen, HTTP: f.HTTP, Data: f.Data, Model: f.Model, Hop: f.Hop, Open: f.Open,
+		Connection: connection, Prefix: f.Prefix, Instance: f.Instance, LogLevel: f.LogLevel,
+		Listen: listen, HTTP: f.HTTP, Data: f.Data, Model: f.Model, Hop: f.Hop, Open: f.Open,
 		Rigs: f.Rigs, Regions: f.Regions,
 	}, builtin.Names())
+}
+
+// server lets the flag win where one of --listen and --nats is a flag, and the other a variable.
+func (f *settingsFlags) server() (listen string, connection config.Connection) {
+	listenFlag, natsFlag := f.Listen != os.Getenv("STREAMD_LISTEN"), string(f.URL) != os.Getenv("STREAMD_NATS")
+	switch {
+	case f.Listen == "" || f.URL == "" || listenFlag == natsFlag:
+		return f.Listen, f.Connection
+	case listenFlag:
+		return f.Listen, config.Connection{}
+	}
+	return "", f.Connection
 }
 
 type serveCmd struct {

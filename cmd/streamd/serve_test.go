@@ -237,6 +237,25 @@ func TestFullDiskIsNamedAndDestroysNothing(t *testing.T) {
 	wantFinalForecast(t, conn, path)
 }
 
+func TestFlagsBeatVariablesWhichBeatTheFile(t *testing.T) {
+	file := filepath.Join(t.TempDir(), "open.yaml")
+	check(t, os.WriteFile(file, []byte("open: true"), 0o600))
+	for _, c := range []struct{ variable, value, argument, want string }{
+		{"STREAMD_NATS", "nats://127.0.0.1:1", "--listen=127.0.0.1:2", "nats: {}"},
+		{"STREAMD_LISTEN", "127.0.0.1:2", "--nats=nats://127.0.0.1:1", "url: nats://127.0.0.1:1"},
+		{"STREAMD_OPEN_TO_ANYONE", "false", file, "open: false"},
+		{"STREAMD_OPEN_TO_ANYONE", "false", "--open-to-anyone", "open: true"},
+		{"STREAMD_HOP", "2000", file, "open: true"},
+	} {
+		t.Run(c.variable, func(t *testing.T) {
+			t.Setenv(c.variable, c.value)
+			if printed := mustRun(t, "config", "print", c.argument); !strings.Contains(printed, c.want) {
+				t.Errorf("%s: want %q in\n%s", c.argument, c.want, printed)
+			}
+		})
+	}
+}
+
 func TestConfigCommands(t *testing.T) {
 	file := filepath.Join(t.TempDir(), "lab.yaml")
 	steps := mustRun(t, "config", "init", "--out", file, "--rig=biax", "--host=server")

@@ -84,6 +84,26 @@ regions:
 	}
 }
 
+func TestFileNamedLikeABuiltinModelStaysAFile(t *testing.T) {
+	t.Chdir(t.TempDir())
+	if err := os.WriteFile("streamd.yaml", []byte("lab: {model: ./lanl}"), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	if c, err := Load("streamd.yaml", Overrides{}, []string{"lanl"}); err != nil || filepath.ToSlash(c.Lab.Model) != "./lanl" {
+		t.Errorf("got the model %q, %v", c.Lab.Model, err)
+	}
+}
+
+func TestClientsLoginDoesNotStopTheEmbeddedServer(t *testing.T) {
+	exported := Overrides{Connection: Connection{User: "a", Password: "hush-hush"}}
+	if c := mustLoad(t, "logins: [{user: a, password: hush-hush, role: admin}]", exported); c.NATS != (Connection{}) {
+		t.Errorf("got %+v, want no outside login", c.NATS)
+	}
+	if _, err := load(t, "", exported); err == nil || !strings.Contains(err.Error(), "STREAMD_PASSWORD") {
+		t.Errorf("with no logins: got %v, want the variable named", err)
+	}
+}
+
 func TestMistakesAreNamed(t *testing.T) {
 	for text, want := range map[string]string{
 		"lisen: x":                           `line 1: unknown key "lisen"`,

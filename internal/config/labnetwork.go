@@ -94,5 +94,5 @@ Send a recording from the rig {{.User}} (its own program logs in the same way):
   streamd replay lab FILE --rig={{word .User}} --nats={{word $.NATS}} --user={{word .User}} --password={{reveal .Password}}
 {{end}}
 Open {{.HTTP}} and log in as "dashboard", with the password in the file.
-Recording a rig and replaying catalogues need the "admin" login.
+"streamd status" takes that login too. Recording a rig and replaying catalogues need "admin".
 {{end}}`))

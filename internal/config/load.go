@@ -28,7 +28,7 @@ type Overrides struct {
 	Data       string
 	Model      string
 	Hop        int
-	Open       bool
+	Open       *bool
 	Rigs       []string
 	Regions    []string
 }
@@ -178,8 +178,11 @@ func (c *Config) resolvePaths(dir string, keepModel func(string) bool) {
 		}
 	}
 	resolveModel := func(model *string) {
-		if !keepModel(*model) {
-			resolve(model)
+		if keepModel(*model) {
+			return
+		}
+		if resolve(model); keepModel(*model) { // joining has made the file ./lanl into the name lanl
+			*model = "." + string(filepath.Separator) + *model
 		}
 	}
 	for _, path := range []*string{
@@ -206,14 +209,18 @@ func (c *Config) apply(o Overrides) error {
 	if o.Listen != "" {
 		c.NATS = Connection{}
 	}
-	c.NATS.override(o.Connection)
+	if err := c.applyLogin(o.Connection); err != nil {
+		return err
+	}
 	override(&c.Prefix, o.Prefix)
 	override(&c.Instance, o.Instance)
 	override(&c.LogLevel, o.LogLevel)
 	override(&c.Listen, o.Listen)
 	override(&c.HTTP, o.HTTP)
 	override(&c.Data, o.Data)
-	override(&c.Open, o.Open)
+	if o.Open != nil {
+		c.Open = *o.Open
+	}
 	if o.Rigs != nil {
 		c.TakeRigs = o.Rigs
 	}
@@ -231,6 +238,19 @@ func (c *Config) apply(o Overrides) error {
 		}
 	}
 	c.Regions = taken
+	return nil
+}
+
+// applyLogin allows for the client commands, which read the same variables: where the embedded
+// server has logins, one from outside the file is theirs. Where it has none, that is a mistake.
+func (c *Config) applyLogin(o Connection) error {
+	switch {
+	case !c.Embedded() || o.URL != "":
+		c.NATS.override(o)
+	case o != Connection{} && len(c.Logins) == 0:
+		return errors.New("a login such as --user or STREAMD_PASSWORD is for an outside server: give --nats too, or leave it out. " +
+			"`streamd config init` writes logins for the embedded server")
+	}
 	return nil
 }
 
