@@ -76,8 +76,8 @@ func (b *bench) memory() {
 	b.limit("peak memory of an idle daemon with its broker", peak(0, false), 60, " MB")
 	small, large := peak(few, false), peak(many, false)
 	b.limit("peak memory that an int16 channel adds", (large-small)/float64(many-few), 1.5, " MB")
+	b.limit("peak memory that a float32 channel adds", (peak(many, true)-peak(few, true))/float64(many-few), 1.5, " MB")
 	b.costs.add(fmt.Sprintf("peak memory with %d and with %d channels", few, many), figures(small)+" and "+figures(large)+" MB")
-	b.costs.add("peak memory that a float32 channel adds", figures((peak(many, true)-peak(few, true))/float64(many-few))+" MB")
 }
 
 func (b *bench) chunkSizes() {
