@@ -34,7 +34,7 @@ func (b *bench) catalogFeatures() {
 	})
 	reference := b.peer("catalog_features", 1, arguments{"path": b.writeArrays("events.bin", days, mags), "mc": mc})
 	script := b.peer("catalog_table", 1, arguments{"path": path, "mc": mc})
-	t := b.alternate(3, len(mags)-window, seismic, command("ssf"), reference, script)
+	t := b.alternate(5, len(mags)-window, seismic, command("ssf"), reference, script)
 	b.compare("the 60 catalogue features, an event", t[0], "Python reference", t[2], target{30, 100})
 	b.compare("… by the whole `features catalog` command", t[1], "the same, with pandas for the files", t[3], target{30, 100})
 

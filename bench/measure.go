@@ -30,7 +30,7 @@ func (b *bench) alternate(rounds, units int, sides ...side) []float64 {
 	for range b.sized(rounds) {
 		for i, run := range sides {
 			check(b.ctx.Err())
-			samples[i] = append(samples[i], run()/float64(units))
+			samples[i] = append(samples[i], b.turn(run)/float64(units))
 		}
 	}
 	medians := make([]float64, len(sides))
@@ -38,6 +38,16 @@ func (b *bench) alternate(rounds, units int, sides ...side) []float64 {
 		medians[i] = quantile(samples[i], 0.5)
 	}
 	return medians
+}
+
+// turn repeats a side for a second or more, and returns its mean. A shared host's speed
+// changes from moment to moment, which a brief side would sample while a long one averages it.
+func (b *bench) turn(run side) float64 {
+	start, total, runs := time.Now(), run(), 1.0
+	for !b.quick && !math.IsNaN(total) && time.Since(start) < time.Second {
+		total, runs = total+run(), runs+1
+	}
+	return total / runs
 }
 
 func quantile(values []float64, q float64) float64 {

@@ -22,7 +22,7 @@ func (b *bench) pythonFeatures(set string) side {
 
 // pythonSeconds returns what the reference takes for the features of one window.
 func (b *bench) pythonSeconds(set string) float64 {
-	return b.alternate(1, len(b.samples)/dsp.WindowSize, b.pythonFeatures(set))[0]
+	return b.alternate(3, len(b.samples)/dsp.WindowSize, b.pythonFeatures(set))[0]
 }
 
 func (b *bench) featuresCommand(program, set string) side {
@@ -45,7 +45,7 @@ func (b *bench) windowFeatures() {
 				workspace.Extract(values, plan, window)
 			}
 		})
-		t := b.alternate(3, len(windows), ours, b.featuresCommand(b.streamd(), row.set), b.pythonFeatures(row.set))
+		t := b.alternate(7, len(windows), ours, b.featuresCommand(b.streamd(), row.set), b.pythonFeatures(row.set))
 		b.compare(row.work, t[0], "Python reference", t[2], row.target)
 		b.compare("… by the whole `features lab` command", t[1]/commandRepeats, "the same", t[2], row.target)
 	}

@@ -37,13 +37,13 @@ func (b *bench) trainTrees() {
 	lab.Loss, lab.MaxLeaves, lab.MinRowsInLeaf, lab.MaxBins = trees.Fair, 4, 5, 500
 	lab.LearningRate, lab.Subsample, lab.FeatureFraction = 0.01, 0.5, 0.9
 	region.Loss, region.MaxDepth, region.LearningRate = trees.Logistic, 5, 0.1
-	for _, size := range []struct{ rows, rounds int }{{4000, 7}, {500_000, 1}} {
-		b.raceTrees("lab", lab, b.sized(size.rows), 9, max(size.rounds, 3))
-		b.raceTrees("catalogue", region, b.sized(size.rows), 60, size.rounds)
+	for _, rows := range []int{4000, 500_000} {
+		b.raceTrees("lab", lab, b.sized(rows), 9)
+		b.raceTrees("catalogue", region, b.sized(rows), 60)
 	}
 }
 
-func (b *bench) raceTrees(method string, p trees.Params, rows, features, rounds int) {
+func (b *bench) raceTrees(method string, p trees.Params, rows, features int) {
 	x, y := friedman(rows, features)
 	if p.Loss == trees.Logistic {
 		for i := range y {
@@ -57,7 +57,7 @@ func (b *bench) raceTrees(method string, p trees.Params, rows, features, rounds 
 			_, _, err := trees.Train(trees.Data{X: x, Y: y}, nil, p)
 			check(err)
 		})
-		t := b.alternate(rounds, 1, ours, b.peer("lightgbm", p.Threads, args), b.peer("xgboost", p.Threads, args))
+		t := b.alternate(3, 1, ours, b.peer("lightgbm", p.Threads, args), b.peer("xgboost", p.Threads, args))
 		faster := "LightGBM"
 		if t[2] < t[1] {
 			faster = "XGBoost"
