@@ -73,14 +73,23 @@ const maxSpareSamples = 160_000
 type buffers struct {
 	free  [][]float32
 	total int
+	idle  int // samples that have come since a chunk was last held
 }
 
 func (b *buffers) hold(c *Chunk, arrival int64) held {
+	b.idle = 0
 	h := held{samples: b.get(c.Frames()), arrival: arrival}
 	c.Decode(h.samples, 0)
 	h.Chunk = Chunk{Index: c.Index, Rate: c.Rate, Time: c.Time, Received: c.Received}
 	h.Data, h.Format = Encode(h.samples)
 	return h
+}
+
+// age frees the memory once a stream is in order again. One gap would otherwise triple a channel's size for good.
+func (b *buffers) age(samples int) {
+	if b.idle += samples; b.idle > ReorderSamples {
+		*b = buffers{}
+	}
 }
 
 func (b *buffers) get(n int) []float32 {

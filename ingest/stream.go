@@ -131,6 +131,7 @@ func (s *Stream) Push(c Chunk, emit func(Window)) error {
 	}
 	c.Rate = cmp.Or(c.Rate, s.config.Rate)
 	s.follow, s.indexed = c.end(), c.HasIndex
+	s.spare.age(c.Frames())
 	s.place(&c, emit)
 	return nil
 }
