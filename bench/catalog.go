@@ -52,7 +52,7 @@ func (b *bench) catalogFeatures() {
 // simulateCatalog writes about so many events in central Chile, over 40 years.
 func (b *bench) simulateCatalog(events int, extension string) string {
 	const eventsPerUnitRate = 37_000
-	path := b.newPath(fmt.Sprint("events", events, extension))
-	execute(b.command(b.streamd(), "simulate", "catalog", "--out", path, "--mc=4.4", "--max-mag=8", fmt.Sprint("--mu=", float64(events)/eventsPerUnitRate)))
+	path := b.path(fmt.Sprint("events", events, extension))
+	execute(b.command(b.streamd(), "simulate", "catalog", "--force", "--out", path, "--mc=4.4", "--max-mag=8", fmt.Sprint("--mu=", float64(events)/eventsPerUnitRate)))
 	return path
 }

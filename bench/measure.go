@@ -107,12 +107,6 @@ func (b *bench) streamd() string { return b.built("streamd", "build", "./cmd/str
 
 func (b *bench) path(name string) string { return filepath.Join(b.dir, name) }
 
-// newPath is for `simulate`, which writes over no file.
-func (b *bench) newPath(name string) string {
-	check(os.RemoveAll(b.path(name)))
-	return b.path(name)
-}
-
 // command prepares a program to run in the scratch directory, free of the user's settings.
 func (b *bench) command(program string, args ...string) *exec.Cmd {
 	command := exec.CommandContext(b.ctx, program, args...)

@@ -52,20 +52,18 @@ func (b *bench) writeNPY(name string, samples []int16) string {
 
 func (b *bench) scaleLab() {
 	b.scale(10, "s of samples", func(seconds int) []step {
-		rig := b.newPath("rig.srec")
 		return []step{
-			b.step("", "simulate", "lab", "--out", rig, fmt.Sprint("--seconds=", seconds)),
-			b.step("", "features", "lab", rig),
-			b.step("", "predict", "lab", rig),
-			b.step(", hop 15,000", "predict", "lab", rig, "--hop=15000"),
+			b.step("", "simulate", "lab", "--force", "--out=rig.srec", fmt.Sprint("--seconds=", seconds)),
+			b.step("", "features", "lab", "rig.srec"),
+			b.step("", "predict", "lab", "rig.srec"),
+			b.step(", hop 15,000", "predict", "lab", "rig.srec", "--hop=15000"),
 		}
 	})
 	b.scale(5, "cycles", func(cycles int) []step {
-		rig := b.newPath("rig.srec")
-		b.step("", "simulate", "lab", "--out", rig, "--cycle-length=3", fmt.Sprint("--cycles=", max(cycles, 5)))
+		b.step("", "simulate", "lab", "--force", "--out=rig.srec", "--cycle-length=3", fmt.Sprint("--cycles=", max(cycles, 5)))
 		return []step{
-			b.step(", with a report", "train", "lab", rig, "--folds=5", "--set=core", "--out=rig.zip", "--report=report"),
-			b.step(", with a report", "evaluate", "lab", rig, "--model=lanl", "--report=report"),
+			b.step(", with a report", "train", "lab", "rig.srec", "--folds=5", "--set=core", "--out=rig.zip", "--report=report"),
+			b.step(", with a report", "evaluate", "lab", "rig.srec", "--model=lanl", "--report=report"),
 		}
 	})
 }
