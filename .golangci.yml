@@ -26,149 +26,170 @@ linters:
     nolintlint:
       require-explanation: true
       require-specific: true
-    # The table of docs/architecture.md: what each package may import of this module.
+    # The table of docs/architecture.md. Each rule lists what a row may import of this module.
     depguard:
       rules:
+        bottom:
+          list-mode: lax
+          files:
+            - "${base-path}/wire/**"
+            - "${base-path}/internal/delimited/**"
+            - "!$test"
+          deny: &module [{pkg: github.com/labquake/streamd, desc: see docs/architecture.md}]
         dsp:
           list-mode: lax
-          files: ["${base-path}/dsp/**", "!$test"]
-          deny: &module [{pkg: github.com/labquake/streamd, desc: see docs/architecture.md}]
+          files:
+            - "${base-path}/dsp/**"
+            - "!$test"
+          deny: *module
           allow:
             - github.com/labquake/streamd/dsp
-            - github.com/labquake/streamd/internal/kernel
         catalog:
           list-mode: lax
-          files: ["${base-path}/catalog/**", "!$test"]
+          files:
+            - "${base-path}/catalog/**"
+            - "!$test"
           deny: *module
           allow:
             - github.com/labquake/streamd/catalog
+            - github.com/labquake/streamd/wire
             - github.com/labquake/streamd/internal/delimited
         ingest:
           list-mode: lax
-          files: ["${base-path}/ingest/**", "!$test"]
+          files:
+            - "${base-path}/ingest/**"
+            - "!$test"
           deny: *module
           allow:
             - github.com/labquake/streamd/ingest
+            - github.com/labquake/streamd/wire
             - github.com/labquake/streamd/internal/delimited
-            - github.com/labquake/streamd/internal/kernel
-            - github.com/labquake/streamd/internal/num
-            - github.com/labquake/streamd/internal/wire
+        kinds-of-model:
+          list-mode: lax
+          files:
+            - "${base-path}/model/trees/**"
+            - "${base-path}/model/network/**"
+            - "${base-path}/model/rate/**"
+            - "${base-path}/model/etas/**"
+            - "${base-path}/model/stack/**"
+            - "${base-path}/model/tracker/**"
+            - "${base-path}/model/internal/**"
+            - "!$test"
+          deny: *module
+          allow:
+            - github.com/labquake/streamd/model/trees
+            - github.com/labquake/streamd/model/network
+            - github.com/labquake/streamd/model/rate
+            - github.com/labquake/streamd/model/etas
+            - github.com/labquake/streamd/model/stack
+            - github.com/labquake/streamd/model/tracker
+            - github.com/labquake/streamd/model/internal
         model:
           list-mode: lax
-          files: ["${base-path}/model/**", "!$test"]
-          deny: *module
-          allow:
-            - github.com/labquake/streamd/model
-            - github.com/labquake/streamd/internal/kernel
-            - github.com/labquake/streamd/internal/num
-        leaves:
-          list-mode: lax
-          files: ["${base-path}/internal/wire/**", "${base-path}/internal/delimited/**", "${base-path}/internal/kernel/**", "${base-path}/internal/num/**", "!$test"]
-          deny: *module
-        config:
-          list-mode: lax
-          files: ["${base-path}/internal/config/**", "${base-path}/internal/connect/**", "!$test"]
-          deny: *module
-          allow:
-            - github.com/labquake/streamd/internal/config
-            - github.com/labquake/streamd/internal/wire
-        lab:
-          list-mode: lax
-          files: ["${base-path}/internal/lab/**", "!$test"]
+          files:
+            - "${base-path}/model/**"
+            - "!${base-path}/model/lab/**"
+            - "!${base-path}/model/forecast/**"
+            - "!$test"
           deny: *module
           allow:
             - github.com/labquake/streamd/dsp
             - github.com/labquake/streamd/catalog
             - github.com/labquake/streamd/ingest
-            - github.com/labquake/streamd/model
-            - github.com/labquake/streamd/internal/lab
-            - github.com/labquake/streamd/internal/num
-            - github.com/labquake/streamd/internal/wire
+            - github.com/labquake/streamd/wire
+            - github.com/labquake/streamd/internal/delimited
+            - github.com/labquake/streamd/model$
+            - github.com/labquake/streamd/model/builtin
+            - github.com/labquake/streamd/model/trees
+            - github.com/labquake/streamd/model/network
+            - github.com/labquake/streamd/model/rate
+            - github.com/labquake/streamd/model/etas
+            - github.com/labquake/streamd/model/stack
+            - github.com/labquake/streamd/model/tracker
+            - github.com/labquake/streamd/model/internal
         forecast:
           list-mode: lax
-          files: ["${base-path}/internal/forecast/**", "!$test"]
+          files:
+            - "${base-path}/model/forecast/**"
+            - "!$test"
           deny: *module
           allow:
             - github.com/labquake/streamd/dsp
             - github.com/labquake/streamd/catalog
             - github.com/labquake/streamd/ingest
-            - github.com/labquake/streamd/model
-            - github.com/labquake/streamd/internal/num
-            - github.com/labquake/streamd/internal/wire
-        train:
+            - github.com/labquake/streamd/wire
+            - github.com/labquake/streamd/internal/delimited
+            - github.com/labquake/streamd/model$
+            - github.com/labquake/streamd/model/builtin
+            - github.com/labquake/streamd/model/trees
+            - github.com/labquake/streamd/model/network
+            - github.com/labquake/streamd/model/rate
+            - github.com/labquake/streamd/model/etas
+            - github.com/labquake/streamd/model/stack
+            - github.com/labquake/streamd/model/tracker
+            - github.com/labquake/streamd/model/internal
+            - github.com/labquake/streamd/model/forecast
+        lab:
           list-mode: lax
-          files: ["${base-path}/internal/train/**", "!$test"]
+          files:
+            - "${base-path}/model/lab/**"
+            - "!$test"
           deny: *module
           allow:
             - github.com/labquake/streamd/dsp
             - github.com/labquake/streamd/catalog
             - github.com/labquake/streamd/ingest
-            - github.com/labquake/streamd/model
+            - github.com/labquake/streamd/wire
             - github.com/labquake/streamd/internal/delimited
-            - github.com/labquake/streamd/internal/forecast
-            - github.com/labquake/streamd/internal/lab
-            - github.com/labquake/streamd/internal/num
-            - github.com/labquake/streamd/internal/train
-            - github.com/labquake/streamd/internal/wire
-        daemon:
-          list-mode: lax
-          files: ["${base-path}/internal/daemon/**", "!$test"]
-          deny: *module
-          allow:
-            - github.com/labquake/streamd/dsp
-            - github.com/labquake/streamd/catalog
-            - github.com/labquake/streamd/ingest
-            - github.com/labquake/streamd/model
-            - github.com/labquake/streamd/internal/config
-            - github.com/labquake/streamd/internal/connect
-            - github.com/labquake/streamd/internal/daemon
-            - github.com/labquake/streamd/internal/delimited
-            - github.com/labquake/streamd/internal/forecast
-            - github.com/labquake/streamd/internal/lab
-            - github.com/labquake/streamd/internal/wire
-        client:
-          list-mode: lax
-          files: ["${base-path}/internal/client/**", "!$test"]
-          deny: *module
-          allow:
-            - github.com/labquake/streamd/catalog
-            - github.com/labquake/streamd/ingest
-            - github.com/labquake/streamd/internal/client
-            - github.com/labquake/streamd/internal/delimited
-            - github.com/labquake/streamd/internal/num
-            - github.com/labquake/streamd/internal/wire
+            - github.com/labquake/streamd/model$
+            - github.com/labquake/streamd/model/builtin
+            - github.com/labquake/streamd/model/trees
+            - github.com/labquake/streamd/model/network
+            - github.com/labquake/streamd/model/rate
+            - github.com/labquake/streamd/model/etas
+            - github.com/labquake/streamd/model/stack
+            - github.com/labquake/streamd/model/tracker
+            - github.com/labquake/streamd/model/internal
+            - github.com/labquake/streamd/model/lab
         web:
           list-mode: lax
-          files: ["${base-path}/internal/web/**", "!$test"]
+          files:
+            - "${base-path}/internal/web/**"
+            - "!$test"
           deny: *module
           allow:
-            - github.com/labquake/streamd/internal/wire
-        sim:
+            - github.com/labquake/streamd/wire
+        client:
           list-mode: lax
-          files: ["${base-path}/internal/sim/**", "!$test"]
+          files:
+            - "${base-path}/internal/client/**"
+            - "!$test"
           deny: *module
           allow:
-            - github.com/labquake/streamd/dsp
             - github.com/labquake/streamd/catalog
-            - github.com/labquake/streamd/model
+            - github.com/labquake/streamd/ingest
+            - github.com/labquake/streamd/wire
+            - github.com/labquake/streamd/internal/client
+            - github.com/labquake/streamd/internal/delimited
         examples:
           list-mode: lax
-          files: ["${base-path}/examples/**", "!$test"]
+          files:
+            - "${base-path}/examples/**"
+            - "!$test"
           deny: *module
           allow:
             - github.com/labquake/streamd/dsp
             - github.com/labquake/streamd/catalog
             - github.com/labquake/streamd/ingest
             - github.com/labquake/streamd/model
+            - github.com/labquake/streamd/wire
         pipeline:
           files:
+            - "${base-path}/wire/**"
             - "${base-path}/dsp/**"
             - "${base-path}/catalog/**"
             - "${base-path}/ingest/**"
             - "${base-path}/model/**"
-            - "${base-path}/internal/lab/**"
-            - "${base-path}/internal/forecast/**"
-            - "${base-path}/internal/train/**"
             - "!${base-path}/ingest/publish/**"
             - "!$test"
           deny:

@@ -7,7 +7,7 @@ import (
 
 	"github.com/labquake/streamd/catalog"
 	"github.com/labquake/streamd/catalog/format"
-	"github.com/labquake/streamd/catalog/generic"
+	"github.com/labquake/streamd/model/forecast"
 )
 
 // tsfreshSeconds was measured once, elsewhere, for a window of 50: tsfresh is not among the peers.
@@ -24,12 +24,12 @@ func (b *bench) catalogFeatures() {
 	command := func(set string) side {
 		return b.onOneCore(b.streamd(), "features", "catalog", path, fmt.Sprint("--mc=", mc), "--set="+set)
 	}
-	row := make([]float64, generic.Count)
+	row := make([]float64, catalog.FeatureCount)
 
 	seismic := onThreads(1, func() {
 		x := catalog.NewExtractor(window, mc, nil)
 		for i := window; i < len(mags); i++ {
-			x.Extract(row[:catalog.FeatureCount], days, mags, i)
+			x.Extract(row, days, mags, i)
 		}
 	})
 	reference := b.peer("catalog_features", 1, arguments{"path": b.writeArrays("events.bin", days, mags), "mc": mc})
@@ -39,9 +39,9 @@ func (b *bench) catalogFeatures() {
 	b.compare("… by the whole `features catalog` command", t[1], "the same, with pandas for the files", t[3], target{30, 100})
 
 	control := onThreads(1, func() {
-		x := generic.NewExtractor(window)
+		x := forecast.NewExtractor(window, mc, must(forecast.Columns(must(forecast.FeatureSet("generic")))), nil)
 		for i := window; i < len(mags); i++ {
-			x.Extract(row, mags[i-window+1:i+1])
+			x.Row(days[:i+1], mags[:i+1])
 		}
 	})
 	t = b.alternate(1, len(mags)-window, control, command("generic"))

@@ -7,9 +7,8 @@ import (
 	"slices"
 
 	"github.com/labquake/streamd/ingest"
-	"github.com/labquake/streamd/internal/lab"
-	"github.com/labquake/streamd/internal/num"
 	"github.com/labquake/streamd/model/builtin"
+	"github.com/labquake/streamd/model/lab"
 )
 
 func (b *bench) ensemble() {
@@ -23,7 +22,10 @@ func (b *bench) ensemble() {
 			var r lab.Reading
 			p.Read(&r, worker, ingest.Complete, window)
 			if p.Estimate(&r, worker); r.InRange && r.Estimates.Stack >= 0 {
-				readings, rows = append(readings, r), num.Pick(rows, r.Features, columns)
+				readings = append(readings, r)
+				for _, column := range columns {
+					rows = append(rows, r.Features[column])
+				}
 			}
 		}
 		readings, rows = slices.Repeat(readings, repeats), slices.Repeat(rows, repeats)

@@ -19,7 +19,7 @@ import (
 	"github.com/labquake/streamd/dsp"
 	"github.com/labquake/streamd/ingest"
 	"github.com/labquake/streamd/ingest/publish"
-	"github.com/labquake/streamd/internal/wire"
+	"github.com/labquake/streamd/wire"
 )
 
 const patience = time.Minute

@@ -4,13 +4,13 @@ package main
 
 import (
 	"fmt"
+	"path"
 	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 
 	"github.com/labquake/streamd/dsp"
-	"github.com/labquake/streamd/internal/kernel/signal"
 )
 
 // commandRepeats makes a command's recording 36 s long: about three cycles of a rig.
@@ -52,34 +52,31 @@ func (b *bench) windowFeatures() {
 }
 
 func (b *bench) stft() {
-	const repeats, hop, half = 300, 512, signal.FrameSize / 2
+	const repeats, halfFrame = 300, 1024
 	window := b.windows()[0]
-	padded := slices.Concat(window[:half], window, window[:half])
-	var fft signal.FrameFFT
-	ours := onThreads(1, func() {
-		for range repeats {
-			for frame := range dsp.Frames {
-				fft.Power(padded[frame*hop:])
-			}
-		}
-	})
-	t := b.alternate(7, repeats, ours, b.peer("fftw", 1, arguments{"path": b.writeArrays("padded.bin", padded), "repeats": repeats}))
+	padded := slices.Concat(window[:halfFrame], window, window[:halfFrame])
+	fftw := b.peer("fftw", 1, arguments{"path": b.writeArrays("padded.bin", padded), "repeats": repeats})
+	ours := b.goBenchmark("./dsp/internal/kernel", "WindowSTFT", repeats)
+	t := b.alternate(7, repeats, ours, fftw)
 	b.compare("STFT and power, a window", t[0], "FFTW, the transforms only", t[1], target{2, 2.5})
 }
 
-// transforms uses the benchmarks of package dsp, which alone can run its stages apart.
-func (b *bench) transforms() {
-	program := b.built("dsp.test", "test", "-c", "./dsp")
-	benchmark := func(name string) side {
-		return func() float64 {
-			var out strings.Builder
-			command := b.command(program, "-test.run=^$", "-test.bench="+name, "-test.benchtime=100x", "-test.cpu=1")
-			command.Stdout = &out
-			execute(command)
-			return must(strconv.ParseFloat(regexp.MustCompile(`(\S+) ns/op`).FindStringSubmatch(out.String())[1], 64)) / 1e9
-		}
+// goBenchmark times so many runs of a package's own benchmark, which can reach what the package does not export.
+func (b *bench) goBenchmark(pkg, name string, runs int) side {
+	program := b.built(path.Base(pkg)+".test", "test", "-c", pkg)
+	return func() float64 {
+		var out strings.Builder
+		command := b.command(program, "-test.run=^$", "-test.bench="+name, fmt.Sprint("-test.benchtime=", runs, "x"), "-test.cpu=1")
+		command.Stdout = &out
+		execute(command)
+		nanoseconds := must(strconv.ParseFloat(regexp.MustCompile(`(\S+) ns/op`).FindStringSubmatch(out.String())[1], 64))
+		return float64(runs) * nanoseconds / 1e9
 	}
-	t := b.alternate(5, 1, benchmark("Transforms"), benchmark("Paper/quiet"))
+}
+
+func (b *bench) transforms() {
+	const runs = 100
+	t := b.alternate(5, runs, b.goBenchmark("./dsp", "Transforms", runs), b.goBenchmark("./dsp", "Paper/quiet", runs))
 	b.costs.add("the transforms alone that the paper's features need, a simulated window",
 		fmt.Sprintf("%s; all the features take %s that", duration(t[0]), times(t[1]/t[0])))
 }

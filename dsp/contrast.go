@@ -6,7 +6,7 @@ import (
 
 	"github.com/tphakala/simd/f32"
 
-	"github.com/labquake/streamd/internal/kernel/signal"
+	"github.com/labquake/streamd/dsp/internal/kernel"
 )
 
 const octaveCount = 7
@@ -28,7 +28,7 @@ var octaves = func() (all [octaveCount]octave) {
 		top := int(float64(int(firstEdge)<<k) / binHertz)
 		end := top
 		if k == octaveCount-1 {
-			top, end = signal.FrameBins-1, signal.FrameBins
+			top, end = kernel.FrameBins-1, kernel.FrameBins
 		}
 		all[k] = octave{first, end, max(1, int(math.RoundToEven(quantile*float64(top-first+1))))}
 		first = top
@@ -80,7 +80,7 @@ func (c *contrastStage) measure(power []float32, extremes int) (peak, valley flo
 	if extremes == 1 {
 		return root(f32.Max(power)), root(f32.Min(power))
 	}
-	sorted := c.sorted.sized(signal.FrameBins)[:len(power)]
+	sorted := c.sorted.sized(kernel.FrameBins)[:len(power)]
 	copy(sorted, power)
 	slices.Sort(sorted)
 	for i := range extremes {
@@ -93,7 +93,7 @@ func (c *contrastStage) measure(power []float32, extremes int) (peak, valley flo
 // mean returns the contrast of a wanted octave in decibels, averaged over frames.
 func (c *contrastStage) mean(k int) float64 {
 	level := func(magnitudes []float32, top float32) float64 {
-		logs := c.sorted.sized(signal.FrameBins)[:Frames]
+		logs := c.sorted.sized(kernel.FrameBins)[:Frames]
 		f32.Log10Floored(logs, magnitudes[k*Frames:], floorUnder(top))
 		return 10 * sum(logs) / Frames
 	}

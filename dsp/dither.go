@@ -8,7 +8,7 @@ import (
 	"github.com/tphakala/simd/f32"
 	"gonum.org/v1/gonum/mathext/prng"
 
-	"github.com/labquake/streamd/internal/kernel/signal"
+	"github.com/labquake/streamd/dsp/internal/kernel"
 )
 
 const (
@@ -41,7 +41,7 @@ var dither = sync.OnceValue(func() []float32 {
 func (w *Workspace) centre(window []float32) {
 	z := w.centred.sized(WindowSize)
 	// A large offset would round the dither away, so most of it goes first.
-	signal.ShiftAdd(z, window, dither(), -typicalValue(window))
+	kernel.ShiftAdd(z, window, dither(), -typicalValue(window))
 	f32.AddScalar(z, z, -float32(w.percentile(z, 50)))
 }
 

@@ -5,7 +5,7 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/labquake/streamd/internal/kernel/signal"
+	"github.com/labquake/streamd/dsp/internal/kernel"
 )
 
 // A source is a signal that features are measured on. They are made in this order.
@@ -103,7 +103,7 @@ func contrasts(prefix string, s source) family {
 func peaks(suffix string, s source) family {
 	return family{"num_peaks_", suffix, 1, 100, func(support int) feature {
 		return feature{source: s, measure: func(_ *Workspace, y []float32) float64 {
-			return float64(signal.CountPeaks(y, support))
+			return float64(kernel.CountPeaks(y, support))
 		}}
 	}}
 }

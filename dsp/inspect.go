@@ -3,7 +3,7 @@ package dsp
 import (
 	"math"
 
-	"github.com/labquake/streamd/internal/kernel/signal"
+	"github.com/labquake/streamd/dsp/internal/kernel"
 )
 
 // A Summary describes raw samples: enough to tell a dead, clipped or wrongly scaled
@@ -31,7 +31,7 @@ func Inspect(window []float32) Summary {
 	var total, squares float64
 	for i := range parts {
 		var t, s float64
-		lows[i], highs[i], t, s = signal.Moments(part(i), centre)
+		lows[i], highs[i], t, s = kernel.Moments(part(i), centre)
 		lo, hi, total, squares = min(lo, lows[i]), max(hi, highs[i]), total+t, squares+s
 	}
 	if math.IsNaN(squares) || math.IsInf(squares, 0) {

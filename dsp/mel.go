@@ -6,7 +6,7 @@ import (
 
 	"github.com/tphakala/simd/f32"
 
-	"github.com/labquake/streamd/internal/kernel/signal"
+	"github.com/labquake/streamd/dsp/internal/kernel"
 )
 
 // MelBands is the number of mel bands, from zero frequency up to half the sample rate.
@@ -69,14 +69,14 @@ func cosineBasis(k int) []float32 {
 
 // melBank is librosa's default filter bank: triangles of unit area, evenly spaced on
 // Slaney's mel scale.
-var melBank = sync.OnceValue(func() *signal.Bank {
+var melBank = sync.OnceValue(func() *kernel.Bank {
 	step := (melKnee + math.Log(nominalRate/2/melKneeHertz)/melLogStep) / (MelBands + 1)
-	bands := make([]signal.Band, MelBands)
+	bands := make([]kernel.Band, MelBands)
 	for i := range bands {
 		mel := float64(i) * step
 		bands[i] = triangle(melToHertz(mel), melToHertz(mel+step), melToHertz(mel+2*step))
 	}
-	return signal.NewBank(bands)
+	return kernel.NewBank(bands)
 })
 
 // Slaney's scale is linear up to the knee and logarithmic above it.
@@ -91,8 +91,8 @@ func melToHertz(mel float64) float64 {
 	return melKneeHertz * math.Exp(melLogStep*(mel-melKnee))
 }
 
-func triangle(left, apex, right float64) signal.Band {
-	band := signal.Band{First: int(left/binHertz) + 1}
+func triangle(left, apex, right float64) kernel.Band {
+	band := kernel.Band{First: int(left/binHertz) + 1}
 	for bin := band.First; float64(bin)*binHertz < right; bin++ {
 		hertz := float64(bin) * binHertz
 		height := min((hertz-left)/(apex-left), (right-hertz)/(right-apex))

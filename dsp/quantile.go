@@ -6,7 +6,7 @@ import (
 
 	"github.com/tphakala/simd/f32"
 
-	"github.com/labquake/streamd/internal/kernel/signal"
+	"github.com/labquake/streamd/dsp/internal/kernel"
 )
 
 // percentile returns that percentile of x, interpolated linearly as NumPy does.
@@ -44,13 +44,13 @@ func neighbours(x []float32, percent int, scratch []float32) (lower, upper, frac
 	into, other := scratch[:len(x)], scratch[len(x):]
 	for round := 0; round < mostRounds && len(x) > 2*sampleSize; round++ {
 		lo, hi := guessRange(x, rank, round)
-		below, kept := signal.Between(into, x, lo, hi)
+		below, kept := kernel.Between(into, x, lo, hi)
 		if below > rank {
 			lo, hi = -infinity, lo
-			below, kept = signal.Between(into, x, lo, hi)
+			below, kept = kernel.Between(into, x, lo, hi)
 		} else if below+kept < rank+2 {
 			lo, hi = hi, infinity
-			below, kept = signal.Between(into, x, lo, hi)
+			below, kept = kernel.Between(into, x, lo, hi)
 		}
 		if below > rank || below+kept < rank+2 {
 			break // only NaN does this

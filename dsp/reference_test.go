@@ -11,17 +11,17 @@ import (
 
 	"codeberg.org/sbinet/npyio"
 
-	"github.com/labquake/streamd/internal/kernel/signal"
+	"github.com/labquake/streamd/dsp/internal/kernel"
 	"github.com/labquake/streamd/internal/testenv"
 )
 
 // onBothPaths runs a test with the vector kernels, if this build and CPU have them, and without.
 func onBothPaths(t *testing.T, test func(t *testing.T)) {
 	t.Helper()
-	if signal.Vectorised() {
+	if kernel.Vectorised() {
 		t.Run("vector", test)
 	}
-	defer signal.UsePortable()()
+	defer kernel.UsePortable()()
 	t.Run("portable", test)
 }
 

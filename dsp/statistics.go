@@ -5,7 +5,7 @@ import (
 
 	"github.com/tphakala/simd/f32"
 
-	"github.com/labquake/streamd/internal/kernel/signal"
+	"github.com/labquake/streamd/dsp/internal/kernel"
 )
 
 // blockSize is a length that stays in the first-level cache, and over which a
@@ -48,14 +48,14 @@ func (w *Workspace) sumAbove(y []float32, level int) (total float64) {
 	for at := 0; at < len(y); at += blockSize {
 		part := block(y, at)
 		f32.Abs(sizes, part)
-		_, kept := signal.Between(large, sizes[:len(part)], least, infinity)
+		_, kept := kernel.Between(large, sizes[:len(part)], least, infinity)
 		total += sum(large[:kept])
 	}
 	return total
 }
 
 // signChanges counts the neighbouring pairs whose signs (-1, 0 or +1) differ.
-func signChanges(y []float32) float64 { return float64(signal.CountCrossings(y, 0, 0)) }
+func signChanges(y []float32) float64 { return float64(kernel.CountCrossings(y, 0, 0)) }
 
 // crossingRate returns librosa's zero-crossing rate, averaged over frames. Each hop
 // is counted once and weighted by the frames that hold it. The padding repeats the
@@ -65,10 +65,10 @@ func crossingRate(y []float32) float64 {
 	framesFrom := func(first, last int) int { return min(last, Frames-1) - max(first, 0) + 1 }
 	total := 0
 	for hop, at := 0, 0; at < len(y); hop, at = hop+1, at+frameHop {
-		total += framesFrom(hop-1, hop+2) * signal.CountCrossings(y[at:min(at+frameHop, len(y))], negative, infinity)
+		total += framesFrom(hop-1, hop+2) * kernel.CountCrossings(y[at:min(at+frameHop, len(y))], negative, infinity)
 		if hop > 0 { // the frame that starts here lacks the pair that ends here
-			total += framesFrom(hop-1, hop+1) * signal.CountCrossings(y[at-1:at+1], negative, infinity)
+			total += framesFrom(hop-1, hop+1) * kernel.CountCrossings(y[at-1:at+1], negative, infinity)
 		}
 	}
-	return float64(total) / (Frames * signal.FrameSize)
+	return float64(total) / (Frames * kernel.FrameSize)
 }

@@ -1,6 +1,6 @@
 package dsp
 
-import "github.com/labquake/streamd/internal/kernel/signal"
+import "github.com/labquake/streamd/dsp/internal/kernel"
 
 const (
 	// Frames is the number of short-time spectra in a window. Frame t is the 2,048
@@ -11,7 +11,7 @@ const (
 	// The method leaves librosa at its default rate, whatever the sensor's, so these
 	// only fix where the mel and contrast bands fall.
 	nominalRate = 22_050
-	binHertz    = float64(nominalRate) / signal.FrameSize
+	binHertz    = float64(nominalRate) / kernel.FrameSize
 
 	// librosa's floors on a conversion to decibels: absolute, and under the largest value.
 	leastLevel = 1e-10
@@ -21,7 +21,7 @@ const (
 // shortTime gives the short-time power spectra of a signal, a frame at a time, so
 // that they are used while still in the cache and never stored.
 type shortTime struct {
-	fft    signal.FrameFFT
+	fft    kernel.FrameFFT
 	padded buffer
 }
 
@@ -32,11 +32,11 @@ func (s *shortTime) power(y []float32, t int) []float32 {
 
 // frame returns the samples of frame t, reflecting y about its end samples.
 func (s *shortTime) frame(y []float32, t int) []float32 {
-	start, last := t*frameHop-signal.FrameSize/2, len(y)-1
-	if start >= 0 && start+signal.FrameSize <= len(y) {
+	start, last := t*frameHop-kernel.FrameSize/2, len(y)-1
+	if start >= 0 && start+kernel.FrameSize <= len(y) {
 		return y[start:]
 	}
-	padded := s.padded.sized(signal.FrameSize)
+	padded := s.padded.sized(kernel.FrameSize)
 	before := max(-start, 0)
 	for i := range before {
 		padded[i] = y[before-i]

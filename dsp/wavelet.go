@@ -5,7 +5,7 @@ import (
 
 	"github.com/tphakala/simd/f32"
 
-	"github.com/labquake/streamd/internal/kernel/signal"
+	"github.com/labquake/streamd/dsp/internal/kernel"
 )
 
 const (
@@ -17,7 +17,7 @@ const (
 )
 
 // db4 is the scaling filter of Daubechies' wavelet with four vanishing moments.
-var db4 = [signal.Taps]float32{
+var db4 = [kernel.Taps]float32{
 	0.2303778133088965, 0.7148465705529157, 0.6308807679298589, -0.027983769416859854,
 	-0.18703481171909309, 0.030841381835560764, 0.0328830116668852, -0.010597401785069032,
 }
@@ -63,28 +63,28 @@ func reconstruct(dst, bands []float32, threshold float32, scratch []float32) {
 // odd length. Coefficient i comes from samples 2i-3 to 2i+4.
 func analyse(approx, detail, y []float32) {
 	n := len(approx)
-	signal.Analyse(approx[2:n-3], detail[2:], y[1:], &db4)
+	kernel.Analyse(approx[2:n-3], detail[2:], y[1:], &db4)
 	for _, i := range [...]int{0, 1, n - 3, n - 2, n - 1} {
-		var wrapped [signal.Taps]float32
+		var wrapped [kernel.Taps]float32
 		for m := range wrapped {
 			wrapped[m] = y[min((2*i-3+m+2*n)%(2*n), len(y)-1)]
 		}
-		signal.Analyse(approx[i:i+1], detail[i:], wrapped[:], &db4)
+		kernel.Analyse(approx[i:i+1], detail[i:], wrapped[:], &db4)
 	}
 }
 
 // synthesise inverts analyse. Samples 2i+3 and 2i+4 come from coefficients i to i+3.
 func synthesise(dst, approx, detail []float32, threshold float32) {
-	const reach = signal.Taps/2 - 1
+	const reach = kernel.Taps/2 - 1
 	n := len(approx)
-	signal.Synthesise(dst[reach:2*n-reach], approx, detail, &db4, threshold)
+	kernel.Synthesise(dst[reach:2*n-reach], approx, detail, &db4, threshold)
 
 	// The samples at both ends come from the coefficients around the seam.
 	var a, d, seam [2 * reach]float32
 	for i := range a {
 		a[i], d[i] = approx[(n-reach+i)%n], detail[(n-reach+i)%n]
 	}
-	signal.Synthesise(seam[:], a[:], d[:], &db4, threshold)
+	kernel.Synthesise(seam[:], a[:], d[:], &db4, threshold)
 	copy(dst[2*n-reach:], seam[:reach])
 	copy(dst, seam[reach:])
 }

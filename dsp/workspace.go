@@ -3,7 +3,7 @@ package dsp
 import (
 	"fmt"
 
-	"github.com/labquake/streamd/internal/kernel/signal"
+	"github.com/labquake/streamd/dsp/internal/kernel"
 )
 
 // WindowSize is the number of samples in a window: 37.5 ms at 4 MHz.
@@ -25,7 +25,7 @@ type Workspace struct {
 	frames   shortTime
 	mel      melStage
 	contrast contrastStage
-	longFFT  signal.LongFFT
+	longFFT  kernel.LongFFT
 }
 
 // NewWorkspace returns an empty workspace.
@@ -101,7 +101,7 @@ func (w *Workspace) run(dst []float64, p *pass, y []float32) {
 	for _, s := range p.steps {
 		if s.width != width {
 			width = s.width
-			signal.RollingVariance(w.series.sized(WindowSize), y, width)
+			kernel.RollingVariance(w.series.sized(WindowSize), y, width)
 		}
 		if !s.stages.long {
 			dst[s.slot] = s.measure(w, y)

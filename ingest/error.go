@@ -3,7 +3,7 @@ package ingest
 import (
 	"fmt"
 
-	"github.com/labquake/streamd/internal/wire"
+	"github.com/labquake/streamd/wire"
 )
 
 // The stable codes of an [Error].

@@ -4,7 +4,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/labquake/streamd/internal/wire"
+	"github.com/labquake/streamd/wire"
 )
 
 // ParseMessage is [ParseChunk] for a message on a rig's subject, whose tokens after the rig are

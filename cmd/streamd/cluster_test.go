@@ -23,7 +23,7 @@ import (
 	"github.com/labquake/streamd/internal/config"
 	"github.com/labquake/streamd/internal/connect"
 	"github.com/labquake/streamd/internal/testenv/natstest"
-	"github.com/labquake/streamd/internal/wire"
+	"github.com/labquake/streamd/wire"
 )
 
 func startCluster(t *testing.T) (nodes map[string]*natsNode, urls string) {

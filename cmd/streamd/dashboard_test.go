@@ -10,7 +10,7 @@ import (
 
 	"github.com/labquake/streamd/dsp"
 	"github.com/labquake/streamd/internal/testenv/natstest"
-	"github.com/labquake/streamd/internal/wire"
+	"github.com/labquake/streamd/wire"
 )
 
 func TestDashboardShowsTheDemoAndSurvivesARestart(t *testing.T) {

@@ -16,7 +16,7 @@ import (
 	"github.com/labquake/streamd/internal/connect"
 	"github.com/labquake/streamd/internal/daemon"
 	"github.com/labquake/streamd/internal/demo"
-	"github.com/labquake/streamd/internal/wire"
+	"github.com/labquake/streamd/wire"
 )
 
 type demoCmd struct {

@@ -9,8 +9,8 @@ import (
 
 	"github.com/labquake/streamd/catalog"
 	"github.com/labquake/streamd/internal/delimited"
-	"github.com/labquake/streamd/internal/train/catalogtrain"
 	"github.com/labquake/streamd/model"
+	"github.com/labquake/streamd/model/forecast/forecasttrain"
 )
 
 type evaluateCatalogCmd struct {
@@ -47,11 +47,11 @@ func (c *evaluateCatalogCmd) Run(a *app) error {
 	if err != nil {
 		return fmt.Errorf("model %q (%s): %w", m.Name(), bundle.Catalog.Region, err)
 	}
-	data := catalogtrain.NewData(catalogSource(c.Files), store, batch)
+	data := forecasttrain.NewData(catalogSource(c.Files), store, batch)
 	if from.IsZero() {
-		from = catalogtrain.UnseenFrom(bundle.Catalog, data)
+		from = forecasttrain.UnseenFrom(bundle.Catalog, data)
 	}
-	e, err := catalogtrain.Evaluate(a.ctx, bundle, data, from)
+	e, err := forecasttrain.Evaluate(a.ctx, bundle, data, from)
 	if err != nil {
 		return err
 	}
@@ -75,7 +75,7 @@ type catalogScoreFlags struct {
 }
 
 // save writes the files that were asked for.
-func (f *catalogScoreFlags) save(a *app, e *catalogtrain.Evaluation, b catalog.Batch) error {
+func (f *catalogScoreFlags) save(a *app, e *forecasttrain.Evaluation, b catalog.Batch) error {
 	if f.HeldOut != "" {
 		if err := os.WriteFile(f.HeldOut, forecastsCSV(e), 0o644); err != nil {
 			return err
@@ -95,7 +95,7 @@ func (f *catalogScoreFlags) save(a *app, e *catalogtrain.Evaluation, b catalog.B
 	return err
 }
 
-func forecastsCSV(e *catalogtrain.Evaluation) []byte {
+func forecastsCSV(e *forecasttrain.Evaluation) []byte {
 	text := []byte("time,kind,event_id,probability,base_rate,trees_probability,rate_probability,x6,quiet,label\n")
 	kind, bit := map[bool]string{false: "event", true: "day"}, map[bool]int{true: 1}
 	for _, f := range e.Forecasts {
@@ -107,7 +107,7 @@ func forecastsCSV(e *catalogtrain.Evaluation) []byte {
 }
 
 // printCatalogScores prints the same keys for train and evaluate.
-func printCatalogScores(a *app, b *model.Bundle, e *catalogtrain.Evaluation) error {
+func printCatalogScores(a *app, b *model.Bundle, e *forecasttrain.Evaluation) error {
 	m := b.Catalog
 	out := json.NewEncoder(a.stdout)
 	out.SetIndent("", "  ")

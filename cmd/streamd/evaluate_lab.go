@@ -4,8 +4,8 @@ import (
 	"cmp"
 	"fmt"
 
-	"github.com/labquake/streamd/internal/lab/scan"
-	"github.com/labquake/streamd/internal/train/labtrain"
+	"github.com/labquake/streamd/model/lab/labtrain"
+	"github.com/labquake/streamd/model/lab/scan"
 )
 
 type evaluateLabCmd struct {

@@ -20,7 +20,7 @@ import (
 
 	"github.com/labquake/streamd/internal/testenv"
 	"github.com/labquake/streamd/internal/testenv/natstest"
-	"github.com/labquake/streamd/internal/wire"
+	"github.com/labquake/streamd/wire"
 )
 
 func repositoryFile(t *testing.T, path string) string {

@@ -10,7 +10,7 @@ import (
 
 	"github.com/labquake/streamd/catalog"
 	"github.com/labquake/streamd/internal/delimited"
-	"github.com/labquake/streamd/internal/forecast"
+	"github.com/labquake/streamd/model/forecast"
 )
 
 type featuresCatalogCmd struct {

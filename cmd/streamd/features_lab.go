@@ -12,8 +12,8 @@ import (
 
 	"github.com/labquake/streamd/dsp"
 	"github.com/labquake/streamd/internal/delimited"
-	"github.com/labquake/streamd/internal/lab/scan"
-	"github.com/labquake/streamd/internal/wire"
+	"github.com/labquake/streamd/model/lab/scan"
+	"github.com/labquake/streamd/wire"
 )
 
 type featuresLabCmd struct {

@@ -6,7 +6,7 @@ import (
 
 	"github.com/labquake/streamd/internal/client"
 	"github.com/labquake/streamd/internal/client/fdsn"
-	"github.com/labquake/streamd/internal/wire"
+	"github.com/labquake/streamd/wire"
 )
 
 type feedFDSNCmd struct {

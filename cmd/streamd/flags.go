@@ -14,7 +14,9 @@ import (
 
 	"github.com/labquake/streamd/internal/config"
 	"github.com/labquake/streamd/internal/connect"
-	"github.com/labquake/streamd/internal/wire"
+	"github.com/labquake/streamd/internal/report"
+	"github.com/labquake/streamd/model"
+	"github.com/labquake/streamd/wire"
 )
 
 // natsFlags is embedded in every command that talks to a running daemon.
@@ -66,4 +68,9 @@ func (a *app) logger() zerolog.Logger {
 func isTerminal(w io.Writer) bool {
 	file, ok := w.(*os.File)
 	return ok && term.IsTerminal(int(file.Fd()))
+}
+
+// progress shows a stage of a long job on stderr.
+func (a *app) progress(label string, steps int) model.Stage {
+	return report.NewProgress(a.stderr, label, steps)
 }

@@ -10,12 +10,12 @@ import (
 
 	"github.com/labquake/streamd/dsp"
 	"github.com/labquake/streamd/ingest/recording"
-	"github.com/labquake/streamd/internal/lab"
-	"github.com/labquake/streamd/internal/lab/scan"
-	"github.com/labquake/streamd/internal/train/labtrain"
-	"github.com/labquake/streamd/internal/train/report"
+	"github.com/labquake/streamd/internal/report"
 	"github.com/labquake/streamd/model"
 	"github.com/labquake/streamd/model/builtin"
+	"github.com/labquake/streamd/model/lab"
+	"github.com/labquake/streamd/model/lab/labtrain"
+	"github.com/labquake/streamd/model/lab/scan"
 )
 
 // windowFlags is embedded in every command that cuts recordings into windows.
@@ -86,7 +86,7 @@ type labBundleFlags struct {
 }
 
 func (f *labBundleFlags) trainConfig(a *app, out string, files []string) labtrain.Config {
-	c := labtrain.Config{Name: f.Name, Data: f.About, Limits: f.Limit, Settings: f.settings(), Log: a.stderr}
+	c := labtrain.Config{Name: f.Name, Data: f.About, Limits: f.Limit, Settings: f.settings(), Progress: a.progress}
 	if c.Name == "" && out != "" {
 		c.Name = strings.TrimSuffix(filepath.Base(out), filepath.Ext(out))
 	}

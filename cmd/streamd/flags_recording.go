@@ -6,7 +6,7 @@ import (
 
 	"github.com/labquake/streamd/dsp"
 	"github.com/labquake/streamd/ingest/recording"
-	"github.com/labquake/streamd/internal/wire"
+	"github.com/labquake/streamd/wire"
 )
 
 // recordingFlags is embedded in every command that reads a recording.

@@ -4,7 +4,7 @@ import (
 	"fmt"
 
 	"github.com/labquake/streamd/catalog"
-	"github.com/labquake/streamd/internal/train/catalogtrain"
+	"github.com/labquake/streamd/model/forecast/forecasttrain"
 	"github.com/labquake/streamd/model/trees"
 )
 
@@ -23,7 +23,7 @@ func (c *importCatalogCmd) Run(a *app) (err error) {
 	if err := checkOutputs(c.Out, ""); err != nil {
 		return err
 	}
-	in := catalogtrain.Imported{Window: c.Window}
+	in := forecasttrain.Imported{Window: c.Window}
 	if in.TrainedTo, err = parseDateFlag("--trained-to", c.TrainedTo); err != nil {
 		return err
 	}
@@ -36,7 +36,7 @@ func (c *importCatalogCmd) Run(a *app) (err error) {
 	if err != nil {
 		return err
 	}
-	bundle, err := catalogtrain.Import(a.ctx, data, c.target(), in)
+	bundle, err := forecasttrain.Import(a.ctx, data, c.target(), in)
 	if err != nil {
 		return fmt.Errorf("importing %s: %w", c.Trees, err)
 	}

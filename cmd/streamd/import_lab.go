@@ -7,9 +7,9 @@ import (
 	"os"
 
 	"github.com/labquake/streamd/ingest"
-	"github.com/labquake/streamd/internal/lab/scan"
-	"github.com/labquake/streamd/internal/train/labtrain"
 	"github.com/labquake/streamd/model"
+	"github.com/labquake/streamd/model/lab/labtrain"
+	"github.com/labquake/streamd/model/lab/scan"
 	"github.com/labquake/streamd/model/trees"
 )
 

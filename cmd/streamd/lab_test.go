@@ -13,8 +13,8 @@ import (
 	"testing"
 
 	"github.com/labquake/streamd/internal/testenv"
-	"github.com/labquake/streamd/internal/wire"
 	"github.com/labquake/streamd/model"
+	"github.com/labquake/streamd/wire"
 )
 
 func labMessages(t *testing.T, args ...string) (messages []wire.LabPrediction) {

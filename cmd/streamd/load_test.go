@@ -19,7 +19,7 @@ import (
 	"github.com/labquake/streamd/ingest"
 	"github.com/labquake/streamd/internal/client"
 	"github.com/labquake/streamd/internal/testenv/natstest"
-	"github.com/labquake/streamd/internal/wire"
+	"github.com/labquake/streamd/wire"
 )
 
 // These two need the whole machine, so they run only when asked.

@@ -28,7 +28,7 @@ import (
 	"github.com/labquake/streamd/internal/sim"
 	"github.com/labquake/streamd/internal/testenv"
 	"github.com/labquake/streamd/internal/testenv/natstest"
-	"github.com/labquake/streamd/internal/wire"
+	"github.com/labquake/streamd/wire"
 )
 
 // schemas are those of configs/schemas, with the subjects that they describe.

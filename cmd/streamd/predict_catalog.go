@@ -7,9 +7,9 @@ import (
 	"time"
 
 	"github.com/labquake/streamd/catalog"
-	"github.com/labquake/streamd/internal/forecast"
 	"github.com/labquake/streamd/model"
 	"github.com/labquake/streamd/model/builtin"
+	"github.com/labquake/streamd/model/forecast"
 )
 
 type predictCatalogCmd struct {

@@ -5,9 +5,9 @@ import (
 	"encoding/json"
 	"errors"
 
-	"github.com/labquake/streamd/internal/lab"
-	"github.com/labquake/streamd/internal/lab/scan"
-	"github.com/labquake/streamd/internal/wire"
+	"github.com/labquake/streamd/model/lab"
+	"github.com/labquake/streamd/model/lab/scan"
+	"github.com/labquake/streamd/wire"
 )
 
 type predictLabCmd struct {

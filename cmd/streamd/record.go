@@ -13,8 +13,8 @@ import (
 	"github.com/labquake/streamd/ingest"
 	"github.com/labquake/streamd/internal/client"
 	"github.com/labquake/streamd/internal/config"
-	"github.com/labquake/streamd/internal/lab"
 	"github.com/labquake/streamd/model/builtin"
+	"github.com/labquake/streamd/model/lab"
 )
 
 // recordProgressEvery is how often a healthy recording is logged.

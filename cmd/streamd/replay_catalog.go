@@ -6,7 +6,7 @@ import (
 	"strings"
 
 	"github.com/labquake/streamd/internal/client"
-	"github.com/labquake/streamd/internal/wire"
+	"github.com/labquake/streamd/wire"
 )
 
 type replayCatalogCmd struct {

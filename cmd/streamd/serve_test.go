@@ -25,7 +25,7 @@ import (
 	"github.com/labquake/streamd/internal/sim"
 	"github.com/labquake/streamd/internal/testenv"
 	"github.com/labquake/streamd/internal/testenv/natstest"
-	"github.com/labquake/streamd/internal/wire"
+	"github.com/labquake/streamd/wire"
 )
 
 type flatMessage = map[string]any

@@ -7,7 +7,7 @@ import (
 	"strings"
 
 	"github.com/labquake/streamd/catalog"
-	"github.com/labquake/streamd/internal/train/catalogtrain"
+	"github.com/labquake/streamd/model/forecast/forecasttrain"
 )
 
 type trainCatalogCmd struct {
@@ -30,8 +30,8 @@ func (c *trainCatalogCmd) Run(a *app) error {
 	if err != nil {
 		return err
 	}
-	trained, err := catalogtrain.Train(a.ctx, data, catalogtrain.Config{
-		Target: c.target(), Windows: c.Window, Set: c.Set, Seed: c.Seed, EstimateMc: c.Mc == nil, Progress: a.stderr,
+	trained, err := forecasttrain.Train(a.ctx, data, forecasttrain.Config{
+		Target: c.target(), Windows: c.Window, Set: c.Set, Seed: c.Seed, EstimateMc: c.Mc == nil, Progress: a.progress,
 	})
 	if err != nil {
 		return err
@@ -61,15 +61,15 @@ type targetFlags struct {
 	Horizon   float64 `default:"15" help:"Forecast this many days ahead."`
 }
 
-func (f *targetFlags) target() catalogtrain.Target {
-	t := catalogtrain.Target{Name: f.Name, Magnitude: f.Magnitude, HorizonDays: f.Horizon}
+func (f *targetFlags) target() forecasttrain.Target {
+	t := forecasttrain.Target{Name: f.Name, Magnitude: f.Magnitude, HorizonDays: f.Horizon}
 	if t.Name == "" {
 		t.Name = strings.TrimSuffix(filepath.Base(f.Out), filepath.Ext(f.Out))
 	}
 	return t
 }
 
-func loadCatalogData(a *app, reading *catalogFlags, paths []string, load func([]catalog.Event) (*catalog.Store, error)) (catalog.Batch, *catalogtrain.Data, error) {
+func loadCatalogData(a *app, reading *catalogFlags, paths []string, load func([]catalog.Event) (*catalog.Store, error)) (catalog.Batch, *forecasttrain.Data, error) {
 	batch, err := readScreened(a, reading, paths...)
 	if err != nil {
 		return batch, nil, err
@@ -78,7 +78,7 @@ func loadCatalogData(a *app, reading *catalogFlags, paths []string, load func([]
 	if err != nil {
 		return batch, nil, fmt.Errorf("%s: %w", catalogSource(paths), err)
 	}
-	return batch, catalogtrain.NewData(catalogSource(paths), store, batch), nil
+	return batch, forecasttrain.NewData(catalogSource(paths), store, batch), nil
 }
 
 // catalogSource names files without their folders, which a bundle should not reveal.

@@ -10,8 +10,8 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/labquake/streamd/internal/wire"
 	"github.com/labquake/streamd/model"
+	"github.com/labquake/streamd/wire"
 )
 
 func simulatedCatalogFile(t *testing.T, name string, flags ...string) string {

@@ -5,8 +5,8 @@ import (
 	"errors"
 	"fmt"
 
-	"github.com/labquake/streamd/internal/lab/scan"
-	"github.com/labquake/streamd/internal/train/labtrain"
+	"github.com/labquake/streamd/model/lab/labtrain"
+	"github.com/labquake/streamd/model/lab/scan"
 )
 
 type trainLabCmd struct {

@@ -10,7 +10,7 @@ import (
 
 	"github.com/nats-io/nats.go"
 
-	"github.com/labquake/streamd/internal/wire"
+	"github.com/labquake/streamd/wire"
 )
 
 // How far an acknowledged publisher runs ahead of the answers.

@@ -18,7 +18,7 @@ import (
 	"github.com/nats-io/nats.go"
 
 	"github.com/labquake/streamd/ingest"
-	"github.com/labquake/streamd/internal/wire"
+	"github.com/labquake/streamd/wire"
 )
 
 // Config describes a rig. Rig is required, and so are Channels and Rate unless every chunk has its own.

@@ -6,7 +6,7 @@ import (
 	"slices"
 
 	"github.com/labquake/streamd/ingest"
-	"github.com/labquake/streamd/internal/num"
+	"github.com/labquake/streamd/internal/delimited"
 )
 
 // clock follows a recording's column of times or row numbers, to find its rate and its breaks.
@@ -34,7 +34,7 @@ func newClock(values []float64) (*clock, error) {
 		switch change := values[i] - values[i-1]; {
 		case change == 0:
 			continue
-		case change > 0 && num.Finite(change):
+		case change > 0 && delimited.Finite(change):
 			rises, lengths = append(rises, change), append(lengths, since)
 		case change < 0:
 			falls++
@@ -59,7 +59,7 @@ func newClock(values []float64) (*clock, error) {
 		}
 	}
 	c.step = span / float64(rows)
-	if row := slices.IndexFunc(values, num.Finite); row > 0 {
+	if row := slices.IndexFunc(values, delimited.Finite); row > 0 {
 		values[0] = values[row] - float64(row)*c.step
 	}
 	return c, nil
@@ -71,10 +71,10 @@ func (c *clock) rate(unit float64) float64 {
 	if (ingest.Chunk{Rate: rate}).Check() != nil {
 		return 0
 	}
-	if rounded := num.Round(rate, 3); math.Abs(rounded-rate) < 3e-4*rate {
+	if rounded := delimited.Round(rate, 3); math.Abs(rounded-rate) < 3e-4*rate {
 		return rounded
 	}
-	return num.Round(rate, 7)
+	return delimited.Round(rate, 7)
 }
 
 // follow appends the breaks among the next values to cuts, and fills in values that are missing.
@@ -84,7 +84,7 @@ func (c *clock) follow(cuts []cut, values []float64) []cut {
 	for row, v := range values {
 		change := v - c.last
 		switch {
-		case !num.Finite(v):
+		case !delimited.Finite(v):
 			v = c.last + c.step
 			values[row] = v
 		case change > 0 && (change <= joined || change <= 20*c.tick || c.step == 0):

@@ -11,7 +11,7 @@ import (
 
 	"github.com/labquake/streamd/ingest"
 	"github.com/labquake/streamd/internal/delimited"
-	"github.com/labquake/streamd/internal/wire"
+	"github.com/labquake/streamd/wire"
 )
 
 // featureReader streams a table with a row for each window, a row to a block.

@@ -14,7 +14,6 @@ import (
 
 	"github.com/labquake/streamd/ingest"
 	"github.com/labquake/streamd/internal/delimited"
-	"github.com/labquake/streamd/internal/num"
 )
 
 // MaxLogEntries is the most marks or readings in one log, which is held in memory whole.
@@ -40,7 +39,7 @@ func ReadStress(path string) ([]Reading, error) {
 	if errors.Is(err, errCutOff) && len(readings) > 0 {
 		err = nil // a logger that is still running, or was killed, leaves its last reading unfinished
 	}
-	readings = slices.DeleteFunc(readings, func(r Reading) bool { return !num.Finite(r.Value) })
+	readings = slices.DeleteFunc(readings, func(r Reading) bool { return !delimited.Finite(r.Value) })
 	if err == nil && len(readings) == 0 {
 		return nil, fmt.Errorf("%s: no reading has a value", path)
 	}

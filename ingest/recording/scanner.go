@@ -6,18 +6,18 @@ import (
 	"strconv"
 	"unsafe"
 
-	"github.com/labquake/streamd/internal/kernel/decimal"
+	"github.com/labquake/streamd/ingest/recording/internal/kernel"
 )
 
 // scanner reads rows of numbers into columns, much faster than splitting them into fields would.
 // It stops at any other row, and so need not explain what is wrong with one.
 type scanner struct {
-	decimal.Table
+	kernel.Table
 	columns [][]float64 // parts of Values; nil for one that is passed over
 }
 
 func newScanner(delimiter byte, decimalComma bool, width, capacity int) scanner {
-	s := scanner{Table: decimal.Table{Values: make([]float64, width*capacity), Width: width, Capacity: capacity, Delimiter: delimiter, Point: '.'}}
+	s := scanner{Table: kernel.Table{Values: make([]float64, width*capacity), Width: width, Capacity: capacity, Delimiter: delimiter, Point: '.'}}
 	if decimalComma {
 		s.Point = ','
 	}

@@ -10,7 +10,6 @@ import (
 	"time"
 
 	"github.com/labquake/streamd/internal/delimited"
-	"github.com/labquake/streamd/internal/num"
 )
 
 // maxSeconds is the end of the year 9999, the last that RFC 3339 can write.
@@ -79,7 +78,7 @@ func (t *textTable) timeColumn(column int) *timeColumn {
 // unixUnit tells by its size whether a Unix time is in seconds, or milli-, micro- or nanoseconds.
 func unixUnit(value float64) float64 {
 	unit := 1.0
-	for unit > 2e-9 && value*unit > 1e11 && num.Finite(value) {
+	for unit > 2e-9 && value*unit > 1e11 && delimited.Finite(value) {
 		unit /= 1000
 	}
 	return unit

@@ -11,7 +11,7 @@ import (
 
 	"github.com/labquake/streamd/catalog"
 	"github.com/labquake/streamd/catalog/format"
-	"github.com/labquake/streamd/internal/wire"
+	"github.com/labquake/streamd/wire"
 )
 
 const (

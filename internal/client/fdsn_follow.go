@@ -14,7 +14,7 @@ import (
 	"github.com/rs/zerolog"
 
 	"github.com/labquake/streamd/internal/client/fdsn"
-	"github.com/labquake/streamd/internal/wire"
+	"github.com/labquake/streamd/wire"
 )
 
 // FDSNFeed polls an FDSN event service and sends what it finds to a feed.

@@ -15,7 +15,7 @@ import (
 	"github.com/labquake/streamd/ingest"
 	"github.com/labquake/streamd/ingest/publish"
 	"github.com/labquake/streamd/ingest/recording"
-	"github.com/labquake/streamd/internal/wire"
+	"github.com/labquake/streamd/wire"
 )
 
 // syncInterval is the most that a power cut takes from a recording.

@@ -23,7 +23,7 @@ import (
 	"github.com/labquake/streamd/internal/client"
 	"github.com/labquake/streamd/internal/client/fdsn"
 	"github.com/labquake/streamd/internal/testenv/natstest"
-	"github.com/labquake/streamd/internal/wire"
+	"github.com/labquake/streamd/wire"
 )
 
 // takeEvents answers on a feed's subject as the daemon does.

@@ -15,7 +15,7 @@ import (
 	"github.com/labquake/streamd/ingest"
 	"github.com/labquake/streamd/ingest/publish"
 	"github.com/labquake/streamd/ingest/recording"
-	"github.com/labquake/streamd/internal/wire"
+	"github.com/labquake/streamd/wire"
 )
 
 // LabReplay says where and how fast to publish a recording.

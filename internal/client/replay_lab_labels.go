@@ -8,7 +8,7 @@ import (
 
 	"github.com/labquake/streamd/ingest"
 	"github.com/labquake/streamd/ingest/recording"
-	"github.com/labquake/streamd/internal/num"
+	"github.com/labquake/streamd/internal/delimited"
 )
 
 // replayedStressRate is how many readings a second are sent of a stress column.
@@ -99,7 +99,7 @@ func (r *labReplayer) annotate(ctx context.Context, block *recording.Block, c in
 func (r *labReplayer) sendStressColumn(c ingest.Chunk, stress []float64) error {
 	step := max(1, int(c.Rate/replayedStressRate))
 	for i := 0; i < len(stress); i++ {
-		if !num.Finite(stress[i]) {
+		if !delimited.Finite(stress[i]) {
 			continue
 		}
 		if err := r.publisher.Stress(c.Time.Add(ingest.Duration(int64(i), c.Rate)), stress[i]); err != nil {

@@ -16,7 +16,7 @@ import (
 	"github.com/labquake/streamd/ingest/publish"
 	"github.com/labquake/streamd/ingest/recording"
 	"github.com/labquake/streamd/internal/testenv/natstest"
-	"github.com/labquake/streamd/internal/wire"
+	"github.com/labquake/streamd/wire"
 )
 
 // listener stands in for the daemon: it keeps every message, and answers those that are requests.

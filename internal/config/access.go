@@ -11,7 +11,7 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/labquake/streamd/internal/wire"
+	"github.com/labquake/streamd/wire"
 )
 
 const minPasswordLength = 8

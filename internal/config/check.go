@@ -10,7 +10,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/labquake/streamd/internal/wire"
+	"github.com/labquake/streamd/wire"
 )
 
 // Limits on the settings themselves.

@@ -26,7 +26,7 @@ import (
 	"github.com/labquake/streamd/internal/daemon/lease"
 	"github.com/labquake/streamd/internal/daemon/regions"
 	"github.com/labquake/streamd/internal/daemon/store"
-	"github.com/labquake/streamd/internal/wire"
+	"github.com/labquake/streamd/wire"
 )
 
 // drainTimeout bounds a shutdown, below the 10 s after which container runtimes kill.

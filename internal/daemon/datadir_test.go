@@ -12,7 +12,7 @@ import (
 	"time"
 
 	"github.com/labquake/streamd/internal/testenv/natstest"
-	"github.com/labquake/streamd/internal/wire"
+	"github.com/labquake/streamd/wire"
 )
 
 func contents(t *testing.T, dir string) map[string]string {

@@ -23,8 +23,8 @@ import (
 	"github.com/labquake/streamd/internal/daemon"
 	"github.com/labquake/streamd/internal/sim"
 	"github.com/labquake/streamd/internal/testenv/natstest"
-	"github.com/labquake/streamd/internal/wire"
 	"github.com/labquake/streamd/model/builtin"
+	"github.com/labquake/streamd/wire"
 )
 
 const windowBytes = 2 * dsp.WindowSize

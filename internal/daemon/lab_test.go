@@ -12,7 +12,7 @@ import (
 	"github.com/labquake/streamd/dsp"
 	"github.com/labquake/streamd/ingest"
 	"github.com/labquake/streamd/internal/testenv/natstest"
-	"github.com/labquake/streamd/internal/wire"
+	"github.com/labquake/streamd/wire"
 )
 
 const labOnly = "regions: {}\n"

@@ -10,7 +10,7 @@ import (
 
 	"github.com/labquake/streamd/internal/daemon/channels"
 	"github.com/labquake/streamd/internal/daemon/regions"
-	"github.com/labquake/streamd/internal/wire"
+	"github.com/labquake/streamd/wire"
 )
 
 func (d *Daemon) metricsHandler() http.Handler {

@@ -22,7 +22,7 @@ import (
 
 	"github.com/labquake/streamd/internal/config"
 	"github.com/labquake/streamd/internal/testenv/natstest"
-	"github.com/labquake/streamd/internal/wire"
+	"github.com/labquake/streamd/wire"
 )
 
 func write(t *testing.T, dir, name string, data []byte) string {

@@ -13,8 +13,8 @@ import (
 	"github.com/labquake/streamd/catalog"
 	"github.com/labquake/streamd/catalog/format"
 	"github.com/labquake/streamd/internal/testenv/natstest"
-	"github.com/labquake/streamd/internal/wire"
 	"github.com/labquake/streamd/model/builtin"
+	"github.com/labquake/streamd/wire"
 )
 
 func copyBundle(t *testing.T, builtinName, name, path string) {

@@ -82,3 +82,12 @@ func IsValue(field string) bool {
 	_, ok := scanStamp(field)
 	return ok
 }
+
+// Finite reports whether x is neither NaN nor infinite.
+func Finite(x float64) bool { return math.Abs(x) <= math.MaxFloat64 }
+
+// Round returns x as it reads when it is written with so many significant digits.
+func Round(x float64, digits int) float64 {
+	rounded, _ := strconv.ParseFloat(strconv.FormatFloat(x, 'e', digits-1, 64), 64) // infinite if it overflows
+	return rounded
+}

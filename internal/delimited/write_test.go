@@ -24,3 +24,11 @@ func TestAppendNumberAgreesWithStrconv(t *testing.T) {
 		}
 	}
 }
+
+func TestRound(t *testing.T) {
+	for x, want := range map[float64]float64{3_999_700: 4e6, -0.012345: -0.0123, 0: 0} {
+		if got := delimited.Round(x, 3); got != want {
+			t.Errorf("Round(%v, 3) = %v, want %v", x, got, want)
+		}
+	}
+}

@@ -6,7 +6,7 @@ import (
 	"time"
 
 	"github.com/labquake/streamd/catalog"
-	"github.com/labquake/streamd/internal/wire"
+	"github.com/labquake/streamd/wire"
 )
 
 func TestTheCatalogueHurriesButNeverReachesThePresent(t *testing.T) {

@@ -8,8 +8,8 @@ import (
 	"github.com/labquake/streamd/catalog"
 	"github.com/labquake/streamd/internal/client"
 	"github.com/labquake/streamd/internal/sim"
-	"github.com/labquake/streamd/internal/wire"
 	"github.com/labquake/streamd/model/builtin"
+	"github.com/labquake/streamd/wire"
 )
 
 const (

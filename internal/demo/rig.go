@@ -9,7 +9,7 @@ import (
 	"github.com/labquake/streamd/ingest"
 	"github.com/labquake/streamd/ingest/publish"
 	"github.com/labquake/streamd/internal/sim"
-	"github.com/labquake/streamd/internal/wire"
+	"github.com/labquake/streamd/wire"
 )
 
 // truthEvery is how many chunks pass between tellings of the next failure.

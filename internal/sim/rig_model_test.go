@@ -7,8 +7,8 @@ import (
 
 	"github.com/labquake/streamd/dsp"
 	"github.com/labquake/streamd/ingest"
-	"github.com/labquake/streamd/internal/lab"
 	"github.com/labquake/streamd/model/builtin"
+	"github.com/labquake/streamd/model/lab"
 )
 
 // followRig streams whole cycles to the built-in model lanl. It returns the mean error of the countdown,

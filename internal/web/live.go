@@ -7,7 +7,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/labquake/streamd/internal/wire"
+	"github.com/labquake/streamd/wire"
 )
 
 const (

@@ -15,7 +15,7 @@ import (
 	"github.com/nats-io/nats.go"
 
 	"github.com/labquake/streamd/internal/testenv/natstest"
-	"github.com/labquake/streamd/internal/wire"
+	"github.com/labquake/streamd/wire"
 )
 
 // site is the dashboard on a real server, with a second client that stands for the daemon.

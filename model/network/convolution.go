@@ -3,7 +3,7 @@ package network
 import (
 	"github.com/tphakala/simd/f32"
 
-	"github.com/labquake/streamd/internal/kernel/matrix"
+	"github.com/labquake/streamd/model/network/internal/kernel"
 )
 
 // convolution is the geometry of an unpadded, dilated, square convolution of the image.
@@ -22,7 +22,7 @@ func (c convolution) positions() int { return c.side() * c.side() }
 // eachRun pairs every stretch of patches with the pixels that it stands for. The image has a row
 // for each pixel. The patches have a row for each tap, and a column for each position and example,
 // which turns the convolution into one matrix product.
-func (c convolution) eachRun(patches, image matrix.Matrix, visit func(patch, pixels []float32)) {
+func (c convolution) eachRun(patches, image kernel.Matrix, visit func(patch, pixels []float32)) {
 	side := c.side()
 	run, next := side*image.Cols, patches.Data
 	for tapY := range c.size {
@@ -37,11 +37,11 @@ func (c convolution) eachRun(patches, image matrix.Matrix, visit func(patch, pix
 }
 
 // gather fills patches from the image.
-func (c convolution) gather(patches, image matrix.Matrix) {
+func (c convolution) gather(patches, image kernel.Matrix) {
 	c.eachRun(patches, image, func(patch, pixels []float32) { copy(patch, pixels) })
 }
 
 // scatter adds the patches' gradient to the image's.
-func (c convolution) scatter(image, patches matrix.Matrix) {
+func (c convolution) scatter(image, patches kernel.Matrix) {
 	c.eachRun(patches, image, func(patch, pixels []float32) { f32.Add(pixels, pixels, patch) })
 }

@@ -4,7 +4,7 @@ import (
 	"fmt"
 	"math"
 
-	"github.com/labquake/streamd/internal/num"
+	"github.com/labquake/streamd/model/internal/num"
 )
 
 // Data is a table of windows.

@@ -6,7 +6,7 @@ import (
 
 	"github.com/tphakala/simd/f32"
 
-	"github.com/labquake/streamd/internal/kernel/matrix"
+	"github.com/labquake/streamd/model/network/internal/kernel"
 )
 
 // poolStarts is the number of places at which a unit's noise can start.
@@ -36,7 +36,7 @@ func (d *dropout) redraw(rng *rand.Rand) {
 	}
 }
 
-func (d *dropout) apply(units matrix.Matrix) {
+func (d *dropout) apply(units kernel.Matrix) {
 	for u, start := range d.starts {
 		row := units.Row(u)
 		f32.Mul(row, row, d.pool[start:][:len(row)])

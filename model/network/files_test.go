@@ -12,8 +12,8 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/labquake/streamd/internal/num"
 	"github.com/labquake/streamd/internal/testenv"
+	"github.com/labquake/streamd/model/internal/num"
 )
 
 func savedNetwork(t testing.TB, c Config, inputs int) (*Network, map[string][]byte) {

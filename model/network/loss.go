@@ -3,8 +3,8 @@ package network
 import (
 	"math"
 
-	"github.com/labquake/streamd/internal/kernel/matrix"
-	"github.com/labquake/streamd/internal/num"
+	"github.com/labquake/streamd/model/internal/num"
+	"github.com/labquake/streamd/model/network/internal/kernel"
 )
 
 // ttfWeight is the weight of the time-to-failure head in the loss. The others weigh 1.
@@ -22,7 +22,7 @@ type example struct {
 //
 // The time to failure is judged before its ReLU. That is the same error wherever the head is
 // active; where it is not, the true gradient is zero and would leave the head dead for good.
-func loss(gradient, heads matrix.Matrix, batch []example) float64 {
+func loss(gradient, heads kernel.Matrix, batch []example) float64 {
 	clear(gradient.Data)
 	share, total := 1/float64(len(batch)), 0.0
 	for i, e := range batch {
@@ -45,7 +45,7 @@ func loss(gradient, heads matrix.Matrix, batch []example) float64 {
 }
 
 // ttfError returns the sum of the absolute errors of the time to failure.
-func ttfError(heads matrix.Matrix, batch []example) float64 {
+func ttfError(heads kernel.Matrix, batch []example) float64 {
 	total := 0.0
 	for i, e := range batch {
 		total += math.Abs(float64(max(heads.Row(headTTF)[i], 0)) - e.ttf)

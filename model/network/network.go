@@ -8,7 +8,7 @@
 package network
 
 import (
-	"github.com/labquake/streamd/internal/num"
+	"github.com/labquake/streamd/model/internal/num"
 )
 
 // Network is a trained network. It is immutable, and safe to share between goroutines.

@@ -3,7 +3,7 @@ package network
 import (
 	"github.com/tphakala/simd/f32"
 
-	"github.com/labquake/streamd/internal/kernel/matrix"
+	"github.com/labquake/streamd/model/network/internal/kernel"
 )
 
 // rectify is the floor that makes a layer a ReLU.
@@ -12,20 +12,20 @@ const rectify = 0
 // pass holds a value for every unit of a network: its activation, or the loss's gradient with
 // respect to it. Each matrix has a row for each unit and a column for each example.
 type pass struct {
-	matrix.Multiplier
+	kernel.Multiplier
 
-	input    matrix.Matrix // min-max scaled
-	standard matrix.Matrix // the input at zero mean and unit variance
-	normed   matrix.Matrix // after batch normalisation's gain and bias
-	gates    matrix.Matrix
-	cell     matrix.Matrix // tanh of the LSTM's cell
-	state    matrix.Matrix // the LSTM's output
-	conv1    matrix.Matrix
-	image    matrix.Matrix
-	patches  [len(convolutions)]matrix.Matrix
-	merged   matrix.Matrix // conv2, then the maps of each 2-D convolution
-	hidden   matrix.Matrix
-	heads    matrix.Matrix // before the ReLU and the sigmoid
+	input    kernel.Matrix // min-max scaled
+	standard kernel.Matrix // the input at zero mean and unit variance
+	normed   kernel.Matrix // after batch normalisation's gain and bias
+	gates    kernel.Matrix
+	cell     kernel.Matrix // tanh of the LSTM's cell
+	state    kernel.Matrix // the LSTM's output
+	conv1    kernel.Matrix
+	image    kernel.Matrix
+	patches  [len(convolutions)]kernel.Matrix
+	merged   kernel.Matrix // conv2, then the maps of each 2-D convolution
+	hidden   kernel.Matrix
+	heads    kernel.Matrix // before the ReLU and the sigmoid
 }
 
 func (p *pass) resize(s shape, examples int) {
@@ -47,16 +47,16 @@ func (p *pass) resize(s shape, examples int) {
 	}
 }
 
-func (p *pass) conv2() matrix.Matrix { return p.merged.Slice(0, conv2Units) }
+func (p *pass) conv2() kernel.Matrix { return p.merged.Slice(0, conv2Units) }
 
 // maps returns the part of merged that convolution i fills, with a row for each filter.
-func (p *pass) maps(i, filters int) matrix.Matrix {
+func (p *pass) maps(i, filters int) kernel.Matrix {
 	start := conv2Units * p.merged.Cols
 	for _, earlier := range p.patches[:i] {
 		start += filters * earlier.Cols
 	}
 	cols := p.patches[i].Cols
-	return matrix.Matrix{Rows: filters, Cols: cols, Data: p.merged.Data[start:][:filters*cols]}
+	return kernel.Matrix{Rows: filters, Cols: cols, Data: p.merged.Data[start:][:filters*cols]}
 }
 
 // gateRows returns the three gates of a range of LSTM units.
@@ -71,7 +71,7 @@ func (p *pass) forward(w *weights, noise *dropout) {
 	for j, gain := range w.norm.kernel.Data {
 		f32.Affine(p.normed.Row(j), p.standard.Row(j), gain, w.norm.bias[j])
 	}
-	p.dense(p.gates, w.lstm, p.normed, matrix.Linear)
+	p.dense(p.gates, w.lstm, p.normed, kernel.Linear)
 	p.lstm()
 	p.dense(p.conv1, w.conv1, p.state, rectify)
 	p.dense(p.conv2(), w.conv2, p.conv1, rectify)
@@ -86,10 +86,10 @@ func (p *pass) forward(w *weights, noise *dropout) {
 		p.dense(p.maps(i, len(filter.bias)), filter, p.patches[i], rectify)
 	}
 	p.dense(p.hidden, w.hidden, p.merged, rectify)
-	p.dense(p.heads, w.heads, p.hidden, matrix.Linear)
+	p.dense(p.heads, w.heads, p.hidden, kernel.Linear)
 }
 
-func (p *pass) dense(dst matrix.Matrix, l layer, x matrix.Matrix, floor float32) {
+func (p *pass) dense(dst kernel.Matrix, l layer, x kernel.Matrix, floor float32) {
 	p.Affine(dst, l.kernel, x, l.bias, floor)
 }
 
@@ -134,7 +134,7 @@ func (p *pass) backward(d *pass, grad, w *weights, noise *dropout) {
 }
 
 // layerGradient finds a dense layer's gradient from its input x and its output's gradient dy.
-func (p *pass) layerGradient(grad layer, x, dy matrix.Matrix) {
+func (p *pass) layerGradient(grad layer, x, dy kernel.Matrix) {
 	p.MulTransposed(grad.kernel, x, dy)
 	for j := range grad.bias {
 		grad.bias[j] = f32.Sum(dy.Row(j))

@@ -9,8 +9,8 @@ import (
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/stat"
 
-	"github.com/labquake/streamd/internal/kernel/matrix"
-	"github.com/labquake/streamd/internal/num"
+	"github.com/labquake/streamd/model/internal/num"
+	"github.com/labquake/streamd/model/network/internal/kernel"
 )
 
 const (
@@ -91,14 +91,14 @@ func (s scaling) apply(dst []float32, x []float64) {
 }
 
 // standardize is batch normalisation, before its gain and bias, as a trained network does it.
-func (s scaling) standardize(dst, input matrix.Matrix) {
+func (s scaling) standardize(dst, input kernel.Matrix) {
 	for j, f := range s.Features {
 		standardizeRow(dst.Row(j), input.Row(j), f.Mean, f.Variance)
 	}
 }
 
 // standardizeBatch is the same during training: by the statistics of the first n columns.
-func standardizeBatch(dst, input matrix.Matrix, n int) {
+func standardizeBatch(dst, input kernel.Matrix, n int) {
 	for j := range input.Rows {
 		row := input.Row(j)
 		standardizeRow(dst.Row(j), row, float64(f32.Mean(row[:n])), float64(f32.Variance(row[:n])))

@@ -7,7 +7,7 @@ import (
 	"math/rand/v2"
 	"slices"
 
-	"github.com/labquake/streamd/internal/kernel/matrix"
+	"github.com/labquake/streamd/model/network/internal/kernel"
 )
 
 // History is a learning curve, with an entry for each epoch.
@@ -166,4 +166,4 @@ func (t *trainer) load(batch []example) {
 	}
 }
 
-func padded(n int) int { return (n + matrix.Lanes - 1) / matrix.Lanes * matrix.Lanes }
+func padded(n int) int { return (n + kernel.Lanes - 1) / kernel.Lanes * kernel.Lanes }

@@ -8,7 +8,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/labquake/streamd/internal/num"
+	"github.com/labquake/streamd/model/internal/num"
 )
 
 // simulated returns windows from cycles of the given length. Each feature is half the elapsed

@@ -6,7 +6,7 @@ import (
 
 	"gorgonia.org/tensor"
 
-	"github.com/labquake/streamd/internal/kernel/matrix"
+	"github.com/labquake/streamd/model/network/internal/kernel"
 )
 
 // The paper's layer sizes.
@@ -30,7 +30,7 @@ const (
 // layer is a view of one layer's tensors. The kernel has a row for each input and a column for
 // each output.
 type layer struct {
-	kernel matrix.Matrix
+	kernel kernel.Matrix
 	bias   []float32
 }
 
@@ -99,7 +99,7 @@ func newWeights(s shape) *weights {
 		return t.Float32s()
 	}
 	for _, l := range plan {
-		l.layer.kernel = matrix.Matrix{Rows: l.in, Cols: l.out, Data: add(l.name+"_kernel", l.in, l.out)}
+		l.layer.kernel = kernel.Matrix{Rows: l.in, Cols: l.out, Data: add(l.name+"_kernel", l.in, l.out)}
 		l.layer.bias = add(l.name+"_bias", l.out)
 	}
 	return w

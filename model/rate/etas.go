@@ -8,7 +8,7 @@ import (
 	"gonum.org/v1/gonum/mathext"
 	"gonum.org/v1/gonum/optimize"
 
-	"github.com/labquake/streamd/internal/num"
+	"github.com/labquake/streamd/model/internal/num"
 )
 
 // ETAS is the temporal epidemic-type aftershock sequence model. Its rate of

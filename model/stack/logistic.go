@@ -3,7 +3,7 @@ package stack
 import (
 	"math"
 
-	"github.com/labquake/streamd/internal/num"
+	"github.com/labquake/streamd/model/internal/num"
 )
 
 // Logistic turns several scores into one probability. Each input is held

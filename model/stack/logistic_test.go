@@ -4,7 +4,7 @@ import (
 	"math"
 	"testing"
 
-	"github.com/labquake/streamd/internal/num"
+	"github.com/labquake/streamd/model/internal/num"
 )
 
 // With one input of ±1 and no ridge, the weight has a closed form: the log-odds

@@ -8,8 +8,8 @@ import (
 
 	"gonum.org/v1/gonum/stat"
 
-	"github.com/labquake/streamd/internal/kernel/histogram"
-	"github.com/labquake/streamd/internal/num"
+	"github.com/labquake/streamd/model/internal/num"
+	"github.com/labquake/streamd/model/trees/internal/kernel"
 )
 
 // scored is a table with each row's margin so far.
@@ -116,7 +116,7 @@ func (b *booster) drawFeatures() {
 
 // quantise turns the bag's derivatives into fixed-point pairs, as finely as
 // their sums allow, and returns their total.
-func (b *booster) quantise(bag []uint32) histogram.Pair {
+func (b *booster) quantise(bag []uint32) kernel.Pair {
 	gradients, hessians := b.threads.sum(len(bag), func(lo, hi int) (g, h float64) {
 		block := b.derivatives[lo:hi]
 		b.p.derivatives(block, bag[lo:hi], b.train.margins, b.train.labels)
@@ -134,16 +134,16 @@ func (b *booster) quantise(bag []uint32) histogram.Pair {
 	var total atomic.Int64
 	b.threads.share(len(bag), grain, func(_, lo, hi int) {
 		g, h, pairs := 1/b.unit.gradient, 1/b.unit.hessian, b.pairs
-		rows, sum := bag[lo:hi], histogram.Pair(0)
+		rows, sum := bag[lo:hi], kernel.Pair(0)
 		for i, d := range b.derivatives[lo:hi] {
 			// No hessian rounds to 0, so that no gradient is ever divided by nothing.
-			pair := histogram.NewPair(nearest(d.gradient*g), max(1, nearest(d.hessian*h)))
+			pair := kernel.NewPair(nearest(d.gradient*g), max(1, nearest(d.hessian*h)))
 			pairs[rows[i]] = pair
 			sum += pair
 		}
 		total.Add(int64(sum))
 	})
-	return histogram.Pair(total.Load())
+	return kernel.Pair(total.Load())
 }
 
 // unitFor returns the least power of two that counts total in under 2³⁰ steps.

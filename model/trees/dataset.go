@@ -5,11 +5,11 @@ import (
 	"math"
 	"slices"
 
-	"github.com/labquake/streamd/internal/kernel/histogram"
+	"github.com/labquake/streamd/model/trees/internal/kernel"
 )
 
 const (
-	lanes = histogram.Lanes
+	lanes = kernel.Lanes
 	// binLimit keeps a histogram's cell numbers within 16 bits.
 	binLimit = 4096
 )
@@ -20,7 +20,7 @@ type Dataset struct {
 	table
 	names []string
 	edges []edges
-	byRow histogram.Table
+	byRow kernel.Table
 }
 
 // table holds labelled rows as bins, feature by feature.
@@ -56,7 +56,7 @@ func Bin(d Data, p Params) (*Dataset, error) {
 		}
 		starts = append(starts, starts[len(starts)-1]+bins*lanes)
 	}
-	s.byRow = histogram.Table{Features: features, Cells: make([]uint16, len(d.X)*features), Starts: starts}
+	s.byRow = kernel.Table{Features: features, Cells: make([]uint16, len(d.X)*features), Starts: starts}
 	s.table = s.binTable(&d, s.byRow.Cells, threads)
 	return s, nil
 }

@@ -4,7 +4,7 @@ import (
 	"cmp"
 	"slices"
 
-	"github.com/labquake/streamd/internal/kernel/histogram"
+	"github.com/labquake/streamd/model/trees/internal/kernel"
 )
 
 // grower builds one tree at a time, and owns the scratch for it.
@@ -14,16 +14,16 @@ type grower struct {
 	threads team
 
 	// Set by the caller for each tree.
-	pairs []histogram.Pair // by row
-	unit  derivative       // what one step of a pair is worth
-	drawn []bool           // by feature
+	pairs []kernel.Pair // by row
+	unit  derivative    // what one step of a pair is worth
+	drawn []bool        // by feature
 
 	// Valid until the next tree.
 	cuts  []cut     // by node
 	spans []rowSpan // by leaf
 
 	open  []bud
-	free  [][]histogram.Pair
+	free  [][]kernel.Pair
 	spare []uint32
 	kept  []int
 }
@@ -36,8 +36,8 @@ type bud struct {
 	rowSpan
 	leaf, depth int
 	parent      int // a node, or -1
-	total       histogram.Pair
-	hist        []histogram.Pair
+	total       kernel.Pair
+	hist        []kernel.Pair
 	best        split
 }
 
@@ -46,7 +46,7 @@ func (b *bud) rows() int { return b.hi - b.lo }
 func newGrower(s *Dataset, p *Params, threads team, mostRows int) *grower {
 	return &grower{
 		data: s, p: p, threads: threads,
-		pairs: make([]histogram.Pair, len(s.labels)),
+		pairs: make([]kernel.Pair, len(s.labels)),
 		drawn: make([]bool, len(s.names)),
 		spare: make([]uint32, mostRows),
 		kept:  make([]int, threads),
@@ -54,7 +54,7 @@ func newGrower(s *Dataset, p *Params, threads team, mostRows int) *grower {
 }
 
 // grow fits a tree to the bag, and sorts the bag by leaf. Leaf values are full Newton steps.
-func (g *grower) grow(bag []uint32, total histogram.Pair) tree {
+func (g *grower) grow(bag []uint32, total kernel.Pair) tree {
 	root := bud{rowSpan: rowSpan{0, len(bag)}, parent: -1, total: total, hist: g.count(bag)}
 	t := tree{leaves: []leaf{g.newLeaf(&root)}}
 	g.cuts, g.spans = g.cuts[:0], append(g.spans[:0], root.rowSpan)
@@ -74,7 +74,7 @@ func (g *grower) grow(bag []uint32, total histogram.Pair) tree {
 			continue
 		}
 		small.hist, large.hist = g.count(bag[small.lo:small.hi]), parent.hist
-		histogram.Subtract(large.hist, small.hist)
+		kernel.Subtract(large.hist, small.hist)
 		g.consider(large)
 		g.consider(small)
 	}
@@ -144,9 +144,9 @@ func (g *grower) newLeaf(b *bud) leaf {
 }
 
 // count returns the histograms of the given rows.
-func (g *grower) count(rows []uint32) []histogram.Pair {
+func (g *grower) count(rows []uint32) []kernel.Pair {
 	least := max(grain*lanes/len(g.drawn), 1024)
-	parts := make([][]histogram.Pair, g.threads.parts(len(rows), least))
+	parts := make([][]kernel.Pair, g.threads.parts(len(rows), least))
 	for i := range parts {
 		parts[i] = g.acquire()
 	}
@@ -163,23 +163,23 @@ func (g *grower) count(rows []uint32) []histogram.Pair {
 	return parts[0]
 }
 
-func (g *grower) acquire() []histogram.Pair {
+func (g *grower) acquire() []kernel.Pair {
 	if len(g.free) == 0 {
-		return make([]histogram.Pair, slices.Max(g.data.byRow.Starts))
+		return make([]kernel.Pair, slices.Max(g.data.byRow.Starts))
 	}
 	hist := g.free[len(g.free)-1]
 	g.free = g.free[:len(g.free)-1]
 	return hist
 }
 
-func (g *grower) release(hist []histogram.Pair) { g.free = append(g.free, hist) }
+func (g *grower) release(hist []kernel.Pair) { g.free = append(g.free, hist) }
 
 // partition moves the rows that go left to the front, and returns their number.
 func (g *grower) partition(rows []uint32, columns [][]uint16, c cut) int {
 	// Taking 1 off wraps the missing bin round to the far right.
 	wrap := uint16(oneIf(!c.missingLeft))
 	return g.divide(rows, func(in, out []uint32, _ int) int {
-		return histogram.Partition(in, out, columns[c.feature], wrap, uint16(c.bin)-wrap)
+		return kernel.Partition(in, out, columns[c.feature], wrap, uint16(c.bin)-wrap)
 	})
 }
 

@@ -8,7 +8,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/labquake/streamd/internal/num"
+	"github.com/labquake/streamd/model/internal/num"
 )
 
 // simulate draws the same rows as its namesake in scripts/fixtures/trees.py:

@@ -3,7 +3,7 @@ package trees
 import (
 	"math"
 
-	"github.com/labquake/streamd/internal/num"
+	"github.com/labquake/streamd/model/internal/num"
 )
 
 // Loss is what training minimises. Below, e is the margin less the label.

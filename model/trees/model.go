@@ -12,7 +12,7 @@ import (
 
 	"github.com/dmitryikh/leaves"
 
-	"github.com/labquake/streamd/internal/num"
+	"github.com/labquake/streamd/model/internal/num"
 )
 
 // Link is the function that turns a margin into a prediction.

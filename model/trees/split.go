@@ -3,7 +3,7 @@ package trees
 import (
 	"math"
 
-	"github.com/labquake/streamd/internal/kernel/histogram"
+	"github.com/labquake/streamd/model/trees/internal/kernel"
 )
 
 // cut sends a feature's bins from 1 to bin left.
@@ -14,7 +14,7 @@ type cut struct {
 
 type split struct {
 	cut
-	left histogram.Pair
+	left kernel.Pair
 	gain float64
 }
 
@@ -24,17 +24,17 @@ func (g *grower) bestSplit(b *bud) split {
 	var (
 		best  cut
 		score float32
-		found histogram.Cuts
+		found kernel.Cuts
 	)
 	starts := g.data.byRow.Starts
 	for group, end := range starts[1:] {
 		hist, base := b.hist[starts[group]:end], group*lanes
 		// Starting at bin 1 leaves the missing values on the right.
 		for first := 1; first >= 0; first-- {
-			if first == 0 && [lanes]histogram.Pair(hist) == [lanes]histogram.Pair{} {
+			if first == 0 && [lanes]kernel.Pair(hist) == [lanes]kernel.Pair{} {
 				break
 			}
-			histogram.Scan(&found, hist[first*lanes:], &q)
+			kernel.Scan(&found, hist[first*lanes:], &q)
 			for lane, drawn := range g.drawn[base:min(base+lanes, len(g.drawn))] {
 				if drawn && found.Score[lane] > score {
 					best, score = cut{base + lane, first + int(found.Bin[lane]), first == 0}, found.Score[lane]
@@ -48,11 +48,11 @@ func (g *grower) bestSplit(b *bud) split {
 	return g.weigh(b, best)
 }
 
-func (g *grower) query(b *bud) histogram.Query {
+func (g *grower) query(b *bud) kernel.Query {
 	hessian := float64(b.total.Hessian())
 	byRows := (float64(g.p.MinRowsInLeaf) - 0.5) * hessian / float64(b.rows())
 	const ceiling = 1e15 // far above any sum, and safe to multiply in float32
-	return histogram.Query{
+	return kernel.Query{
 		Gradient:   b.total.Gradient(),
 		Hessian:    b.total.Hessian(),
 		MinHessian: int32(math.Ceil(max(1, byRows, g.p.MinChildWeight/g.unit.hessian))),
@@ -86,12 +86,12 @@ func (g *grower) weigh(b *bud, c cut) split {
 }
 
 // merit is twice the fall in loss from a leaf's Newton step, to second order.
-func (g *grower) merit(sum histogram.Pair) float64 {
+func (g *grower) merit(sum kernel.Pair) float64 {
 	gradient, hessian := g.penalised(sum)
 	return gradient * gradient / hessian
 }
 
-func (g *grower) penalised(sum histogram.Pair) (gradient, hessian float64) {
+func (g *grower) penalised(sum kernel.Pair) (gradient, hessian float64) {
 	gradient = float64(sum.Gradient()) * g.unit.gradient
 	return math.Copysign(max(math.Abs(gradient)-g.p.Alpha, 0), gradient), float64(sum.Hessian())*g.unit.hessian + g.p.Lambda
 }

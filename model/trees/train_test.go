@@ -10,7 +10,7 @@ import (
 	"sync"
 	"testing"
 
-	"github.com/labquake/streamd/internal/num"
+	"github.com/labquake/streamd/model/internal/num"
 )
 
 func column(values ...float64) (rows [][]float64) {

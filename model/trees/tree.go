@@ -5,7 +5,7 @@ import (
 	"fmt"
 	"math"
 
-	"github.com/labquake/streamd/internal/num"
+	"github.com/labquake/streamd/model/internal/num"
 )
 
 // The limits on a model, trained or read.

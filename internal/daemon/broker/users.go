@@ -4,7 +4,7 @@ import (
 	"github.com/nats-io/nats-server/v2/server"
 
 	"github.com/labquake/streamd/internal/config"
-	"github.com/labquake/streamd/internal/wire"
+	"github.com/labquake/streamd/wire"
 )
 
 const daemonUser = "$streamd"

@@ -8,8 +8,8 @@ import (
 
 	"github.com/labquake/streamd/dsp"
 	"github.com/labquake/streamd/internal/daemon/lease"
-	"github.com/labquake/streamd/internal/lab"
-	"github.com/labquake/streamd/internal/wire"
+	"github.com/labquake/streamd/model/lab"
+	"github.com/labquake/streamd/wire"
 )
 
 const (

@@ -11,8 +11,8 @@ import (
 	"github.com/labquake/streamd/ingest/recording"
 	"github.com/labquake/streamd/internal/daemon/bus"
 	"github.com/labquake/streamd/internal/daemon/lease"
-	"github.com/labquake/streamd/internal/lab"
-	"github.com/labquake/streamd/internal/wire"
+	"github.com/labquake/streamd/model/lab"
+	"github.com/labquake/streamd/wire"
 )
 
 // refusal gives an error the code that its answer carries. It reuses the type of

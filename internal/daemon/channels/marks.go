@@ -5,8 +5,8 @@ import (
 	"time"
 
 	"github.com/labquake/streamd/internal/daemon/lease"
-	"github.com/labquake/streamd/internal/lab"
-	"github.com/labquake/streamd/internal/wire"
+	"github.com/labquake/streamd/model/lab"
+	"github.com/labquake/streamd/wire"
 )
 
 // maxWaitingMarks bounds each list of waitingMarks.

@@ -4,7 +4,7 @@ import (
 	"sync"
 
 	"github.com/labquake/streamd/ingest"
-	"github.com/labquake/streamd/internal/lab"
+	"github.com/labquake/streamd/model/lab"
 )
 
 // taskBytes is the cost of a task beside its samples, so that empty messages are bounded too.

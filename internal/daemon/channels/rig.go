@@ -9,8 +9,8 @@ import (
 	"time"
 
 	"github.com/labquake/streamd/internal/daemon/lease"
-	"github.com/labquake/streamd/internal/lab"
-	"github.com/labquake/streamd/internal/wire"
+	"github.com/labquake/streamd/model/lab"
+	"github.com/labquake/streamd/wire"
 )
 
 // rig is the unit of ownership: one instance serves all its channels.

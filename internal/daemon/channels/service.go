@@ -17,7 +17,7 @@ import (
 	"github.com/labquake/streamd/internal/config"
 	"github.com/labquake/streamd/internal/daemon/bus"
 	"github.com/labquake/streamd/internal/daemon/lease"
-	"github.com/labquake/streamd/internal/lab"
+	"github.com/labquake/streamd/model/lab"
 )
 
 // Service is safe for concurrent use.

@@ -6,8 +6,8 @@ import (
 
 	"github.com/labquake/streamd/ingest"
 	"github.com/labquake/streamd/internal/config"
-	"github.com/labquake/streamd/internal/lab"
 	"github.com/labquake/streamd/model/builtin"
+	"github.com/labquake/streamd/model/lab"
 )
 
 // Settings are a checked config with its lab models loaded. They do not change.

@@ -5,7 +5,7 @@ import (
 	"time"
 
 	"github.com/labquake/streamd/internal/daemon/lease"
-	"github.com/labquake/streamd/internal/wire"
+	"github.com/labquake/streamd/wire"
 )
 
 // quietAfter is how long chunks that came early wait for those before them.

@@ -3,7 +3,7 @@ package regions
 import (
 	"context"
 
-	"github.com/labquake/streamd/internal/wire"
+	"github.com/labquake/streamd/wire"
 )
 
 // listedEvents is the most events in an answer to api.events.

@@ -15,8 +15,8 @@ import (
 	"github.com/labquake/streamd/internal/daemon/bus"
 	"github.com/labquake/streamd/internal/daemon/lease"
 	"github.com/labquake/streamd/internal/daemon/store"
-	"github.com/labquake/streamd/internal/forecast"
-	"github.com/labquake/streamd/internal/wire"
+	"github.com/labquake/streamd/model/forecast"
+	"github.com/labquake/streamd/wire"
 )
 
 const (

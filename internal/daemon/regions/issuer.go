@@ -11,8 +11,8 @@ import (
 	"github.com/labquake/streamd/catalog"
 	"github.com/labquake/streamd/internal/config"
 	"github.com/labquake/streamd/internal/daemon/store"
-	"github.com/labquake/streamd/internal/forecast"
-	"github.com/labquake/streamd/internal/wire"
+	"github.com/labquake/streamd/model/forecast"
+	"github.com/labquake/streamd/wire"
 )
 
 // issuer turns a feed's stored batches into forecasts. It saves its state before it

@@ -9,7 +9,7 @@ import (
 
 	"github.com/labquake/streamd/catalog"
 	"github.com/labquake/streamd/internal/daemon/lease"
-	"github.com/labquake/streamd/internal/wire"
+	"github.com/labquake/streamd/wire"
 )
 
 // retryAfter is the pause before a region that met a fault is loaded again.

@@ -6,8 +6,8 @@ import (
 
 	"github.com/labquake/streamd/catalog"
 	"github.com/labquake/streamd/internal/daemon/store"
-	"github.com/labquake/streamd/internal/forecast"
-	"github.com/labquake/streamd/internal/wire"
+	"github.com/labquake/streamd/model/forecast"
+	"github.com/labquake/streamd/wire"
 )
 
 // scoredPerHorizon makes it one forecast a day for a horizon of 15 days. Scoring

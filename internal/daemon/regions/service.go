@@ -15,7 +15,7 @@ import (
 	"github.com/labquake/streamd/internal/daemon/bus"
 	"github.com/labquake/streamd/internal/daemon/lease"
 	"github.com/labquake/streamd/internal/daemon/store"
-	"github.com/labquake/streamd/internal/wire"
+	"github.com/labquake/streamd/wire"
 )
 
 // storeTimeout bounds one exchange with JetStream.

@@ -9,8 +9,8 @@ import (
 	"github.com/labquake/streamd/internal/config"
 	"github.com/labquake/streamd/internal/daemon/bus"
 	"github.com/labquake/streamd/internal/delimited"
-	"github.com/labquake/streamd/internal/forecast"
 	"github.com/labquake/streamd/model/builtin"
+	"github.com/labquake/streamd/model/forecast"
 )
 
 // Poller publishes the events of a web service on a region's feed until ctx ends.

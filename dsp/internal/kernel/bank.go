@@ -1,0 +1,58 @@
+package kernel
+
+import "github.com/tphakala/simd/f32"
+
+// A Band weighs the bins of a spectrum from First on.
+type Band struct {
+	First   int
+	Weights []float32
+}
+
+// Bank applies many bands to a frame's spectrum. It is immutable.
+type Bank struct {
+	bands []Band
+
+	// The kernel takes eight bands together, padded with zeros to one length. For
+	// each such group, layout holds that length in vectors, then the first bins.
+	layout  []int32
+	weights []float32
+}
+
+// NewBank returns the bank of the given bands, which lie within FrameBins.
+func NewBank(bands []Band) *Bank {
+	b := &Bank{bands: bands}
+	for ; len(bands) >= lanes; bands = bands[lanes:] {
+		b.pack(bands[:lanes])
+	}
+	return b
+}
+
+func (b *Bank) pack(group []Band) {
+	vectors := 1
+	for _, band := range group {
+		vectors = max(vectors, (len(band.Weights)+lanes-1)/lanes)
+	}
+	b.layout = append(b.layout, int32(vectors))
+	packed := make([]float32, vectors*lanes*lanes)
+	for i, band := range group {
+		first := min(band.First, FrameBins-vectors*lanes)
+		b.layout = append(b.layout, int32(first))
+		for j, weight := range band.Weights {
+			at := band.First - first + j
+			packed[(at/lanes*lanes+i)*lanes+at%lanes] = weight
+		}
+	}
+	b.weights = append(b.weights, packed...)
+}
+
+// Apply sets dst[i] to the weighted sum of spectrum[:FrameBins] in band i.
+func (b *Bank) Apply(dst, spectrum []float32) {
+	dst, spectrum = dst[:len(b.bands)], spectrum[:FrameBins]
+	n := vectorPart(len(dst), lanes)
+	if n > 0 {
+		bandSumsAVX2(dst[:n], spectrum, b.weights, b.layout)
+	}
+	for i := n; i < len(dst); i++ {
+		dst[i] = f32.DotProduct(b.bands[i].Weights, spectrum[b.bands[i].First:])
+	}
+}

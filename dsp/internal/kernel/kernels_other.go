@@ -1,0 +1,29 @@
+//go:build !amd64 || noasm
+
+package kernel
+
+func supported() bool { return false }
+
+// These are never called. They let the callers compile without build tags.
+
+func momentsAVX2([]float32, float64) (lo, hi float32, sum, squares float64) { panic(noKernel) }
+func betweenAVX2(_, _ []float32, _, _ float32) (below, kept int)            { panic(noKernel) }
+func countPeaksAVX2([]float32, int) int                                     { panic(noKernel) }
+func countCrossingsAVX2(_ []float32, _, _ float32) int                      { panic(noKernel) }
+func shiftAddAVX2(_, _, _ []float32, _ float32)                             { panic(noKernel) }
+func interleaveAVX2(_, _ []float32, _ int)                                  { panic(noKernel) }
+func rollingVarianceAVX2(_ []float32, _ [][2][stretches]float32, _, _ float32) {
+	panic(noKernel)
+}
+func analyseAVX2(_, _, _ []float32, _ *[Taps]float32)               { panic(noKernel) }
+func synthesiseAVX2(_, _, _ []float32, _ *[Taps]float32, _ float32) { panic(noKernel) }
+func framePowerAVX2(_, _, _, _, _ []float32)                        { panic(noKernel) }
+func bandSumsAVX2(_, _, _ []float32, _ []int32)                     { panic(noKernel) }
+func radix3AVX2([]row, int, []complex64)                            { panic(noKernel) }
+func radix4AVX2([]row, int, []complex64)                            { panic(noKernel) }
+func radix5AVX2([]row, int, []complex64)                            { panic(noKernel) }
+func turnAVX2(_, _ []float32, _ int, _, _ []row)                    { panic(noKernel) }
+func gatherAVX2(_ []row, _, _ []float32, _ []int)                   { panic(noKernel) }
+func scatterAVX2(_, _ []float32, _ int, _ []row)                    { panic(noKernel) }
+
+const noKernel = "signal: this build has no vector kernels"

@@ -1,0 +1,49 @@
+package kernel
+
+const (
+	// MaxWidth is the widest run that RollingVariance takes.
+	MaxWidth = 64
+
+	// The kernel works on this many stretches of the signal side by side.
+	stretches = 2 * lanes
+)
+
+// RollingVariance sets dst[:len(x)-width+1] to the sample variances of all the full
+// runs of width values, from 2 to MaxWidth, in no particular order. Rounding may leave
+// one just below zero. All of dst[:len(x)] may be overwritten.
+func RollingVariance(dst, x []float32, width int) {
+	dst = dst[:len(x)]
+	// Each stretch has a whole number of widths of runs, and one more width of samples,
+	// rounded up to the four that are transposed at a time.
+	runs := vectorPart(len(x)/stretches-width-3, width)
+	if runs > 0 {
+		interleaveAVX2(dst[:(runs+width+3)/4*4*stretches], x, runs)
+		var tails [MaxWidth][2][stretches]float32
+		rollingVarianceAVX2(dst[:runs*stretches], tails[:width], 1/float32(width), 1/float32(width-1))
+	}
+	// Running sums start afresh now and then, so that a huge sample is soon forgotten.
+	const restart = 1024
+	for at, end := runs*stretches, len(x)-width+1; at < end; at += restart {
+		rollingVarianceGo(dst[at:min(at+restart, end)], x[at:], width)
+	}
+}
+
+func rollingVarianceGo(dst, x []float32, width int) {
+	centre := float64(x[0])
+	var sum, squares float64
+	for _, v := range x[:width-1] {
+		d := float64(v) - centre
+		sum += d
+		squares += d * d
+	}
+	perSample, perDegree := 1/float64(width), 1/float64(width-1)
+	entering, leaving := x[width-1:][:len(dst)], x[:len(dst)]
+	var out float64
+	for i := range dst {
+		in := float64(entering[i]) - centre
+		sum += in - out
+		squares += in*in - out*out
+		dst[i] = float32((squares - sum*sum*perSample) * perDegree)
+		out = float64(leaving[i]) - centre
+	}
+}

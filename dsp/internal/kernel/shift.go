@@ -1,0 +1,14 @@
+package kernel
+
+import "github.com/tphakala/simd/f32"
+
+// ShiftAdd sets dst[i] to (x[i] + offset) + y[i], rounded in that order.
+func ShiftAdd(dst, x, y []float32, offset float32) {
+	x, y = x[:len(dst)], y[:len(dst)]
+	n := vectorPart(len(dst), 2*lanes)
+	if n > 0 {
+		shiftAddAVX2(dst[:n], x, y, offset)
+	}
+	f32.AddScalar(dst[n:], x[n:], offset)
+	f32.Add(dst[n:], dst[n:], y[n:])
+}

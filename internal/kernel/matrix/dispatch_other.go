@@ -1,9 +1,0 @@
-//go:build !amd64 || noasm
-
-package matrix
-
-func (m *Multiplier) multiply(p *product) { m.multiplyPortable(p) }
-
-func dots(dst, a, b Matrix, aRows, bRows []int) { dotsPortable(dst, a, b, aRows, bRows) }
-
-func applyMask(dst, mask []float32) { maskPortable(dst, mask) }

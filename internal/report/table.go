@@ -1,0 +1,93 @@
+package report
+
+import (
+	"fmt"
+	"io"
+	"slices"
+	"strconv"
+	"strings"
+	"unicode/utf8"
+
+	"github.com/labquake/streamd/internal/delimited"
+)
+
+// Table is a grid of text, for a page or a terminal. Columns of numbers align right.
+type Table struct {
+	Title, Caption string // above and below
+	Header         []string
+	Rows           [][]string
+	Highlight      string // on a page, the rows whose first cell is this stand out
+}
+
+// Add appends a row.
+func (t *Table) Add(cells ...string) { t.Rows = append(t.Rows, cells) }
+
+const noNumber = "-"
+
+// Number formats v with so many decimals, or as a dash if it is not finite.
+func Number(v float64, decimals int) string {
+	if !delimited.Finite(v) {
+		return noNumber
+	}
+	text := strconv.FormatFloat(v, 'f', decimals, 64)
+	if strings.Trim(text, "-0.") == "" {
+		return strings.TrimPrefix(text, "-")
+	}
+	return text
+}
+
+// Interval formats an estimate as "0.87 (0.79 to 0.93)", or alone if a bound is not finite.
+func Interval(v, low, high float64, decimals int) string {
+	if !delimited.Finite(v + low + high) {
+		return Number(v, decimals)
+	}
+	return fmt.Sprintf("%s (%s to %s)", Number(v, decimals), Number(low, decimals), Number(high, decimals))
+}
+
+func (t *Table) lines() [][]string {
+	if len(t.Header) == 0 {
+		return t.Rows
+	}
+	return append([][]string{t.Header}, t.Rows...)
+}
+
+// numeric says, for each column, whether all its cells start like numbers.
+func (t *Table) numeric() []bool {
+	columns := 0
+	for _, row := range t.lines() {
+		columns = max(columns, len(row))
+	}
+	numeric := slices.Repeat([]bool{true}, columns)
+	for _, row := range t.Rows {
+		for c, cell := range row {
+			numeric[c] = numeric[c] && (cell == "" || strings.ContainsAny(cell[:1], "+-0123456789"))
+		}
+	}
+	return numeric
+}
+
+// WriteText writes the table in aligned columns.
+func (t *Table) WriteText(w io.Writer) error {
+	numeric := t.numeric()
+	widths := make([]int, len(numeric))
+	for _, row := range t.lines() {
+		for c, cell := range row {
+			widths[c] = max(widths[c], utf8.RuneCountInString(cell))
+		}
+	}
+	lines := []string{delimited.Printable(t.Title)}
+	for _, row := range t.lines() {
+		cells := make([]string, len(row))
+		for c, cell := range row {
+			width := widths[c]
+			if !numeric[c] {
+				width = -width
+			}
+			cells[c] = fmt.Sprintf("%*s", width, delimited.Printable(cell))
+		}
+		lines = append(lines, strings.TrimRight(strings.Join(cells, "  "), " "))
+	}
+	lines = append(lines, delimited.Printable(t.Caption))
+	_, err := fmt.Fprintln(w, strings.Trim(strings.Join(lines, "\n"), "\n"))
+	return err
+}

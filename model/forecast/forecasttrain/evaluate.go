@@ -1,0 +1,96 @@
+package forecasttrain
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/labquake/streamd/catalog"
+	"github.com/labquake/streamd/model"
+	"github.com/labquake/streamd/model/forecast"
+)
+
+// explainedRows is the most events whose SHAP values a report averages.
+const explainedRows = 1000
+
+// Evaluation is a model's forecasts over a period, and their scores.
+type Evaluation struct {
+	Forecasts []Forecast
+	BaseRate  float64
+	Scores    *model.CatalogScores
+	// InSample is true if the model was fitted to some of the period.
+	InSample bool
+
+	model     *forecast.Model
+	data      *Data
+	explained [][]float64 // the features of evenly spaced events
+	mcNote    string      // set if the model that is served has another Mc
+}
+
+// Forecast is one forecast and what followed.
+type Forecast struct {
+	Day      float64 // of issue, in [catalog.Days]
+	Midnight bool    // issued at midnight, not at an event
+	EventID  string  // of the newest event
+
+	Served, Trees, Rate, X6 float64
+	// Quiet is true outside aftershock periods.
+	Happened, Quiet bool
+}
+
+// Evaluate replays d through the served pipeline, and scores the forecasts issued
+// at each event and each midnight from the given time on. It leaves out those
+// with no full window, and those whose horizon is still open when d ends.
+func Evaluate(ctx context.Context, b *model.Bundle, d *Data, from time.Time) (*Evaluation, error) {
+	m, err := forecast.NewModel(b)
+	if err != nil {
+		return nil, err
+	}
+	c := b.Catalog
+	e := &Evaluation{BaseRate: c.Stack.BaseRate, model: m, data: d}
+	q := d.ask(c.Magnitude, c.HorizonDays)
+	explainEvery := stride(len(d.times)-d.count(catalog.Days(from)), explainedRows)
+	replay := forecast.Replay{Events: true, Midnights: true, From: from, Unexplained: true}
+	err = replay.Run(ctx, b.Name, m, d.batch(), func(r *forecast.Result) {
+		p := point{day: catalog.Days(r.Prediction.Time), events: r.Prediction.Events, midnight: r.Event == nil}
+		if r.Features == nil || !q.known(p) {
+			return
+		}
+		e.Forecasts = append(e.Forecasts, Forecast{
+			Day: p.day, Midnight: p.midnight, EventID: r.Prediction.EventID,
+			Served: *r.Prediction.Probability, Trees: *r.Prediction.TreesProbability, Rate: *r.Prediction.RateProbability,
+			X6: r.Features[catalog.FeatureX6], Happened: q.happens(p), Quiet: q.quiet(p),
+		})
+		if !p.midnight && p.events%explainEvery == 0 {
+			e.explained = append(e.explained, slices.Clone(r.Features))
+		}
+	})
+	if err != nil {
+		return nil, err
+	}
+	if len(e.Forecasts) == 0 {
+		return nil, fmt.Errorf("nothing to score: no forecast has %d events of M%g+ before it and %g days of catalogue after it", c.Window+1, c.Region.Mc, c.HorizonDays)
+	}
+	e.Scores = score(c, e.Forecasts)
+	e.InSample = e.Scores.From.Before(c.Training.To) && e.Scores.To.After(c.Training.From)
+	return e, nil
+}
+
+// UnseenFrom returns the end of the model's training data if d holds a whole
+// horizon after it, and otherwise the zero time.
+func UnseenFrom(m *model.CatalogManifest, d *Data) time.Time {
+	if d.end > catalog.Days(m.Training.To)+m.HorizonDays+1 {
+		return m.Training.To
+	}
+	return time.Time{}
+}
+
+// Standing says in a sentence how far the scores can be trusted.
+func (e *Evaluation) Standing() string {
+	fittedTo := e.model.Manifest().Training.To.Format(time.DateOnly)
+	if e.InSample {
+		return "IN SAMPLE: the model was fitted to events up to " + fittedTo + ", so these scores flatter it. `streamd model show` has its held-out scores."
+	}
+	return "Held out: the model was fitted to none of this period. Its training data ends on " + fittedTo + "."
+}

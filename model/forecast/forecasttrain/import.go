@@ -1,0 +1,58 @@
+package forecasttrain
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"math"
+	"time"
+
+	"github.com/labquake/streamd/catalog"
+	"github.com/labquake/streamd/model"
+	"github.com/labquake/streamd/model/forecast"
+	"github.com/labquake/streamd/model/trees"
+)
+
+// Imported is a tree model trained elsewhere, on features of Window events.
+type Imported struct {
+	Trees  *trees.Model
+	Window int
+	// TrainedTo is the end of the trees' training data. Their weight in the stack
+	// is fitted only to later forecasts; if it is zero, they get none.
+	TrainedTo time.Time
+}
+
+// Import fits the rate model and the stack to d, round trees that stay as they are.
+func Import(ctx context.Context, d *Data, t Target, in Imported) (*model.Bundle, error) {
+	names, err := in.features()
+	if err != nil {
+		return nil, err
+	}
+	if err := errors.Join(forecast.CheckWindow(in.Window), t.check(d, in.Window+minFitRows)); err != nil {
+		return nil, err
+	}
+	r := &recipe{Target: t, window: in.Window, features: names, treesSeen: math.Inf(1)}
+	r.fitTrees = func(trees.Data) (*trees.Model, error) { return in.Trees, nil }
+	if !in.TrainedTo.IsZero() {
+		r.treesSeen = catalog.Days(in.TrainedTo) + t.HorizonDays // their labels reach this far
+	}
+	return r.fit(ctx, d, nil)
+}
+
+// features returns the trees' inputs. Trees with no names must take a whole set,
+// in the order in which it is printed.
+func (in Imported) features() ([]string, error) {
+	if link := in.Trees.Link(); link != trees.Sigmoid {
+		return nil, fmt.Errorf("the trees do not give a probability (their link is %s): train them with the objective binary:logistic", link)
+	}
+	names := in.Trees.Names()
+	if in.Trees.HasNames() {
+		return names, nil
+	}
+	for _, set := range []string{"ssf", "generic", "all"} {
+		if all, _ := forecast.FeatureSet(set); len(all) == len(names) {
+			return all, nil
+		}
+	}
+	return nil, fmt.Errorf("the trees take %d unnamed features, which is no whole set: train them on named columns of `streamd features catalog`", len(names))
+}

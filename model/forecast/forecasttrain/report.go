@@ -1,0 +1,187 @@
+package forecasttrain
+
+import (
+	"fmt"
+	"math"
+	"slices"
+	"time"
+
+	"gonum.org/v1/gonum/stat"
+
+	"github.com/labquake/streamd/catalog"
+	"github.com/labquake/streamd/internal/report"
+	"github.com/labquake/streamd/model"
+)
+
+// reliabilityGroups is how many equal groups of days the reliability chart has.
+const reliabilityGroups = 10
+
+// predictor is a forecast that the charts compare.
+type predictor struct {
+	name  string
+	value func(Forecast) float64
+}
+
+var (
+	probabilities = []predictor{
+		{"served", func(f Forecast) float64 { return f.Served }},
+		{"trees", func(f Forecast) float64 { return f.Trees }},
+		{"rate model", func(f Forecast) float64 { return f.Rate }},
+	}
+	x6Alone = predictor{"x6 alone", func(f Forecast) float64 { return f.X6 }}
+)
+
+// Report returns a page of the scores and their charts. b is the whole
+// catalogue, which also holds the events under Mc.
+func (e *Evaluation) Report(b catalog.Batch) (*report.Page, error) {
+	region := e.data.region
+	region.Mc = catalog.MinMagnitude
+	all, err := catalog.Load(region, b.Events)
+	if err != nil {
+		return nil, err
+	}
+	m, s := e.model.Manifest(), e.Scores
+	days, events := e.only(true), e.only(false)
+
+	p := report.NewPage("Forecast model "+e.model.Name(), fmt.Sprintf("%s; %s; scored from %s to %s",
+		m.Question(), m.Region, s.From.Format(time.DateOnly), s.To.Format(time.DateOnly)))
+	p.Note(model.ForecastCaveat + " " + e.Standing())
+	if e.mcNote != "" {
+		p.Note(e.mcNote)
+	}
+	p.Facts(
+		headline("Brier skill per day", s.PerDay.Served.BrierSkill),
+		headline("AUC per day", s.PerDay.Served.AUC),
+		headline("AUC per event", s.PerEvent.Served.AUC),
+		report.Fact{Label: "Base rate", Value: report.Number(e.BaseRate, 3)},
+	)
+	p.Section("Forecasts")
+	p.Charts(e.timeChart())
+	p.Charts(rocChart("ROC, per day", days), rocChart("ROC, per event", events))
+	p.Charts(reliabilityChart(days), e.importanceChart())
+	p.Section("Scores")
+	p.Text("Brackets hold 95% block-bootstrap intervals. Skill and gain are against the base rate: 0 is no better, and less is worse. " +
+		"Scores per event are dominated by aftershocks; those per day say how the forecast does on any day.")
+	for _, t := range s.Tables() {
+		cells := t.Cells()
+		p.Table(report.Table{Title: t.Title, Header: cells[0], Rows: cells[1:], Highlight: "served"})
+	}
+	p.Section("Catalogue")
+	p.Charts(frequencyChart(all.Mags(), m.Region.Mc), magnitudeChart(all, m.Region.Mc))
+	p.Section("Model scored")
+	facts := report.Table{Header: []string{"part", "value"}}
+	for _, fact := range m.Facts() {
+		facts.Add(fact[:]...)
+	}
+	p.Table(facts)
+	return p, nil
+}
+
+func headline(label string, e *model.Estimate) report.Fact {
+	if e == nil {
+		return report.Fact{Label: label, Value: "-"}
+	}
+	return report.Fact{Label: fmt.Sprintf("%s (%.2f to %.2f)", label, e.Low, e.High), Value: report.Number(e.Value, 3)}
+}
+
+func (e *Evaluation) only(midnight bool) []Forecast {
+	return slices.DeleteFunc(slices.Clone(e.Forecasts), func(f Forecast) bool { return f.Midnight != midnight })
+}
+
+func column(forecasts []Forecast, value func(Forecast) float64) []float64 {
+	values := make([]float64, len(forecasts))
+	for i, f := range forecasts {
+		values[i] = value(f)
+	}
+	return values
+}
+
+func (e *Evaluation) timeChart() *report.Chart {
+	m := e.model.Manifest()
+	days := column(e.Forecasts, func(f Forecast) float64 { return f.Day })
+	first, last := days[0], days[len(days)-1]
+	var large []float64
+	for _, i := range e.data.ask(m.Magnitude, m.HorizonDays).positions {
+		if day := e.data.times[i]; day >= first && day <= last {
+			large = append(large, day)
+		}
+	}
+	return report.NewChart("Probability of "+m.Question(), report.Axis{Time: true}, report.Axis{Label: "probability", Max: 1}).
+		Events(fmt.Sprintf("M%g+", m.Magnitude), large...).
+		Line("served", days, column(e.Forecasts, probabilities[0].value)).
+		Guide("base rate", []float64{first, last}, []float64{e.BaseRate, e.BaseRate})
+}
+
+func unitChart(title, x, y string) *report.Chart {
+	return report.NewChart(title, report.Axis{Label: x, Max: 1}, report.Axis{Label: y, Max: 1})
+}
+
+var diagonal = []float64{0, 1}
+
+func rocChart(title string, forecasts []Forecast) *report.Chart {
+	c := unitChart(title, "false positive rate", "true positive rate")
+	c.Caption = "Where the trees have little weight, the rate model's curve covers the served one."
+	for _, p := range append(slices.Clip(probabilities), x6Alone) {
+		values, happened := column(forecasts, p.value), make([]bool, len(forecasts))
+		for i, f := range forecasts {
+			happened[i] = f.Happened
+		}
+		stat.SortWeightedLabeled(values, happened, nil)
+		truePositive, falsePositive, _ := stat.ROC(nil, values, happened, nil)
+		c.Line(p.name, falsePositive, truePositive)
+	}
+	return c.Guide("chance", diagonal, diagonal)
+}
+
+func reliabilityChart(days []Forecast) *report.Chart {
+	c := unitChart("Reliability, per day", "forecast probability", "share followed by an event")
+	c.Caption = "The days are sorted by forecast into ten equal groups. A forecast that can be trusted lies on the diagonal."
+	for _, p := range probabilities {
+		values, outcomes := column(days, p.value), column(days, func(f Forecast) float64 { return indicator(f.Happened) })
+		stat.SortWeighted(values, outcomes)
+		var forecast, observed []float64
+		for g := range reliabilityGroups {
+			from, to := g*len(days)/reliabilityGroups, (g+1)*len(days)/reliabilityGroups
+			forecast, observed = append(forecast, stat.Mean(values[from:to], nil)), append(observed, stat.Mean(outcomes[from:to], nil))
+		}
+		c.Line(p.name, forecast, observed)
+	}
+	return c.Guide("ideal", diagonal, diagonal)
+}
+
+func (e *Evaluation) importanceChart() *report.Chart {
+	names := e.model.Manifest().Features
+	importance := make([]float64, len(names))
+	for _, features := range e.explained {
+		for i, shap := range e.model.Contributions(features) {
+			importance[i] += math.Abs(shap) / float64(len(e.explained))
+		}
+	}
+	return report.NewBars("Importance of the trees' features", "mean |SHAP|, in log-odds", names, importance)
+}
+
+func frequencyChart(mags []float64, mc float64) *report.Chart {
+	bin := func(mag float64) int { return int(math.Floor((mag + catalog.Tolerance) * 10)) }
+	lowest := bin(slices.Min(mags))
+	counts := make([]float64, bin(slices.Max(mags))-lowest+1)
+	for _, mag := range mags {
+		counts[bin(mag)-lowest]++
+	}
+	levels, atLeast := make([]float64, len(counts)), make([]float64, len(counts))
+	var total float64
+	for i, count := range slices.Backward(counts) {
+		total += count
+		levels[i], atLeast[i] = float64(lowest+i)/10, total
+	}
+	return report.NewChart("Magnitude and frequency", report.Axis{Label: "magnitude"}, report.Axis{Label: "events", Log: true}).
+		Line("at or above", levels, atLeast).
+		Scatter("in each tenth", levels, counts).
+		Guide(fmt.Sprintf("Mc %g", mc), []float64{mc, mc}, []float64{1, total})
+}
+
+func magnitudeChart(all *catalog.Store, mc float64) *report.Chart {
+	times := all.Times()
+	c := report.NewChart("Magnitudes over time", report.Axis{Time: true}, report.Axis{Label: "magnitude"})
+	c.Caption = "Mc should lie above the ragged lower edge, above all in the newest years."
+	return c.Scatter("", times, all.Mags()).Guide(fmt.Sprintf("Mc %g", mc), []float64{times[0], times[len(times)-1]}, []float64{mc, mc})
+}

@@ -1,0 +1,87 @@
+package lab
+
+import (
+	"fmt"
+	"math"
+	"slices"
+
+	"github.com/tphakala/simd/f32"
+
+	"github.com/labquake/streamd/dsp"
+	"github.com/labquake/streamd/ingest"
+	"github.com/labquake/streamd/model/internal/num"
+	"github.com/labquake/streamd/wire"
+)
+
+// AmplitudeFeature is the feature that stands for a window's amplitude in a table.
+const AmplitudeFeature = "std"
+
+// Extractor computes named features of windows. Goroutines may share it.
+type Extractor struct {
+	names []string
+	plan  *dsp.Plan
+	scale float64
+}
+
+// NewExtractor returns an extractor that multiplies samples by scale first.
+func NewExtractor(names []string, settings dsp.Settings, scale float64) (*Extractor, error) {
+	if narrow := float32(scale); !(narrow > 0 && narrow <= math.MaxFloat32) {
+		return nil, fmt.Errorf("the scale is %v; it must be a positive number", scale)
+	}
+	plan, err := dsp.NewPlan(names, settings)
+	if err != nil {
+		return nil, err
+	}
+	return &Extractor{names, plan, scale}, nil
+}
+
+// Names returns the features, in the order of [Reading.Features].
+func (e *Extractor) Names() []string { return e.names }
+
+// Scale returns what samples are multiplied by.
+func (e *Extractor) Scale() float64 { return e.scale }
+
+// Read fills r from a window in the given state. The samples are needed only
+// if it is complete, and are scaled in place.
+func (e *Extractor) Read(r *Reading, w *Worker, state ingest.State, samples []float32) {
+	switch state {
+	case ingest.Warming:
+		r.Refuse(wire.Warming, warmingHint)
+	case ingest.Gap:
+		r.Refuse(wire.Gap, gapHint)
+	case ingest.Complete:
+		if e.scale != 1 {
+			f32.Scale(samples, samples, float32(e.scale))
+		}
+		if examine(r, samples, float32(e.scale)) {
+			r.Features = slices.Grow(r.Features, len(e.names))[:len(e.names)]
+			w.dsp.Extract(r.Features, e.plan, samples)
+			if !allFinite(r.Features) && r.Status == wire.OK {
+				r.Refuse(wire.OutOfRange, "The samples are too large to compute with. "+rangeAdvice)
+			}
+		}
+	}
+}
+
+// ReadRow fills r from a table's row, whose columns have the given names.
+func (e *Extractor) ReadRow(r *Reading, names []string, row []float64) error {
+	r.Refuse(wire.OK, "")
+	for _, name := range e.names {
+		i := slices.Index(names, name)
+		if i < 0 {
+			return fmt.Errorf("the table has no column %s, which the model needs", name)
+		}
+		r.Features = append(r.Features, row[i])
+	}
+	if i := slices.Index(names, AmplitudeFeature); i >= 0 {
+		r.Amplitude = row[i]
+	}
+	if !allFinite(r.Features) {
+		r.Refuse(wire.Gap, "A feature is missing from this row of the table.")
+	}
+	return nil
+}
+
+func allFinite(values []float64) bool {
+	return !slices.ContainsFunc(values, func(x float64) bool { return !num.Finite(x) })
+}

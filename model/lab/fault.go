@@ -1,0 +1,116 @@
+package lab
+
+import (
+	"math"
+	"slices"
+
+	"gonum.org/v1/gonum/stat/distuv"
+
+	"github.com/labquake/streamd/dsp"
+	"github.com/labquake/streamd/wire"
+)
+
+const (
+	warmingHint = "The run has not yet delivered a whole window of 150000 samples."
+	gapHint     = "Samples were lost less than a window ago."
+	nanHint     = "The window holds NaN or infinite samples. Check the sensor and Streamd-Format."
+	flatHint    = "The signal is stuck at one value. Check the sensor, its cable and its amplifier."
+	clippedHint = "The converter is saturated: lower the gain, and train a model at the new one. If it is not, check the byte order (Streamd-Format)."
+)
+
+const (
+	// clippedSamples at a window's extremes show a limit rather than chance.
+	clippedSamples = dsp.WindowSize / 1000
+	// stuckSamples equal ones in a row do not come from a working sensor.
+	stuckSamples = 2048
+
+	floorProbes = 33
+	probeLength = 128
+	clipBlock   = 64
+)
+
+// examine sets a reading's status, amplitude and floor from samples that were
+// multiplied by scale, and reports whether features can be computed from them.
+func examine(r *Reading, samples []float32, scale float32) bool {
+	s := dsp.Inspect(samples)
+	if !s.Finite {
+		r.Refuse(wire.Gap, nanHint)
+		return false
+	}
+	r.Refuse(wire.OK, "")
+	r.Amplitude, r.Floor = s.Std, noiseFloor(samples)
+	low, high := float32(s.Min), float32(s.Max)
+	stuckAt, stuck := findStuck(samples)
+	switch {
+	case stuck && !atRail(stuckAt, low, high, scale):
+		r.Status, r.Hint = wire.Flat, flatHint
+	case stuck:
+		r.Status, r.Hint, r.Amplitude = wire.Clipped, clippedHint, math.NaN() // a burst would swing
+	case s.AtMin+s.AtMax >= clippedSamples:
+		r.Status, r.Hint = wire.Clipped, clippedHint
+		r.Amplitude = max(r.Amplitude, unclippedAmplitude(samples, low, high, s.Mean))
+	}
+	return true
+}
+
+// findStuck finds any run of twice stuckSamples, and some shorter ones. In a
+// live signal each probe ends within a few samples.
+func findStuck(samples []float32) (value float32, stuck bool) {
+	for block := range slices.Chunk(samples, stuckSamples) {
+		if len(block) == stuckSamples && !slices.ContainsFunc(block, func(x float32) bool { return x != block[0] }) {
+			return block[0], true
+		}
+	}
+	return 0, false
+}
+
+// atRail reports whether a value that the signal sticks at is a converter's limit.
+func atRail(value, low, high, scale float32) bool {
+	if low == high {
+		return value == math.MaxInt16*scale || value == math.MinInt16*scale
+	}
+	return value != 0 && (value == low || value == high)
+}
+
+// noiseFloor returns the median standard deviation of short stretches of a window:
+// its level between bursts.
+func noiseFloor(samples []float32) float64 {
+	var variances [floorProbes]float64
+	stride := len(samples) / floorProbes
+	for i := range variances {
+		var sum, squares float64
+		probe := samples[i*stride:][:probeLength]
+		for _, x := range probe {
+			d := float64(x - probe[0])
+			sum += d
+			squares += d * d
+		}
+		variances[i] = (squares - sum*sum/probeLength) / (probeLength - 1)
+	}
+	slices.Sort(variances[:])
+	return math.Sqrt(max(variances[floorProbes/2], 0))
+}
+
+// unclippedAmplitude estimates the standard deviation before clipping. A short
+// block of a burst is nearly Gaussian, so the share of it at the limits gives
+// its variance.
+func unclippedAmplitude(samples []float32, low, high float32, mean float64) float64 {
+	limit := min(float64(high)-mean, mean-float64(low))
+	var total float64
+	for block := range slices.Chunk(samples, clipBlock) {
+		var squares, clipped float64
+		for _, x := range block {
+			squares += (float64(x) - mean) * (float64(x) - mean)
+			if x == low || x == high {
+				clipped++
+			}
+		}
+		if clipped > 0 {
+			n := float64(len(block))
+			sigma := limit / distuv.UnitNormal.Quantile(1-min(clipped/n, 0.95)/2)
+			squares = max(squares, n*sigma*sigma)
+		}
+		total += squares
+	}
+	return math.Sqrt(total / float64(len(samples)))
+}

@@ -1,0 +1,148 @@
+// Package lab turns one channel's samples into predictions of the time to
+// failure.
+//
+// A window passes three stages. An [Extractor] measures it and a [Predictor]
+// estimates from the measurements; both are stateless, so windows may pass
+// them in parallel. A [Follower] then takes the windows in order and gives
+// the message. A [Channel] joins the stages to a stream for the daemon; the
+// file commands and training join them to files.
+//
+// The package knows no transport, logger or wall clock.
+package lab
+
+import (
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/labquake/streamd/dsp"
+	"github.com/labquake/streamd/ingest"
+	"github.com/labquake/streamd/model"
+	"github.com/labquake/streamd/model/network"
+	"github.com/labquake/streamd/model/trees"
+	"github.com/labquake/streamd/wire"
+)
+
+const trainHint = "To make a model for this rig, run `streamd record`, then `streamd train lab`."
+
+// Model is a loaded bundle. It never changes, and goroutines may share it.
+type Model struct {
+	Name string
+	// Rate is the sample rate that the model was trained at.
+	Rate float64
+	// Settings are those that its features are computed with.
+	Settings   dsp.Settings
+	predictors []*Predictor
+}
+
+// NewModel checks a bundle and loads its models.
+func NewModel(b *model.Bundle) (*Model, error) {
+	switch {
+	case b.Lab == nil:
+		return nil, fmt.Errorf("model %q forecasts a catalogue; a lab model is needed", b.Name)
+	case !(b.Lab.Rate > 0):
+		return nil, fmt.Errorf("model %q: the rate is %v; it must be positive", b.Name, b.Lab.Rate)
+	case len(b.Lab.Channels) == 0:
+		return nil, fmt.Errorf("model %q has no channels", b.Name)
+	}
+	m := &Model{Name: b.Name, Rate: b.Lab.Rate, Settings: dsp.Settings{Deviation: b.Lab.Deviation}}
+	for i := range b.Lab.Channels {
+		p, err := loadPredictor(b, i, m.Settings)
+		if err != nil {
+			return nil, fmt.Errorf("model %q, %s: %w", b.Name, channelDir(i), err)
+		}
+		m.predictors = append(m.predictors, p)
+	}
+	return m, nil
+}
+
+func channelDir(i int) string    { return fmt.Sprintf("channel-%d", i) }
+func treesFile(i int) string     { return channelDir(i) + "/trees.txt" }
+func networkDir(i, j int) string { return fmt.Sprintf("%s/network-%d", channelDir(i), j) }
+
+func loadPredictor(b *model.Bundle, i int, settings dsp.Settings) (*Predictor, error) {
+	text, err := b.File(treesFile(i))
+	if err != nil {
+		return nil, err
+	}
+	forest, err := trees.ParseLightGBM(text)
+	if err != nil {
+		return nil, err
+	}
+	forest.Predict(make([]float64, len(forest.Names()))) // builds the evaluator now, not during the first window
+	spec := b.Lab.Channels[i]
+	var networks []*network.Network
+	for j := range spec.Networks {
+		n, err := network.Load(b.Dir(networkDir(i, j)))
+		if err != nil {
+			return nil, fmt.Errorf("network %d: %w", j, err)
+		}
+		networks = append(networks, n)
+	}
+	return NewPredictor(spec, settings, forest, networks)
+}
+
+// NewBundle stores predictors, one for each channel, under a manifest whose
+// Channels it fills in.
+func NewBundle(name string, manifest model.LabManifest, predictors []*Predictor) (*model.Bundle, error) {
+	if len(predictors) == 0 {
+		return nil, errors.New("a bundle needs a model for at least one channel")
+	}
+	files := map[string][]byte{}
+	manifest.Channels = nil
+	for i, p := range predictors {
+		manifest.Channels = append(manifest.Channels, p.Spec)
+		files[treesFile(i)] = p.Trees.Text()
+		for j, n := range p.networks {
+			parts, err := n.Files()
+			if err != nil {
+				return nil, err
+			}
+			for part, data := range parts {
+				files[networkDir(i, j)+"/"+part] = data
+			}
+		}
+	}
+	return &model.Bundle{Manifest: model.Manifest{Name: name, Lab: &manifest}, Files: files}, nil
+}
+
+// Predictor returns the model of a channel, or nil if the bundle is for a rig
+// with several channels and this is none of them.
+func (m *Model) Predictor(channel string) *Predictor {
+	for _, p := range m.predictors {
+		if p.Spec.Name == channel || len(m.predictors) == 1 {
+			return p
+		}
+	}
+	return nil
+}
+
+// Features returns those of the first channel. Training gives every channel the same.
+func (m *Model) Features() []string { return m.predictors[0].Names() }
+
+// Mismatch says why the model does not suit a channel at a rate, or returns "".
+func (m *Model) Mismatch(channel string, rate float64) string {
+	if m.Predictor(channel) == nil {
+		names := make([]string, len(m.predictors))
+		for i, p := range m.predictors {
+			names[i] = p.Spec.Name
+		}
+		return fmt.Sprintf("Model %s has no channel %s; its channels are %s.", m.Name, channel, strings.Join(names, ", "))
+	}
+	if !ingest.SameRate(rate, m.Rate) {
+		return fmt.Sprintf("The rate is %.0f samples a second and model %s was trained at %.0f. %s", rate, m.Name, m.Rate, trainHint)
+	}
+	return ""
+}
+
+// Read fills r from a channel's window, whose samples are needed only if it is
+// complete. They are scaled in place.
+func (m *Model) Read(r *Reading, w *Worker, channel string, window ingest.Window, samples []float32) {
+	if hint := m.Mismatch(channel, window.Rate); hint != "" {
+		r.Refuse(wire.Mismatch, hint)
+		return
+	}
+	p := m.Predictor(channel)
+	p.Read(r, w, window.State, samples)
+	p.Estimate(r, w)
+}

@@ -1,0 +1,234 @@
+// Package scan takes recordings and feature tables through the stages of
+// package lab, on all cores and in constant memory, and labels their windows.
+package scan
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"maps"
+	"math"
+	"slices"
+	"time"
+
+	"github.com/labquake/streamd/dsp"
+	"github.com/labquake/streamd/ingest"
+	"github.com/labquake/streamd/ingest/recording"
+	"github.com/labquake/streamd/model/lab"
+)
+
+// Config says how to read files and what to make of their windows.
+type Config struct {
+	Options recording.Options
+	// Hop and JoinGap are as in [ingest.StreamConfig].
+	Hop, JoinGap int
+	// Start is the time of the first sample in a file that gives none. The
+	// default is [recording.Epoch].
+	Start time.Time
+
+	// Model, if set, reads and estimates each window as the daemon would.
+	Model *lab.Model
+
+	// Without a model, Features names what to compute. It is given the first
+	// file's columns, or nil if that is a recording.
+	Features func(columns []string) ([]string, error)
+	Settings dsp.Settings
+	// Scale multiplies the samples; 0 fits one for each channel. A table
+	// that does not say is taken to have been made at it, or at 1.
+	Scale float64
+
+	// Note is told what the user should know about a file.
+	Note func(string)
+}
+
+// Window is one window of one channel of a file.
+type Window struct {
+	ingest.Window
+	File    int // position among the paths
+	Channel string
+	// Dated is false if Time only counts from the configured start.
+	Dated bool
+	// Names are those of Reading.Features, which were computed at Scale.
+	Names   []string
+	Scale   float64
+	Reading lab.Reading
+	// TTF is the true time to failure in seconds, or NaN.
+	TTF float64
+	// Samples are nil for a table's row and for an incomplete window.
+	Samples []float32
+}
+
+// Files calls visit for each window of the files, in order. The window is
+// valid only during the call. Each file begins a new run.
+func Files(ctx context.Context, paths []string, c Config, visit func(*Window) error) error {
+	s := newScanner(c, visit)
+	for i, path := range paths {
+		if _, err := s.scan(ctx, i, path); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+var errTooManyChannels = fmt.Errorf("it has over %d channels; pick some with --channels", ingest.MaxChannels)
+
+type scanner struct {
+	Config
+	pool   *pool
+	fixed  *lab.Extractor // at Config.Scale, or at 1
+	scaler *lab.Scaler
+}
+
+func newScanner(c Config, visit func(*Window) error) *scanner {
+	if c.Start.IsZero() {
+		c.Start = recording.Epoch
+	}
+	return &scanner{Config: c, pool: newPool(visit)}
+}
+
+// file is the state of one file's scan.
+type file struct {
+	*scanner
+	number  int
+	info    recording.Info
+	streams map[string]*ingest.Stream
+	rows    map[string]ingest.Window // each channel's last, in a table
+	log     *failureLog
+	dated   bool
+	refused bool
+	windows int
+}
+
+func (s *scanner) scan(ctx context.Context, number int, path string) (*failureLog, error) {
+	r, err := recording.Open(path, s.Options)
+	if err != nil {
+		return nil, err
+	}
+	defer r.Close()
+	f := &file{
+		scanner: s, number: number, info: r.Info(), log: &failureLog{name: r.Info().Name},
+		streams: map[string]*ingest.Stream{}, rows: map[string]ingest.Window{},
+	}
+	if err := s.plan(f.info.Features); err != nil {
+		return nil, fmt.Errorf("%s: %w", f.info.Name, err)
+	}
+	err = f.readAll(ctx, r)
+	if err := cmp.Or(err, s.pool.drain()); err != nil {
+		return nil, err
+	}
+	for _, note := range r.Notes() {
+		s.Note(note)
+	}
+	if f.windows == 0 {
+		return nil, fmt.Errorf("%s: it is shorter than one window of %d samples", f.info.Name, dsp.WindowSize)
+	}
+	return f.log, nil
+}
+
+func (s *scanner) plan(columns []string) error {
+	if s.Model != nil || s.fixed != nil {
+		return nil
+	}
+	names, err := s.Features(columns)
+	if err != nil {
+		return err
+	}
+	if s.fixed, err = lab.NewExtractor(names, s.Settings, cmp.Or(s.Scale, 1)); err != nil {
+		return err
+	}
+	s.scaler, err = lab.NewScaler(names, s.Settings)
+	return err
+}
+
+func (f *file) readAll(ctx context.Context, r *recording.Reader) error {
+	for f.pool.err == nil && ctx.Err() == nil {
+		block, err := r.Next()
+		if errors.Is(err, io.EOF) {
+			for _, channel := range slices.Sorted(maps.Keys(f.streams)) {
+				f.streams[channel].Flush(func(w ingest.Window) { f.addWindow(channel, w, &recording.Block{}) })
+			}
+			return nil
+		}
+		if err != nil {
+			return err
+		}
+		f.log.keep(block)
+		if err := cmp.Or(f.addRows(block.Rows), f.addSamples(block)); err != nil {
+			return fmt.Errorf("%s: %w", f.info.Name, err)
+		}
+	}
+	return ctx.Err()
+}
+
+func (f *file) defaultRate() float64 {
+	if f.Model != nil {
+		return cmp.Or(f.info.Rate, f.Model.Rate)
+	}
+	return cmp.Or(f.info.Rate, ingest.DefaultRate)
+}
+
+func (f *file) addSamples(block *recording.Block) error {
+	chunk := block.Chunk
+	f.dated = f.dated || !chunk.Time.IsZero()
+	// Only streamd's own recordings keep chunks as they arrived, faults and all.
+	asArrived := f.info.Channels == nil
+	chunk.Ordered = chunk.Ordered || !asArrived
+	for i, channel := range chunk.Channels {
+		stream, ok := f.streams[channel]
+		if !ok {
+			if len(f.streams) == ingest.MaxChannels {
+				return errTooManyChannels
+			}
+			var err error
+			if stream, err = ingest.NewStream(ingest.StreamConfig{Hop: f.Hop, JoinGap: f.JoinGap, Rate: f.defaultRate()}); err != nil {
+				return err
+			}
+			f.streams[channel] = stream
+		}
+		err := stream.Push(chunk.Lane(i), func(w ingest.Window) { f.addWindow(channel, w, block) })
+		switch {
+		case err != nil && !asArrived:
+			return err
+		case err != nil && !f.refused:
+			f.refused = true
+			f.Note(fmt.Sprintf("%s: chunks that the daemon would refuse are left out, the first because %v", f.info.Name, err))
+		}
+	}
+	return nil
+}
+
+// begin takes a slot for the next window.
+func (f *file) begin(channel string, w ingest.Window, ttf float64) *slot {
+	f.windows++
+	dated := f.dated
+	if w.Time.IsZero() {
+		w.Time, dated = f.Start.Add(ingest.Duration(w.Index, w.Rate)), false
+	}
+	s := f.pool.next()
+	s.Window = Window{Window: w.Detached(), File: f.number, Channel: channel, Dated: dated, Reading: s.Reading, TTF: ttf}
+	return s
+}
+
+func (f *file) addWindow(channel string, w ingest.Window, block *recording.Block) {
+	ttf := math.NaN()
+	if last := w.Index - 1 - block.Chunk.Index; last >= 0 && last < int64(len(block.Labels)) {
+		ttf = block.Labels[last]
+	}
+	s := f.begin(channel, w, ttf)
+	if w.State == ingest.Complete {
+		s.Samples = s.buffer()
+		w.CopyTo(s.Samples)
+	}
+	if f.Model != nil {
+		f.pool.start(s, func(worker *lab.Worker) { f.Model.Read(&s.Reading, worker, channel, w, s.Samples) })
+		return
+	}
+	e := f.fixed
+	if f.Scale == 0 && s.Samples != nil {
+		e = f.scaler.Extractor(channel, s.Samples)
+	}
+	s.Names, s.Scale = e.Names(), e.Scale()
+	f.pool.start(s, func(worker *lab.Worker) { e.Read(&s.Reading, worker, w.State, s.Samples) })
+}

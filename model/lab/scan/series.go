@@ -1,0 +1,90 @@
+package scan
+
+import (
+	"context"
+	"iter"
+	"slices"
+	"sort"
+
+	"github.com/labquake/streamd/wire"
+)
+
+// Series is all of one channel's windows, without their samples: about half a
+// kilobyte each.
+type Series struct {
+	Channel string
+	Windows []Window
+	// Example is the samples of one healthy window, or nil for a table.
+	Example []float32
+
+	exampleIsLively bool
+}
+
+// lively is the ratio of amplitude to floor at which a window shows some events.
+const lively = 2.5
+
+// Load reads and labels the files, and calls progress after each window.
+func Load(ctx context.Context, paths []string, c Config, labels Labels, progress func()) ([]*Series, error) {
+	given, err := labels.read(len(paths), c.Note)
+	if err != nil {
+		return nil, err
+	}
+	var all []*Series
+	s := newScanner(c, func(w *Window) error {
+		i := slices.IndexFunc(all, func(s *Series) bool { return s.Channel == w.Channel })
+		if i < 0 {
+			i, all = len(all), append(all, &Series{Channel: w.Channel})
+		}
+		all[i].add(w)
+		progress()
+		return nil
+	})
+	for number, path := range paths {
+		log, err := s.scan(ctx, number, path)
+		if err != nil {
+			return nil, err
+		}
+		if given != nil {
+			log = given[min(number, len(given)-1)]
+		}
+		if err := log.label(runsOfFile(all, number), given != nil, c.Note); err != nil {
+			return nil, err
+		}
+	}
+	return all, nil
+}
+
+func (s *Series) add(w *Window) {
+	r := &w.Reading
+	isLively := r.Amplitude > lively*r.Floor
+	if w.Samples != nil && r.Status == wire.OK && (s.Example == nil || isLively && !s.exampleIsLively) {
+		s.Example, s.exampleIsLively = append(s.Example[:0], w.Samples...), isLively
+	}
+	kept := *w
+	kept.Samples, kept.Reading.Features = nil, slices.Clone(r.Features)
+	s.Windows = append(s.Windows, kept)
+}
+
+// Runs yields the windows of each run in turn.
+func (s *Series) Runs() iter.Seq[[]Window] {
+	return func(yield func([]Window) bool) {
+		start := 0
+		for i := 1; i <= len(s.Windows); i++ {
+			if i == len(s.Windows) || s.Windows[i].NewRun {
+				if !yield(s.Windows[start:i]) {
+					return
+				}
+				start = i
+			}
+		}
+	}
+}
+
+// runsOfFile takes the number of the last file that was read.
+func runsOfFile(all []*Series, number int) (runs [][]Window) {
+	for _, s := range all {
+		first := sort.Search(len(s.Windows), func(i int) bool { return s.Windows[i].File >= number })
+		runs = slices.AppendSeq(runs, (&Series{Windows: s.Windows[first:]}).Runs())
+	}
+	return runs
+}

@@ -1,0 +1,69 @@
+package scan
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"math"
+	"slices"
+
+	"github.com/labquake/streamd/ingest"
+	"github.com/labquake/streamd/ingest/recording"
+	"github.com/labquake/streamd/model/lab"
+	"github.com/labquake/streamd/wire"
+)
+
+var errNoAmplitude = errors.New("the table has no column " + lab.AmplitudeFeature +
+	", in which the model looks for the main burst; make it with `streamd features lab --set all`")
+
+func (f *file) addRows(rows []recording.Row) error {
+	for i := range rows {
+		if err := f.addRow(&rows[i]); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (f *file) addRow(row *recording.Row) error {
+	last, seen := f.rows[row.Channel]
+	if !seen && len(f.rows) == ingest.MaxChannels {
+		return errTooManyChannels
+	}
+	w := ingest.Window{
+		Index: row.Index, Run: row.Run, Time: row.Time, Rate: cmp.Or(f.Options.Rate, row.Rate, f.defaultRate()),
+		NewRun: !seen || last.Run != row.Run || row.Index <= last.Index,
+	}
+	f.rows[row.Channel], f.dated = w, !row.Time.IsZero()
+	s := f.begin(row.Channel, w, row.Label)
+	if f.Model == nil {
+		s.Names, s.Scale = f.fixed.Names(), cmp.Or(row.Scale, f.fixed.Scale())
+		return f.finishRow(s, f.fixed.ReadRow(&s.Reading, f.info.Features, row.Values), func(*lab.Worker) {})
+	}
+	if hint := f.mismatch(row, w.Rate); hint != "" {
+		s.Reading.Refuse(wire.Mismatch, hint)
+		return f.finishRow(s, nil, func(*lab.Worker) {})
+	}
+	p := f.Model.Predictor(row.Channel)
+	if t := p.Spec.Tracker; t != nil && t.BurstLevel > 0 && !slices.Contains(f.info.Features, lab.AmplitudeFeature) {
+		return errNoAmplitude
+	}
+	return f.finishRow(s, p.ReadRow(&s.Reading, f.info.Features, row.Values), func(worker *lab.Worker) { p.Estimate(&s.Reading, worker) })
+}
+
+func (f *file) finishRow(s *slot, err error, work func(*lab.Worker)) error {
+	if err == nil {
+		f.pool.start(s, work)
+	}
+	return err
+}
+
+func (f *file) mismatch(row *recording.Row, rate float64) string {
+	if hint := f.Model.Mismatch(row.Channel, rate); hint != "" {
+		return hint
+	}
+	if want := f.Model.Predictor(row.Channel).Scale(); row.Scale != 0 && math.Abs(row.Scale/want-1) > 1e-6 {
+		return fmt.Sprintf("The table was made at scale %g and the model reads %g. Make it with `streamd features lab --scale %[2]g`.", row.Scale, want)
+	}
+	return ""
+}

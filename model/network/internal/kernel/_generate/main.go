@@ -1,0 +1,204 @@
+// Command generate writes the AVX2 and FMA kernels of the package above it.
+package main
+
+import (
+	. "github.com/mmcloughlin/avo/build"
+	. "github.com/mmcloughlin/avo/operand"
+	"github.com/mmcloughlin/avo/reg"
+)
+
+const (
+	floatBytes  = 4
+	vectorBytes = 32
+	panelBytes  = 2 * vectorBytes
+
+	// Each tile fills 12 of the 16 registers with sums, which hides the latency of FMA.
+	tileRows = 6
+	dotRows  = 3
+	dotCols  = 4
+)
+
+func main() {
+	ConstraintExpr("!noasm")
+	packPanel()
+	productTile()
+	dotTile()
+	maskVectors()
+	Generate()
+}
+
+func packPanel() {
+	TEXT("packPanel", NOSPLIT, "func(panel *float32, offsets *int, b *float32, stride, depth, step int) int")
+	Pragma("noescape")
+	Doc("packPanel copies 16 columns of depth rows of b to panel, leaving out rows of zeros.",
+		"It stores step times the number of each row kept in offsets, and returns their count.")
+	panel, offsets, b := param("panel"), param("offsets"), param("b")
+	stride, depth, step := param("stride"), param("depth"), param("step")
+	kept, offset := zeroed(), zeroed()
+
+	magnitude := YMM() // every bit but the sign, so that -0 is a zero
+	VPCMPEQD(magnitude, magnitude, magnitude)
+	VPSRLD(Imm(1), magnitude, magnitude)
+
+	Label("row")
+	low, high, live := YMM(), YMM(), zeroed()
+	VMOVUPS(Mem{Base: b}, low)
+	VMOVUPS(Mem{Base: b, Disp: vectorBytes}, high)
+	VMOVUPS(low, Mem{Base: panel})
+	VMOVUPS(high, Mem{Base: panel, Disp: vectorBytes})
+	MOVQ(offset, Mem{Base: offsets, Index: kept, Scale: 8})
+	VORPS(low, high, high)
+	VPTEST(magnitude, high)
+	SETNE(live.As8())
+	ADDQ(live, kept)
+	IMUL3Q(U32(panelBytes), live, live)
+	ADDQ(live, panel)
+	LEAQ(Mem{Base: b, Index: stride, Scale: floatBytes}, b)
+	ADDQ(step, offset)
+	DECQ(depth)
+	JNZ(LabelRef("row"))
+
+	Store(kept, ReturnIndex(0))
+	VZEROUPPER()
+	RET()
+}
+
+func productTile() {
+	TEXT("productTile", NOSPLIT, "func(dst *float32, dstStride int, a *float32, aStride int, rows *[6]int, "+
+		"panel *float32, offsets *int, depth int, bias *float32, floor float32)")
+	Pragma("noescape")
+	Doc("productTile sets 16 columns of each listed row r of dst to",
+		"max(floor, bias[r] + the sum over k < depth of a[r*aStride+offsets[k]] * row k of panel).")
+	rows := param("rows")
+	var sums [tileRows][2]reg.VecVirtual
+	var a [tileRows]reg.Register
+	bias := param("bias")
+	for r := range tileRows {
+		row := GP64()
+		MOVQ(Mem{Base: rows, Disp: 8 * r}, row)
+		for half := range sums[r] {
+			sums[r][half] = YMM()
+			VBROADCASTSS(Mem{Base: bias, Index: row, Scale: floatBytes}, sums[r][half])
+		}
+		a[r] = rowAddress("a", "aStride", rows, r)
+	}
+
+	panel, offsets, depth := param("panel"), param("offsets"), param("depth")
+	TESTQ(depth, depth)
+	JZ(LabelRef("store"))
+	Label("step")
+	offset, low, high := GP64(), YMM(), YMM()
+	MOVQ(Mem{Base: offsets}, offset)
+	VMOVUPS(Mem{Base: panel}, low)
+	VMOVUPS(Mem{Base: panel, Disp: vectorBytes}, high)
+	for r := range tileRows {
+		weight := YMM()
+		VBROADCASTSS(Mem{Base: a[r], Index: offset, Scale: floatBytes}, weight)
+		VFMADD231PS(low, weight, sums[r][0])
+		VFMADD231PS(high, weight, sums[r][1])
+	}
+	ADDQ(Imm(panelBytes), panel)
+	ADDQ(Imm(8), offsets)
+	DECQ(depth)
+	JNZ(LabelRef("step"))
+
+	Label("store")
+	floor := YMM()
+	VBROADCASTSS(Load(Param("floor"), floor.AsX()), floor)
+	for r := range tileRows {
+		dst := rowAddress("dst", "dstStride", rows, r)
+		for half, sum := range sums[r] {
+			VMAXPS(floor, sum, sum)
+			VMOVUPS(sum, Mem{Base: dst, Disp: half * vectorBytes})
+		}
+	}
+	VZEROUPPER()
+	RET()
+}
+
+func dotTile() {
+	TEXT("dotTile", NOSPLIT, "func(dots *[3][4]float32, a *float32, aRows *[3]int, b *float32, bRows *[4]int, width int)")
+	Pragma("noescape")
+	Doc("dotTile sets dots[i][j] to the dot product of row aRows[i] of a and row bRows[j] of b.",
+		"The width of the rows is a positive multiple of 8.")
+	var a [dotRows]reg.Register
+	var b [dotCols]reg.Register
+	var sums [dotRows][dotCols]reg.VecVirtual
+	for i := range a {
+		a[i] = rowAddress("a", "width", param("aRows"), i)
+		for j := range b {
+			sums[i][j] = YMM()
+			VXORPS(sums[i][j], sums[i][j], sums[i][j])
+		}
+	}
+	for j := range b {
+		b[j] = rowAddress("b", "width", param("bRows"), j)
+	}
+
+	k, width := zeroed(), param("width")
+	Label("step")
+	var left [dotRows]reg.VecVirtual
+	for i := range a {
+		left[i] = YMM()
+		VMOVUPS(Mem{Base: a[i], Index: k, Scale: floatBytes}, left[i])
+	}
+	for j := range b {
+		right := YMM()
+		VMOVUPS(Mem{Base: b[j], Index: k, Scale: floatBytes}, right)
+		for i := range a {
+			VFMADD231PS(left[i], right, sums[i][j])
+		}
+	}
+	ADDQ(Imm(vectorBytes/floatBytes), k)
+	CMPQ(k, width)
+	JLT(LabelRef("step"))
+
+	dots := param("dots")
+	for i, s := range sums {
+		VHADDPS(s[1], s[0], s[0])
+		VHADDPS(s[3], s[2], s[2])
+		VHADDPS(s[2], s[0], s[0])
+		VEXTRACTF128(Imm(1), s[0], s[1].AsX())
+		VADDPS(s[1].AsX(), s[0].AsX(), s[0].AsX())
+		VMOVUPS(s[0].AsX(), Mem{Base: dots, Disp: i * dotCols * floatBytes})
+	}
+	VZEROUPPER()
+	RET()
+}
+
+func maskVectors() {
+	TEXT("maskVectors", NOSPLIT, "func(dst, mask *float32, n int)")
+	Pragma("noescape")
+	Doc("maskVectors clears dst[i] wherever mask[i] is zero, for i below n, a positive multiple of 8.")
+	dst, mask, n := param("dst"), param("mask"), param("n")
+	i, zero := zeroed(), YMM()
+	VXORPS(zero, zero, zero)
+
+	Label("step")
+	const notEqual = 4
+	keep := YMM()
+	VCMPPS(Imm(notEqual), Mem{Base: mask, Index: i, Scale: floatBytes}, zero, keep)
+	VANDPS(Mem{Base: dst, Index: i, Scale: floatBytes}, keep, keep)
+	VMOVUPS(keep, Mem{Base: dst, Index: i, Scale: floatBytes})
+	ADDQ(Imm(vectorBytes/floatBytes), i)
+	CMPQ(i, n)
+	JLT(LabelRef("step"))
+	VZEROUPPER()
+	RET()
+}
+
+// rowAddress returns the address of row rows[i] of the matrix that two parameters describe.
+func rowAddress(base, stride string, rows reg.Register, i int) reg.Register {
+	address := param(stride)
+	IMULQ(Mem{Base: rows, Disp: 8 * i}, address)
+	LEAQ(Mem{Base: param(base), Index: address, Scale: floatBytes}, address)
+	return address
+}
+
+func param(name string) reg.Register { return Load(Param(name), GP64()) }
+
+func zeroed() reg.GPVirtual {
+	r := GP64()
+	XORL(r.As32(), r.As32())
+	return r
+}

@@ -1,0 +1,9 @@
+//go:build !amd64 || noasm
+
+package kernel
+
+func (m *Multiplier) multiply(p *product) { m.multiplyPortable(p) }
+
+func dots(dst, a, b Matrix, aRows, bRows []int) { dotsPortable(dst, a, b, aRows, bRows) }
+
+func applyMask(dst, mask []float32) { maskPortable(dst, mask) }

@@ -1,0 +1,125 @@
+// Package kernel holds the inner loops of the boosting trainer.
+//
+// A histogram covers Lanes features side by side: the cell of a feature's bin
+// is at bin*Lanes + lane. A cell is a pair of fixed-point sums, so the order of
+// addition never matters, and the vector and portable paths give the same bits.
+package kernel
+
+//go:generate go run -C _generate . -out ../kernels_amd64.s -stubs ../kernels_amd64.go -pkg kernel
+
+// Lanes is the number of features in one histogram.
+const Lanes = 8
+
+// Pair holds a gradient in its high half and a hessian, which is never
+// negative, in its low half. Pairs add and subtract as plain integers while
+// both sums fit 31 bits.
+type Pair int64
+
+// NewPair packs a gradient and a hessian.
+func NewPair(gradient, hessian int32) Pair { return Pair(gradient)<<32 | Pair(hessian) }
+
+// Gradient returns the high half.
+func (p Pair) Gradient() int32 { return int32(p >> 32) }
+
+// Hessian returns the low half.
+func (p Pair) Hessian() int32 { return int32(p) }
+
+// Query describes the node that Scan is to cut, in the units of its pairs.
+type Query struct {
+	Gradient, Hessian int32   // the node's sums
+	MinHessian        int32   // the least on each side; at least 1
+	Alpha, Lambda     float32 // L1 and L2 penalties
+}
+
+// Cuts gives each lane's best cut: bins up to Bin go left. Score is
+// G²/(H+Lambda) summed over both sides, with Alpha taken off each |G|, or 0
+// where no cut is allowed.
+type Cuts struct {
+	Score [Lanes]float32
+	Bin   [Lanes]int32
+}
+
+// Table holds binned rows. Its features are taken Lanes at a time, as groups.
+type Table struct {
+	Features int
+	Cells    []uint16 // row after row, each feature's cell in its group's histogram
+	Starts   []int    // where each group's histogram starts, and the last one ends
+}
+
+// Accumulate adds pairs[row], for each of rows, to the row's cells in the
+// histograms of all groups. The caller answers for every index.
+func (t *Table) Accumulate(hists []Pair, rows []uint32, pairs []Pair) {
+	// A block of rows stays in the cache while each group takes its turn and
+	// fetches its share of the next block, so that memory is never waited for.
+	const blockCells = 32 << 10
+	groups := len(t.Starts) - 1
+	size := min(max(blockCells/t.Features, 512), 2048)
+	for len(rows) > 0 {
+		block := rows[:min(size, len(rows))]
+		share := (len(block) + groups - 1) / groups
+		for group := range groups {
+			ahead := rows[min(len(block)+group*share, len(rows)-share):]
+			t.accumulate(hists[t.Starts[group]:t.Starts[group+1]], group, block, ahead, pairs)
+		}
+		rows = rows[len(block):]
+	}
+}
+
+func (t *Table) width(group int) int { return min(Lanes, t.Features-group*Lanes) }
+
+func (t *Table) accumulatePlain(hist []Pair, group int, rows []uint32, pairs []Pair) {
+	cells, width := t.Cells[group*Lanes:], t.width(group)
+	for _, row := range rows {
+		pair := pairs[row]
+		for _, cell := range cells[int(row)*t.Features:][:width] {
+			hist[cell] += pair
+		}
+	}
+}
+
+func subtractPlain(dst, src []Pair) {
+	for i, pair := range src[:len(dst)] {
+		dst[i] -= pair
+	}
+}
+
+func scanPlain(dst *Cuts, hist []Pair, q *Query) {
+	*dst = Cuts{}
+	for lane := range Lanes {
+		var left Pair
+		for i := lane; i < len(hist); i += Lanes {
+			left += hist[i]
+			if hist[i] == 0 || left.Hessian() < q.MinHessian {
+				continue
+			}
+			if q.Hessian-left.Hessian() < q.MinHessian {
+				break
+			}
+			if score := q.score(left); score > dst.Score[lane] {
+				dst.Score[lane], dst.Bin[lane] = score, int32(i/Lanes)
+			}
+		}
+	}
+}
+
+// score converts each product, which stops the compiler from fusing it with
+// the addition and rounding differently from the vector path.
+func (q *Query) score(left Pair) float32 {
+	gl, gr := q.shrink(left.Gradient()), q.shrink(q.Gradient-left.Gradient())
+	hl, hr := float32(left.Hessian())+q.Lambda, float32(q.Hessian-left.Hessian())+q.Lambda
+	return (float32(gl*gl*hr) + float32(gr*gr*hl)) / (hl * hr)
+}
+
+func (q *Query) shrink(gradient int32) float32 {
+	return max(float32(max(gradient, -gradient))-q.Alpha, 0)
+}
+
+// Partition packs the rows with bins[row]-wrap <= last at the start of rows and
+// the others at the start of rest, both in order, and returns how many it kept.
+func Partition(rows, rest []uint32, bins []uint16, wrap, last uint16) (kept int) {
+	for i, row := range rows {
+		rows[kept], rest[i-kept] = row, row
+		kept += int((uint32(bins[row]-wrap) - uint32(last) - 1) >> 31)
+	}
+	return kept
+}
