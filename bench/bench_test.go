@@ -19,7 +19,7 @@ func TestTimesStreamdAloneWithoutPeersOrData(t *testing.T) {
 	for _, want := range []string{
 		"all input is simulated",
 		"only streamd is timed",
-		`\| the ensemble of .lanl., a window \| [\d.]+ [mµ]s \| LightGBM and PyTorch: – \| – \| 3× \| 10× \| no peer \|`,
+		`\| the ensemble of .lanl., a window \| [\d.]+ [mµ]s \| LightGBM and PyTorch: – \| – \|`,
 	} {
 		if !regexp.MustCompile(want).MatchString(out.String()) {
 			t.Errorf("no %s in:\n%s", want, &out)

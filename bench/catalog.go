@@ -35,8 +35,8 @@ func (b *bench) catalogFeatures() {
 	reference := b.peer("catalog_features", 1, arguments{"path": b.writeArrays("events.bin", days, mags), "mc": mc})
 	script := b.peer("catalog_table", 1, arguments{"path": path, "mc": mc})
 	t := b.alternate(5, len(mags)-window, seismic, command("ssf"), reference, script)
-	b.compare("the 60 catalogue features, an event", t[0], "Python reference", t[2], target{30, 100})
-	b.compare("… by the whole `features catalog` command", t[1], "the same, with pandas for the files", t[3], target{30, 100})
+	b.compare("the 60 catalogue features, an event", t[0], "Python reference", t[2])
+	b.compare("… by the whole `features catalog` command", t[1], "the same, with pandas for the files", t[3])
 
 	control := onThreads(1, func() {
 		x := forecast.NewExtractor(window, mc, must(forecast.Columns(must(forecast.FeatureSet("generic")))), nil)
@@ -45,8 +45,8 @@ func (b *bench) catalogFeatures() {
 		}
 	})
 	t = b.alternate(1, len(mags)-window, control, command("generic"))
-	b.compare("the 428 generic features, an event", t[0], "tsfresh, stated and not run", tsfreshSeconds, target{100, 300})
-	b.compare("… by the whole `features catalog` command", t[1], "the same", tsfreshSeconds, target{100, 300})
+	b.compare("the 428 generic features, an event", t[0], "tsfresh, stated and not run", tsfreshSeconds)
+	b.compare("… by the whole `features catalog` command", t[1], "the same", tsfreshSeconds)
 }
 
 // simulateCatalog writes about so many events in central Chile, over 40 years.

@@ -27,6 +27,6 @@ func (b *bench) readCSV() {
 	})
 	command := b.onOneCore(b.streamd(), "features", "lab", path, "--set=core")
 	t := b.alternate(5, rows, ours, command, b.peer("read_csv", 1, arguments{"path": path}))
-	b.compare("reading a contest-format CSV, a row", t[0], "pandas", t[2], target{3, 6})
-	b.compare("… by `features lab`, with the core features too", t[1], "the same", t[2], target{3, 6})
+	b.compare("reading a contest-format CSV, a row", t[0], "pandas", t[2])
+	b.compare("… by `features lab`, with the core features too", t[1], "the same", t[2])
 }

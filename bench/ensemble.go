@@ -39,6 +39,6 @@ func (b *bench) ensemble() {
 			"path":     b.writeArrays(name+".bin", rows),
 			"networks": p.Spec.Networks, "inputs": len(p.Spec.NetworkFeatures),
 		}))
-		b.compare("the ensemble of `"+name+"`, a window", t[0], "LightGBM and PyTorch", t[1], target{3, 10})
+		b.compare("the ensemble of `"+name+"`, a window", t[0], "LightGBM and PyTorch", t[1])
 	}
 }

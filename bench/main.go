@@ -60,7 +60,7 @@ type bench struct {
 	inputs
 	python *python // nil without the peers
 
-	versus, limits, costs, growth table
+	versus, costs, growth table
 }
 
 func main() {

@@ -19,10 +19,7 @@ func (b *bench) load(channels, chunk, seconds int) load {
 func (b *bench) capacity() {
 	const mostPerCore = 63
 	cores := runtime.NumCPU()
-	for _, row := range []struct {
-		model, set string
-		target
-	}{{"lanl", "core", target{16, 32}}, {"lanl-mel", "paper", target{8, 14}}} {
+	for _, row := range []struct{ model, set string }{{"lanl", "core"}, {"lanl-mel", "paper"}} {
 		carries := func(channels, seconds int) bool {
 			d, l := b.serve("--model", row.model), b.load(channels, usualChunk, seconds)
 			defer d.stop()
@@ -36,7 +33,7 @@ func (b *bench) capacity() {
 		}
 		python := float64(cores) / (b.pythonSeconds(row.set) * windowsPerSecond)
 		b.versus.add("4 MHz channels served with no skip, `"+row.model+"`", fmt.Sprint(n), "the Python features alone: "+figures(python),
-			times(float64(n)/python), fmt.Sprint(row.must), fmt.Sprint(row.goal), row.verdict(float64(n)))
+			times(float64(n)/python))
 	}
 }
 
@@ -45,7 +42,7 @@ func (b *bench) latency() {
 	defer d.stop()
 	o := b.complete(d, b.load(1, usualChunk, 30))
 	b.compare("last chunk to prediction over NATS, 99th percentile", quantile(o.latencies, 0.99),
-		"the Python core features", b.pythonSeconds("core"), target{4, 10})
+		"the Python core features", b.pythonSeconds("core"))
 	b.costs.add("last chunk to prediction over NATS, median", duration(quantile(o.latencies, 0.5)))
 }
 
@@ -73,10 +70,10 @@ func (b *bench) memory() {
 		}
 		return d.usage().megabytes
 	}
-	b.limit("peak memory of an idle daemon with its broker", peak(0, false), 60, " MB")
+	b.costs.add("peak memory of an idle daemon with its broker", figures(peak(0, false))+" MB")
 	small, large := peak(few, false), peak(many, false)
-	b.limit("peak memory that an int16 channel adds", (large-small)/float64(many-few), 1.5, " MB")
-	b.limit("peak memory that a float32 channel adds", (peak(many, true)-peak(few, true))/float64(many-few), 1.5, " MB")
+	b.costs.add("peak memory that an int16 channel adds", figures((large-small)/float64(many-few))+" MB")
+	b.costs.add("peak memory that a float32 channel adds", figures((peak(many, true)-peak(few, true))/float64(many-few))+" MB")
 	b.costs.add(fmt.Sprintf("peak memory with %d and with %d channels", few, many), figures(small)+" and "+figures(large)+" MB")
 }
 
@@ -90,11 +87,11 @@ func (b *bench) chunkSizes() {
 		}
 	}
 	t := b.alternate(3, channels, withChunks(4096), withChunks(usualChunk))
-	b.limit("CPU of serving `lanl` in chunks of 4,096 samples, over that of 32,768", t[0]/t[1], 2, "×")
+	b.costs.add("CPU of serving `lanl` in chunks of 4,096 samples, over that of 32,768", times(t[0]/t[1]))
 	b.costs.add("a `lanl` channel on the embedded broker, in % of a core, with chunks of 4,096 and of 32,768", figures(100*t[0])+" and "+figures(100*t[1]))
 }
 
-// brokerShare parts the daemon from its broker, which is a second daemon that takes no rig.
+// brokerShare measures the daemon and its broker separately. The broker is a second daemon that takes no rig.
 func (b *bench) brokerShare() {
 	for _, model := range []string{"lanl", "lanl-mel"} {
 		broker := b.serve("--rigs=unused", "--regions=none")

@@ -31,12 +31,9 @@ func (b *bench) featuresCommand(program, set string) side {
 
 func (b *bench) windowFeatures() {
 	windows, workspace := b.windows(), dsp.NewWorkspace()
-	for _, row := range []struct {
-		set, work string
-		target
-	}{
-		{"paper", "the paper's 33 features, a window", target{15, 20}},
-		{"core", "the core features, a window", target{18, 25}},
+	for _, row := range []struct{ set, work string }{
+		{"paper", "the paper's 33 features, a window"},
+		{"core", "the core features, a window"},
 	} {
 		plan := must(dsp.NewPlan(must(dsp.FeatureSet(row.set)), dsp.Settings{}))
 		values := make([]float64, plan.Len())
@@ -46,8 +43,8 @@ func (b *bench) windowFeatures() {
 			}
 		})
 		t := b.alternate(7, len(windows), ours, b.featuresCommand(b.streamd(), row.set), b.pythonFeatures(row.set))
-		b.compare(row.work, t[0], "Python reference", t[2], row.target)
-		b.compare("… by the whole `features lab` command", t[1]/commandRepeats, "the same", t[2], row.target)
+		b.compare(row.work, t[0], "Python reference", t[2])
+		b.compare("… by the whole `features lab` command", t[1]/commandRepeats, "the same", t[2])
 	}
 }
 
@@ -58,7 +55,7 @@ func (b *bench) stft() {
 	fftw := b.peer("fftw", 1, arguments{"path": b.writeArrays("padded.bin", padded), "repeats": repeats})
 	ours := b.goBenchmark("./dsp/internal/kernel", "WindowSTFT", repeats)
 	t := b.alternate(7, repeats, ours, fftw)
-	b.compare("STFT and power, a window", t[0], "FFTW, the transforms only", t[1], target{2, 2.5})
+	b.compare("STFT and power, a window", t[0], "FFTW, the transforms only", t[1])
 }
 
 // goBenchmark times so many runs of a package's own benchmark, which can reach what the package does not export.

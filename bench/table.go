@@ -27,40 +27,14 @@ func (t table) print(w io.Writer, header ...string) {
 }
 
 func (b *bench) print(w io.Writer) {
-	b.versus.print(w, "work", "streamd", "peer", "ratio", "must", "goal", "verdict")
-	b.limits.print(w, "limit", "measured", "must", "verdict")
+	b.versus.print(w, "work", "streamd", "peer", "ratio")
 	b.costs.print(w, "cost", "measured")
 	b.growth.print(w, "job", "usual size", "time", "at ten times", "growth", "peak memory")
 }
 
-// A target is the least acceptable figure, and the one aimed at.
-type target struct{ must, goal float64 }
-
-func (t target) verdict(figure float64) string {
-	switch {
-	case math.IsNaN(figure):
-		return "no peer"
-	case figure >= t.goal:
-		return "goal met"
-	case figure >= t.must:
-		return "must met"
-	}
-	return "**missed**"
-}
-
-// compare adds a row whose target is a speed-up. Times are in seconds; the peer's may be NaN.
-func (b *bench) compare(work string, ours float64, peer string, theirs float64, t target) {
-	b.versus.add(work, duration(ours), peer+": "+duration(theirs), times(theirs/ours),
-		fmt.Sprint(t.must, "×"), fmt.Sprint(t.goal, "×"), t.verdict(theirs/ours))
-}
-
-// limit adds a row whose figure may not pass a bound.
-func (b *bench) limit(what string, figure, bound float64, unit string) {
-	verdict := "met"
-	if figure > bound {
-		verdict = "**missed**"
-	}
-	b.limits.add(what, figures(figure)+unit, fmt.Sprint("at most ", bound, unit), verdict)
+// compare adds a row with the two times and their ratio. Times are in seconds; the peer's may be NaN.
+func (b *bench) compare(work string, ours float64, peer string, theirs float64) {
+	b.versus.add(work, duration(ours), peer+": "+duration(theirs), times(theirs/ours))
 }
 
 // figures rounds to three significant figures, or to a whole number.

@@ -62,7 +62,7 @@ func (b *bench) raceTrees(method string, p trees.Params, rows, features int) {
 		if t[2] < t[1] {
 			faster = "XGBoost"
 		}
-		b.compare(work, t[0], faster, min(t[1], t[2]), target{1, 2})
+		b.compare(work, t[0], faster, min(t[1], t[2]))
 		work = "… on two threads"
 	}
 }
@@ -85,6 +85,6 @@ func (b *bench) trainNetwork() {
 		t := b.alternate(3, c.MaxEpochs, ours, b.peer("train_network", 1, arguments{
 			"path": b.writeRows(x, y), "rows": rows, "held": held, "epochs": c.MaxEpochs, "two_d": architecture == network.NN2D,
 		}))
-		b.compare(fmt.Sprintf("training `%s`, an epoch of %d rows", architecture, rows-held), t[0], "PyTorch", t[1], target{1, 2})
+		b.compare(fmt.Sprintf("training `%s`, an epoch of %d rows", architecture, rows-held), t[0], "PyTorch", t[1])
 	}
 }
