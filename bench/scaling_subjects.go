@@ -117,7 +117,7 @@ func (b *bench) scaleStreams() {
 		defer d.stop()
 		return []step{d.during("`stress`, as requests", func() {
 			for i := range readings {
-				d.ask(subjects.Stress("r0"), must(json.Marshal(wire.Stress{Time: time.UnixMilli(int64(i)), Value: float64(i % 5000)})))
+				d.ask(subjects.Stress("r0"), must(json.Marshal(wire.StressSample{Time: time.UnixMilli(int64(i)), Value: float64(i % 5000)})))
 			}
 		})}
 	})

@@ -6,8 +6,8 @@ import (
 	"strconv"
 	"strings"
 	"time"
-	"unicode"
-	"unicode/utf8"
+
+	"github.com/labquake/streamd/wire"
 )
 
 // The headers of a chunk. All are optional, and their letter case does not matter.
@@ -29,7 +29,7 @@ var headerNames = [...]string{HeaderIndex, HeaderRun, HeaderRate, HeaderFormat, 
 // Limits on a chunk's headers.
 const (
 	MaxIndex     = 1 << 62
-	MaxRunLength = 128 // bytes
+	MaxRunLength = wire.MaxRunLength
 	MaxChannels  = 256 // in one interleaved chunk
 
 	indexRange = "a whole number from 0 to 2^62"
@@ -90,7 +90,7 @@ func (c *Chunk) setHeader(name, value string) error {
 		c.HasIndex, want = true, indexRange
 	case HeaderRun:
 		c.Run = value
-		valid, want = ValidRun(value), "printable text of at most 128 bytes"
+		valid, want = wire.ValidRun(value), "printable text of at most 128 bytes"
 	case HeaderRate:
 		c.Rate, err = strconv.ParseFloat(value, 64)
 		valid, want = validRate(c.Rate), rateRange
@@ -108,11 +108,6 @@ func (c *Chunk) setHeader(name, value string) error {
 		return refuse(CodeBadHeader, "%s is %.40q: it must be %s", name, value, want)
 	}
 	return nil
-}
-
-// ValidRun reports whether a run's name is printable text of at most [MaxRunLength] bytes.
-func ValidRun(name string) bool {
-	return len(name) <= MaxRunLength && utf8.ValidString(name) && !strings.ContainsFunc(name, unicode.IsControl)
 }
 
 // ParseChannels splits a comma-separated list of distinct channel names.

@@ -1,24 +1,10 @@
 package wire
 
-import "time"
-
-// Failure is a failure seen by a rig's own stress recorder, placed by sample index or by time.
-type Failure struct {
-	Index *int64    `json:"index,omitempty"`
-	Time  time.Time `json:"time,omitzero"`
-}
-
 // Mark tells dashboards of a failure that the rig marked, or that the daemon found in its stress.
 type Mark struct {
 	Envelope
 	Rig   string `json:"rig"`
 	Index *int64 `json:"index,omitempty"`
-}
-
-// Stress is one reading of a rig's shear stress.
-type Stress struct {
-	Time  time.Time `json:"time"`
-	Value float64   `json:"value"`
 }
 
 // Countdown is a time to failure in seconds, with its 80% interval.

@@ -12,6 +12,7 @@ import (
 	"github.com/labquake/streamd/ingest"
 	"github.com/labquake/streamd/ingest/recording"
 	"github.com/labquake/streamd/internal/sim"
+	"github.com/labquake/streamd/wire"
 )
 
 type simulateLabCmd struct {
@@ -125,12 +126,12 @@ func (r *rigRecorder) label(start, end int64) {
 	b.Labels, b.Stress, b.Marks, b.Readings = b.Labels[:0], b.Stress[:0], b.Marks[:0], b.Readings[:0]
 	for frame := start; frame < end; {
 		if frame == r.truth.Failure {
-			b.Marks = append(b.Marks, recording.Mark{Index: frame, HasIndex: true, Time: r.timeOf(frame)})
+			b.Marks = append(b.Marks, wire.Failure{Index: frame, HasIndex: true, Time: r.timeOf(frame)})
 			r.truth = r.rig.Truth(frame)
 		}
 		if frame%period == 0 {
 			r.truth = r.rig.Truth(frame)
-			b.Readings = append(b.Readings, recording.Reading{Time: r.timeOf(frame), Value: r.truth.Stress})
+			b.Readings = append(b.Readings, wire.StressSample{Time: r.timeOf(frame), Value: r.truth.Stress})
 		}
 		for until := min(end, r.truth.Failure, frame-frame%period+period); frame < until; frame++ {
 			b.Labels = append(b.Labels, float64(r.truth.Failure-frame)/r.rate)

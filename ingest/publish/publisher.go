@@ -149,7 +149,7 @@ func (p *Publisher) complete(c ingest.Chunk) (ingest.Chunk, error) {
 	switch {
 	case len(c.Channels) == 0 || c.Rate == 0:
 		return c, errors.New("the publisher's Config must give Channels and Rate")
-	case !ingest.ValidRun(c.Run):
+	case !wire.ValidRun(c.Run):
 		return c, fmt.Errorf("the run %.40q must be printable text of at most %d bytes", c.Run, ingest.MaxRunLength)
 	}
 	return c, c.Check()
@@ -169,7 +169,7 @@ func (p *Publisher) framesPerMessage(c ingest.Chunk) int {
 
 // MarkIndex says that the rig failed at a sample index of the present run.
 func (p *Publisher) MarkIndex(index int64) error {
-	return p.publishJSON(p.subjects.Failures(p.config.Rig), wire.Failure{Index: &index})
+	return p.publishJSON(p.subjects.Failures(p.config.Rig), wire.Failure{Index: index, HasIndex: true})
 }
 
 // MarkTime says that the rig failed at a time.
@@ -179,7 +179,7 @@ func (p *Publisher) MarkTime(t time.Time) error {
 
 // Stress sends one reading of the rig's shear stress.
 func (p *Publisher) Stress(t time.Time, value float64) error {
-	return p.publishJSON(p.subjects.Stress(p.config.Rig), wire.Stress{Time: t.UTC(), Value: value})
+	return p.publishJSON(p.subjects.Stress(p.config.Rig), wire.StressSample{Time: t.UTC(), Value: value})
 }
 
 func (p *Publisher) publishJSON(subject string, message any) error {

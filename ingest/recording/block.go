@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/labquake/streamd/ingest"
+	"github.com/labquake/streamd/wire"
 )
 
 // Options say what a file does not say about itself.
@@ -45,9 +46,9 @@ type Block struct {
 	// An empty cell is NaN.
 	Labels, Stress []float64
 
-	Rows     []Row     // of a feature table
-	Marks    []Mark    // stored in streamd's own recordings
-	Readings []Reading // likewise
+	Rows     []Row               // of a feature table
+	Marks    []wire.Failure      // stored in streamd's own recordings
+	Readings []wire.StressSample // likewise
 }
 
 // Row is the features of one window.
@@ -61,20 +62,6 @@ type Row struct {
 	Label        float64   // seconds to failure; NaN if unknown
 	Stress       float64   // NaN if unknown
 	Values       []float64 // in the order of [Info.Features]; NaN for an empty cell
-}
-
-// Mark is a failure, placed by its sample index if HasIndex and otherwise by its time.
-type Mark struct {
-	Run      string // as [ingest.Window] names it; empty if the mark does not say
-	Index    int64
-	HasIndex bool
-	Time     time.Time
-}
-
-// Reading is one value from a stress logger.
-type Reading struct {
-	Time  time.Time
-	Value float64
 }
 
 // Epoch is time zero for files that give times as plain numbers.

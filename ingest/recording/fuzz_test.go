@@ -8,6 +8,8 @@ import (
 	"strconv"
 	"strings"
 	"testing"
+
+	"github.com/labquake/streamd/wire"
 )
 
 // checkFile reads a file to its end or its error. Every block must be one that a stream accepts.
@@ -58,7 +60,7 @@ func FuzzWAV(f *testing.F) {
 
 // FuzzNative gives the fuzzer a record's body under a right checksum, and also raw bytes after it.
 func FuzzNative(f *testing.F) {
-	for _, b := range []Block{{Chunk: pairs(0, 1, 2)}, {Marks: []Mark{{Run: "r"}}}, {Readings: []Reading{{}}}, {Rows: []Row{{}}}} {
+	for _, b := range []Block{{Chunk: pairs(0, 1, 2)}, {Marks: []wire.Failure{{Run: "r"}}}, {Readings: []wire.StressSample{{}}}, {Rows: []Row{{}}}} {
 		record := native(f, nil, b)[len(nativeMagic)+1:]
 		f.Add(record[0], record[recordHead:len(record)-recordHead-2*recordTail], record)
 	}

@@ -6,6 +6,8 @@ import (
 	"slices"
 	"testing"
 	"time"
+
+	"github.com/labquake/streamd/wire"
 )
 
 // The files were written by `streamd record` in format 1, and must keep their meaning. The expected
@@ -32,10 +34,10 @@ func TestFormat1SamplesKeepTheirMeaning(t *testing.T) {
 	if first, second := got.chunks[0].Time, got.chunks[1].Time; !first.Equal(pastNoon(250)) || !second.IsZero() {
 		t.Errorf("the first chunks are dated %v and %v", first, second)
 	}
-	if want := []Mark{{Run: "one", Index: 1001, HasIndex: true}, {Time: pastNoon(750)}}; !slices.Equal(got.marks, want) {
+	if want := []wire.Failure{{Run: "one", Index: 1001, HasIndex: true}, {Time: pastNoon(750)}}; !slices.Equal(got.marks, want) {
 		t.Errorf("the marks are %v", got.marks)
 	}
-	if want := []Reading{{pastNoon(500), 2.5}, {pastNoon(875), 2.125}}; !slices.Equal(got.readings, want) {
+	if want := []wire.StressSample{{Time: pastNoon(500), Value: 2.5}, {Time: pastNoon(875), Value: 2.125}}; !slices.Equal(got.readings, want) {
 		t.Errorf("the readings are %v", got.readings)
 	}
 }

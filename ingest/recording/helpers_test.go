@@ -13,6 +13,7 @@ import (
 	"github.com/klauspost/compress/gzip"
 
 	"github.com/labquake/streamd/ingest"
+	"github.com/labquake/streamd/wire"
 )
 
 // contents is all that a reader gave.
@@ -22,8 +23,8 @@ type contents struct {
 	chunks         []ingest.Chunk
 	labels, stress []float64
 	rows           []Row
-	marks          []Mark
-	readings       []Reading
+	marks          []wire.Failure
+	readings       []wire.StressSample
 	runs           []string
 	notes          string
 }

@@ -14,6 +14,7 @@ import (
 
 	"github.com/labquake/streamd/ingest"
 	"github.com/labquake/streamd/internal/delimited"
+	"github.com/labquake/streamd/wire"
 )
 
 // MaxLogEntries is the most marks or readings in one log, which is held in memory whole.
@@ -23,27 +24,27 @@ var errLongLog = fmt.Errorf("it has over %d entries, which is the limit: log les
 
 // ReadMarks reads failure marks: a table with an index or a time column, a bare list of either,
 // or JSON messages as a rig publishes them. It returns them in order.
-func ReadMarks(path string) ([]Mark, error) {
-	marks, err := readLog(path, ParseMark, markRows)
+func ReadMarks(path string) ([]wire.Failure, error) {
+	marks, err := readLog(path, wire.ParseFailure, markRows)
 	if errors.Is(err, errCutOff) {
 		return nil, fmt.Errorf("%s: its last mark is faulty or cut off: mend it or delete it", path)
 	}
-	slices.SortStableFunc(marks, func(a, b Mark) int { return cmp.Or(cmp.Compare(a.Index, b.Index), a.Time.Compare(b.Time)) })
+	slices.SortStableFunc(marks, func(a, b wire.Failure) int { return cmp.Or(cmp.Compare(a.Index, b.Index), a.Time.Compare(b.Time)) })
 	return marks, err
 }
 
 // ReadStress reads a stress log: a table of times and values, or JSON messages as a rig publishes
 // them. It returns the readings in order, without those that have no value.
-func ReadStress(path string) ([]Reading, error) {
-	readings, err := readLog(path, func(data []byte) (Reading, error) { return ParseReading(data, time.Time{}) }, readingRows)
+func ReadStress(path string) ([]wire.StressSample, error) {
+	readings, err := readLog(path, func(data []byte) (wire.StressSample, error) { return wire.ParseStress(data, time.Time{}) }, readingRows)
 	if errors.Is(err, errCutOff) && len(readings) > 0 {
 		err = nil // a logger that is still running, or was killed, leaves its last reading unfinished
 	}
-	readings = slices.DeleteFunc(readings, func(r Reading) bool { return !delimited.Finite(r.Value) })
+	readings = slices.DeleteFunc(readings, func(r wire.StressSample) bool { return !delimited.Finite(r.Value) })
 	if err == nil && len(readings) == 0 {
 		return nil, fmt.Errorf("%s: no reading has a value", path)
 	}
-	slices.SortStableFunc(readings, func(a, b Reading) int { return a.Time.Compare(b.Time) })
+	slices.SortStableFunc(readings, func(a, b wire.StressSample) int { return a.Time.Compare(b.Time) })
 	return readings, err
 }
 
@@ -127,7 +128,7 @@ func endArray(decoder *json.Decoder) error {
 	return cmp.Or(err, errors.New("more follows its array: put all the entries in one"))
 }
 
-func markRows(t *textTable) (func([]string) (Mark, error), error) {
+func markRows(t *textTable) (func([]string) (wire.Failure, error), error) {
 	index, times, run := t.Column("index", "failure_index", "sample_index", "sample"), t.findTime(), t.Column("run")
 	if t.Header == nil && t.width == 1 && times == nil {
 		// No failure comes within the first window, and none after a billion seconds but in Unix time.
@@ -146,7 +147,7 @@ func markRows(t *textTable) (func([]string) (Mark, error), error) {
 	if index < 0 && times == nil {
 		return nil, errors.New(`it needs a header that names a column "index" (in samples) or "time"`)
 	}
-	return func(fields []string) (mark Mark, err error) {
+	return func(fields []string) (mark wire.Failure, err error) {
 		if run >= 0 {
 			mark.Run = fields[run]
 		}
@@ -168,7 +169,7 @@ func markRows(t *textTable) (func([]string) (Mark, error), error) {
 	}, nil
 }
 
-func readingRows(t *textTable) (func([]string) (Reading, error), error) {
+func readingRows(t *textTable) (func([]string) (wire.StressSample, error), error) {
 	times, value := t.findTime(), t.Column(append(slices.Clip(stressNames), "value")...)
 	if t.Header == nil && t.width == 2 {
 		times = t.timeColumn(0)
@@ -179,7 +180,7 @@ func readingRows(t *textTable) (func([]string) (Reading, error), error) {
 	if times == nil || value < 0 {
 		return nil, errors.New(`it needs a header that names a column "time" and a column "shear_stress"`)
 	}
-	return func(fields []string) (reading Reading, err error) {
+	return func(fields []string) (reading wire.StressSample, err error) {
 		if reading.Time, err = times.read(fields); err != nil {
 			return reading, err
 		}

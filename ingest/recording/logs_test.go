@@ -5,13 +5,15 @@ import (
 	"strings"
 	"testing"
 	"time"
+
+	"github.com/labquake/streamd/wire"
 )
 
 func TestReadMarks(t *testing.T) {
-	byIndex := []Mark{{Index: 5_000_000, HasIndex: true}, {Index: 9_000_000, HasIndex: true}}
-	bySeconds := []Mark{{Time: Epoch.Add(1500 * time.Millisecond)}, {Time: Epoch.Add(12 * time.Second)}}
-	byDate := []Mark{{Time: noon.Truncate(time.Second)}, {Time: noon.Truncate(time.Second).Add(time.Minute)}}
-	for text, want := range map[string][]Mark{
+	byIndex := []wire.Failure{{Index: 5_000_000, HasIndex: true}, {Index: 9_000_000, HasIndex: true}}
+	bySeconds := []wire.Failure{{Time: Epoch.Add(1500 * time.Millisecond)}, {Time: Epoch.Add(12 * time.Second)}}
+	byDate := []wire.Failure{{Time: noon.Truncate(time.Second)}, {Time: noon.Truncate(time.Second).Add(time.Minute)}}
+	for text, want := range map[string][]wire.Failure{
 		"index\n9000000\n5000000\n":                             byIndex,
 		"5000000\n9000000":                                      byIndex,
 		`{"index":5000000}` + "\n" + `{"index":9000000}`:        byIndex,
@@ -53,7 +55,7 @@ func utf16LE(ascii string) string {
 }
 
 func TestReadStress(t *testing.T) {
-	want := []Reading{{Epoch.Add(time.Second), 2.5}, {Epoch.Add(1250 * time.Millisecond), 2.25}}
+	want := []wire.StressSample{{Time: Epoch.Add(time.Second), Value: 2.5}, {Time: Epoch.Add(1250 * time.Millisecond), Value: 2.25}}
 	for _, text := range []string{
 		"time,value\n1,2.5\n1.25,2.25\n",
 		"1 2.5\n1.25 2.25\n",

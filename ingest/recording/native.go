@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/labquake/streamd/ingest"
+	"github.com/labquake/streamd/wire"
 )
 
 // Extension ends the name of a recording in streamd's own format.
@@ -151,14 +152,14 @@ func (c *codec) row(row *Row) {
 	list(c, &row.Values, c.float)
 }
 
-func (c *codec) mark(mark *Mark) {
+func (c *codec) mark(mark *wire.Failure) {
 	c.flag(&mark.HasIndex)
 	c.int64(&mark.Index)
 	c.time(&mark.Time)
 	c.text(&mark.Run)
 }
 
-func (c *codec) stress(reading *Reading) {
+func (c *codec) stress(reading *wire.StressSample) {
 	c.time(&reading.Time)
 	c.float(&reading.Value)
 }

@@ -12,6 +12,7 @@ import (
 	"strings"
 
 	"github.com/labquake/streamd/ingest"
+	"github.com/labquake/streamd/wire"
 )
 
 // nativeReader streams a recording in streamd's own format, a record to a block.
@@ -131,10 +132,10 @@ func (n *nativeReader) decode(b *Block, kind byte, body *codec) {
 			b.Rows = []Row{row}
 		}
 	case kindMark:
-		b.Marks = make([]Mark, 1)
+		b.Marks = make([]wire.Failure, 1)
 		body.mark(&b.Marks[0])
 	case kindReading:
-		b.Readings = make([]Reading, 1)
+		b.Readings = make([]wire.StressSample, 1)
 		body.stress(&b.Readings[0])
 	default:
 		body.bad = true

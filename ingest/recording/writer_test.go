@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/labquake/streamd/ingest"
+	"github.com/labquake/streamd/wire"
 )
 
 var noon = time.Date(2026, 3, 1, 12, 0, 0, 5, time.UTC)
@@ -39,7 +40,7 @@ func native(t testing.TB, features []string, blocks ...Block) []byte {
 func TestNativeKeepsEverything(t *testing.T) {
 	first, second := pairs(0, 1, 2, 3, 4), pairs(900, 5, 6)
 	second.Scale, second.Time, second.Received, second.Ordered, second.Run = 0.5, noon, noon.Add(time.Hour), true, "s"
-	marks, readings := []Mark{{Run: "r", Index: 7, HasIndex: true}, {Time: noon}}, []Reading{{noon, 2.5}}
+	marks, readings := []wire.Failure{{Run: "r", Index: 7, HasIndex: true}, {Time: noon}}, []wire.StressSample{{Time: noon, Value: 2.5}}
 	path := save(t, "x.srec", native(t, nil, Block{Chunk: first, Marks: marks}, Block{Chunk: second, Readings: readings}))
 	got := mustRead(t, path, Options{})
 	if !reflect.DeepEqual(got.chunks, []ingest.Chunk{first, second}) || !slices.Equal(got.marks, marks) || !slices.Equal(got.readings, readings) || got.notes != "" {

@@ -10,6 +10,7 @@ import (
 
 	"github.com/labquake/streamd/ingest"
 	"github.com/labquake/streamd/ingest/recording"
+	"github.com/labquake/streamd/wire"
 )
 
 const (
@@ -28,7 +29,7 @@ type recorder struct {
 	defaultRun string
 	channels   map[string]*recordedChannel
 	newest     *recordedChannel // the last to get samples
-	early      []recording.Mark
+	early      []wire.Failure
 	told       map[refusalKind]bool
 	status     RecordStatus
 	err        error // the first in writing
@@ -44,10 +45,10 @@ func (r *recorder) take(d delivery) {
 	case "failures":
 		err = r.takeMark(d.Data)
 	default:
-		var reading recording.Reading
-		if reading, err = recording.ParseReading(d.Data, d.received); err == nil {
+		var reading wire.StressSample
+		if reading, err = wire.ParseStress(d.Data, d.received); err == nil {
 			r.status.Readings++
-			r.write(&recording.Block{Readings: []recording.Reading{reading}})
+			r.write(&recording.Block{Readings: []wire.StressSample{reading}})
 		}
 	}
 	if err != nil {
@@ -75,7 +76,7 @@ func (r *recorder) write(b *recording.Block) {
 }
 
 func (r *recorder) takeMark(data []byte) error {
-	mark, err := recording.ParseMark(data)
+	mark, err := wire.ParseFailure(data)
 	if err != nil {
 		return err
 	}

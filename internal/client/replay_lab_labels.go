@@ -9,6 +9,7 @@ import (
 	"github.com/labquake/streamd/ingest"
 	"github.com/labquake/streamd/ingest/recording"
 	"github.com/labquake/streamd/internal/delimited"
+	"github.com/labquake/streamd/wire"
 )
 
 // replayedStressRate is how many readings a second are sent of a stress column.
@@ -57,13 +58,13 @@ type labelRises struct {
 	last float64
 }
 
-func (l *labelRises) appendMarks(marks []recording.Mark, c ingest.Chunk, labels []float64) []recording.Mark {
+func (l *labelRises) appendMarks(marks []wire.Failure, c ingest.Chunk, labels []float64) []wire.Failure {
 	if c.Run != l.run {
 		l.run, l.last = c.Run, math.Inf(1)
 	}
 	for i, label := range labels {
 		if label > l.last {
-			marks = append(marks, recording.Mark{Index: c.Index + int64(i), HasIndex: true})
+			marks = append(marks, wire.Failure{Index: c.Index + int64(i), HasIndex: true})
 		}
 		if !math.IsNaN(label) {
 			l.last = label

@@ -122,7 +122,7 @@ func TestReplayLabKeepsARecordingsGapsAndMarks(t *testing.T) {
 	late := chunk
 	late.Index, late.Time = 700, noon.Add(time.Minute)
 	if err := errors.Join(w.Write(&recording.Block{
-		Chunk: chunk, Marks: []recording.Mark{{Index: 1, HasIndex: true}}, Readings: []recording.Reading{{Time: noon, Value: 3}},
+		Chunk: chunk, Marks: []wire.Failure{{Index: 1, HasIndex: true}}, Readings: []wire.StressSample{{Time: noon, Value: 3}},
 	}), w.Write(&recording.Block{Chunk: late}), w.Close()); err != nil {
 		t.Fatal(err)
 	}

@@ -135,7 +135,7 @@ func TestLiveErrorIsTheErrorOfWhatWasPublished(t *testing.T) {
 	m, e := loadModel(t, "lanl"), simulated()
 	windows := e.windows[e.burst-3:]
 	failure := e.failure - int64(e.burst-3)*size
-	byIndex, byTime := wire.Failure{Index: &failure}, wire.Failure{Time: start.Add(time.Duration(failure) * 250)}
+	byIndex, byTime := wire.Failure{Index: failure, HasIndex: true}, wire.Failure{Time: start.Add(time.Duration(failure) * 250)}
 	for name, c := range map[string]struct {
 		mark  wire.Failure
 		after int // windows
@@ -172,7 +172,7 @@ func TestLiveErrorStaysWithinItsRun(t *testing.T) {
 	b.next = 0
 	send("second", e.windows[1][:1000])
 	failure := int64(size + 4e6)
-	b.MarkFailure(wire.Failure{Index: &failure})
+	b.MarkFailure(wire.Failure{Index: failure, HasIndex: true})
 	p := send("second", e.windows[1][1000:])
 	if got, want := wire.Value(b.Status().LiveError), math.Abs(*p.TTF-1); !(math.Abs(got-want) < 1e-9) {
 		t.Errorf("error %v, want %v", got, want)

@@ -49,8 +49,8 @@ type mark struct {
 
 // after returns the seconds from a prediction to the mark.
 func (m mark) after(p issued) float64 {
-	if m.Index != nil {
-		return float64(*m.Index-p.index) / p.rate
+	if m.HasIndex {
+		return float64(m.Index-p.index) / p.rate
 	}
 	return m.Time.Sub(p.time).Seconds()
 }

@@ -118,7 +118,7 @@ func middle(values []float64) float64 {
 
 // Stress takes a reading of the shear stress, and returns a failure once the
 // stress has turned upwards again after it.
-func (r *Rig) Stress(s wire.Stress) (wire.Failure, bool) {
+func (r *Rig) Stress(s wire.StressSample) (wire.Failure, bool) {
 	if r.firstStress.IsZero() {
 		r.firstStress = s.Time
 	}

@@ -74,7 +74,7 @@ func TestDropsAreTheFailuresWhateverTheLogger(t *testing.T) {
 			}
 			rig := lab.NewRig("r")
 			for i, value := range values {
-				if f, ok := rig.Stress(wire.Stress{Time: start.Add(time.Duration(times[i] * 1e9)), Value: value}); ok {
+				if f, ok := rig.Stress(wire.StressSample{Time: start.Add(time.Duration(times[i] * 1e9)), Value: value}); ok {
 					live = append(live, f.Time.Sub(start).Seconds())
 				}
 			}

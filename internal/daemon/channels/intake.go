@@ -8,7 +8,6 @@ import (
 	"github.com/nats-io/nats.go"
 
 	"github.com/labquake/streamd/ingest"
-	"github.com/labquake/streamd/ingest/recording"
 	"github.com/labquake/streamd/internal/daemon/bus"
 	"github.com/labquake/streamd/internal/daemon/lease"
 	"github.com/labquake/streamd/model/lab"
@@ -87,26 +86,22 @@ func (r *rig) reject(names []string, cause error, unnoticed bool) {
 }
 
 func (r *rig) receiveFailure(data []byte) error {
-	mark, err := recording.ParseMark(data)
+	mark, err := wire.ParseFailure(data)
 	if err != nil {
 		return err
 	}
-	failure := wire.Failure{Time: mark.Time}
-	if mark.HasIndex {
-		failure.Index = &mark.Index
-	}
 	r.sendsMarks.Store(true)
-	r.markFailure(failure, true)
+	r.markFailure(mark, true)
 	return nil
 }
 
 func (r *rig) receiveStress(data []byte, now time.Time) error {
-	reading, err := recording.ParseReading(data, now)
+	reading, err := wire.ParseStress(data, now)
 	if err != nil {
 		return err
 	}
 	r.jointMu.Lock()
-	mark, dropped := r.joint.Stress(wire.Stress{Time: reading.Time, Value: reading.Value})
+	mark, dropped := r.joint.Stress(reading)
 	r.jointMu.Unlock()
 	if dropped && !r.sendsMarks.Load() {
 		r.markFailure(mark, false)

@@ -40,7 +40,7 @@ func (w *waitingMarks) giveEarly(c *channel) {
 func (r *rig) markFailure(mark wire.Failure, mayBeAhead bool) {
 	r.mu.Lock()
 	w := &r.marks
-	w.unpublished = appendMark(w.unpublished, wire.Failure{Time: cmp.Or(mark.Time, time.Now()), Index: mark.Index})
+	w.unpublished = appendMark(w.unpublished, wire.Failure{Time: cmp.Or(mark.Time, time.Now()), Index: mark.Index, HasIndex: mark.HasIndex})
 	if mayBeAhead && len(r.channels) == 0 {
 		if !w.given.IsZero() {
 			w.early, w.given = nil, time.Time{}
@@ -64,7 +64,11 @@ func (r *rig) publishMarks() {
 	switch b := r.service.bus; r.lease.State() {
 	case lease.Held:
 		for _, mark := range r.marks.unpublished {
-			b.Publish(b.Subjects.Marks(r.name), wire.Mark{Envelope: wire.NewEnvelope(mark.Time, wire.OK), Rig: r.name, Index: mark.Index})
+			message := wire.Mark{Envelope: wire.NewEnvelope(mark.Time, wire.OK), Rig: r.name}
+			if mark.HasIndex {
+				message.Index = &mark.Index
+			}
+			b.Publish(b.Subjects.Marks(r.name), message)
 		}
 		r.marks.unpublished = nil
 	case lease.Standby:

@@ -13,6 +13,7 @@ import (
 	"github.com/labquake/streamd/dsp"
 	"github.com/labquake/streamd/ingest/recording"
 	"github.com/labquake/streamd/model/lab"
+	"github.com/labquake/streamd/wire"
 )
 
 // stressFrames of a stress column are averaged into one reading.
@@ -60,7 +61,7 @@ func (l Labels) read(files int, note func(string)) ([]*failureLog, error) {
 	return logs, nil
 }
 
-func hasIndex(m recording.Mark) bool { return m.HasIndex }
+func hasIndex(m wire.Failure) bool { return m.HasIndex }
 
 // failureLog is what a file or a log says about failures.
 type failureLog struct {
@@ -68,8 +69,8 @@ type failureLog struct {
 	shared bool // by several recordings
 	// severalRuns is true while the log labels a file with more than one.
 	severalRuns bool
-	marks       []recording.Mark
-	readings    []recording.Reading
+	marks       []wire.Failure
+	readings    []wire.StressSample
 	columns     []stressColumn
 }
 
@@ -118,7 +119,7 @@ func (l *failureLog) markStress(note func(string)) {
 	var list []string
 	for _, c := range l.columns {
 		for _, drop := range lab.FindDrops(c.indices, c.values) {
-			l.marks = append(l.marks, recording.Mark{Run: c.run, Index: int64(drop.Time), HasIndex: true})
+			l.marks = append(l.marks, wire.Failure{Run: c.run, Index: int64(drop.Time), HasIndex: true})
 			list = append(list, fmt.Sprintf("\n  %.4g at sample %.0f", drop.Size, drop.Time))
 		}
 	}
@@ -128,7 +129,7 @@ func (l *failureLog) markStress(note func(string)) {
 	}
 	for _, drop := range lab.FindDrops(seconds, values) {
 		at := l.readings[0].Time.Add(time.Duration(drop.Time * 1e9))
-		l.marks = append(l.marks, recording.Mark{Time: at})
+		l.marks = append(l.marks, wire.Failure{Time: at})
 		list = append(list, fmt.Sprintf("\n  %.4g at %s", drop.Size, showTime(at)))
 	}
 	if len(l.columns)+len(l.readings) > 0 {
@@ -205,7 +206,7 @@ func (l *failureLog) failuresIn(run []Window) []float64 {
 
 // place returns a mark's index in a run, and whether the mark is among the
 // run's windows or at most reach samples after them.
-func (l *failureLog) place(m recording.Mark, run []Window, reach int64) (index float64, within bool) {
+func (l *failureLog) place(m wire.Failure, run []Window, reach int64) (index float64, within bool) {
 	// Indices, and seconds from the start, recur in each run. Dates do not.
 	recurs := m.HasIndex || l.severalRuns && isPlain(m.Time)
 	if recurs && m.Run != "" && m.Run != run[0].Run {
