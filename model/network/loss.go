@@ -22,10 +22,10 @@ type example struct {
 //
 // The time to failure is judged before its ReLU. That is the same error wherever the head is
 // active; where it is not, the true gradient is zero and would leave the head dead for good.
-func loss(gradient, heads kernel.Matrix, batch []example) float64 {
+func loss(gradient, heads kernel.Matrix, examples []example) float64 {
 	clear(gradient.Data)
-	share, total := 1/float64(len(batch)), 0.0
-	for i, e := range batch {
+	share, total := 1/float64(len(examples)), 0.0
+	for i, e := range examples {
 		miss := float64(heads.Row(headTTF)[i]) - e.ttf
 		total += ttfWeight * math.Abs(miss)
 		gradient.Row(headTTF)[i] = float32(math.Copysign(ttfWeight*share, miss))
@@ -45,9 +45,9 @@ func loss(gradient, heads kernel.Matrix, batch []example) float64 {
 }
 
 // ttfError returns the sum of the absolute errors of the time to failure.
-func ttfError(heads kernel.Matrix, batch []example) float64 {
+func ttfError(heads kernel.Matrix, examples []example) float64 {
 	total := 0.0
-	for i, e := range batch {
+	for i, e := range examples {
 		total += math.Abs(float64(max(heads.Row(headTTF)[i], 0)) - e.ttf)
 	}
 	return total

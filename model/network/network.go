@@ -3,13 +3,13 @@
 //
 // Each reads one window's features and has three heads: time to failure, time since failure, and
 // whether failure is imminent. The paper feeds them sequences of length one. The LSTM then starts
-// from rest, so its forget gate and recurrent weights do nothing, and each 1-D convolution sees
-// data under only one of its two taps. Weights that can do nothing are neither stored nor trained.
+// from a zero state, so its forget gate and recurrent weights have no effect, and each 1-D
+// convolution sees data under only one of its two taps. Such weights are neither stored nor trained.
+//
+// The layers are gorgonia tensor operations, in float32. They run on the engine in internal/kernel.
 package network
 
-import (
-	"github.com/labquake/streamd/model/internal/num"
-)
+import "github.com/labquake/streamd/model/internal/num"
 
 // Network is a trained network. It is immutable, and safe to share between goroutines.
 type Network struct {
@@ -26,7 +26,7 @@ type Output struct {
 }
 
 // Scratch is one goroutine's working memory. The zero value is ready, and serves any network.
-type Scratch struct{ pass pass }
+type Scratch struct{ passes passes }
 
 // Architecture returns which of the two networks n is.
 func (n *Network) Architecture() Architecture { return n.shape.Architecture }
@@ -35,17 +35,17 @@ func (n *Network) Architecture() Architecture { return n.shape.Architecture }
 func (n *Network) Inputs() int { return n.shape.Inputs }
 
 // Predict evaluates one row of features, which must have Inputs values. A value that is not
-// finite counts as the feature's training mean. It allocates nothing once s is warm.
+// finite counts as the feature's training mean. It allocates only the first time that s meets a
+// network of this size.
 func (n *Network) Predict(s *Scratch, x []float64) Output {
 	if len(x) != n.shape.Inputs {
 		panic("network: wrong number of features")
 	}
-	p := &s.pass
-	p.resize(n.shape, 1)
-	n.scaling.apply(p.input.Data, x)
-	n.scaling.standardize(p.standard, p.input)
+	p := s.passes.get(n.shape, 1)
+	n.scaling.apply(p.input.units.Data, x)
+	n.scaling.standardize(p.standard.units, p.input.units)
 	p.forward(n.weights, nil)
-	heads := p.heads.Data
+	heads := p.heads.units.Data
 	return Output{
 		TTF:      n.scaling.Seconds * float64(max(heads[headTTF], 0)),
 		TSF:      n.scaling.Seconds * float64(heads[headTSF]),

@@ -43,7 +43,8 @@ type trainer struct {
 	noise        *dropout
 	optimiser    *nadam
 	gradient     *weights
-	units, delta pass
+	activations  passes
+	deltas       passes // the gradients of the activations
 }
 
 func newTrainer(train, valid Data, c Config) (*trainer, error) {
@@ -88,7 +89,7 @@ func (t *trainer) startHeadsAtMeans() {
 		imminent += e.imminent
 		distant += 1 - e.imminent
 	}
-	bias := t.weights.heads.bias
+	bias := t.weights.heads.bias.Float32s()
 	bias[headTTF], bias[headTSF], bias[headImminent] = meanTarget, meanTarget, float32(math.Log(imminent/distant))
 }
 
@@ -124,46 +125,46 @@ func (t *trainer) epoch(rate float64) float64 {
 	// Even batches: a remainder of a few rows would have wild statistics and a wild gradient.
 	batches, total := (len(rows)+t.config.BatchSize-1)/t.config.BatchSize, 0.0
 	for i := range batches {
-		batch := rows[i*len(rows)/batches : (i+1)*len(rows)/batches]
+		examples := rows[i*len(rows)/batches : (i+1)*len(rows)/batches]
 		t.noise.redraw(t.rng)
-		t.differentiate(batch)
-		total += ttfError(t.units.heads, batch)
+		t.differentiate(examples)
+		total += ttfError(t.activations.get(t.shape, padded(len(examples))).heads.units, examples)
 		t.optimiser.step(t.weights.values, t.gradient.values, rate)
 	}
 	return total / float64(len(rows))
 }
 
 // differentiate returns a batch's loss and leaves its gradient in t.gradient.
-func (t *trainer) differentiate(batch []example) float64 {
-	t.load(batch)
-	standardizeBatch(t.units.standard, t.units.input, len(batch))
-	t.units.forward(t.weights, t.noise)
-	t.delta.resize(t.shape, padded(len(batch)))
-	value := loss(t.delta.heads, t.units.heads, batch)
-	t.units.backward(&t.delta, t.gradient, t.weights, t.noise)
+func (t *trainer) differentiate(examples []example) float64 {
+	p, d := t.load(examples), t.deltas.get(t.shape, padded(len(examples)))
+	standardizeBatch(p.standard.units, p.input.units, len(examples))
+	p.forward(t.weights, t.noise)
+	value := loss(d.heads.units, p.heads.units, examples)
+	p.backward(d, t.gradient, t.weights, t.noise)
 	return value
 }
 
 func (t *trainer) validate() float64 {
 	total := 0.0
-	for batch := range slices.Chunk(t.valid, t.config.BatchSize) {
-		t.load(batch)
-		t.scaling.standardize(t.units.standard, t.units.input)
-		t.units.forward(t.weights, nil)
-		total += ttfError(t.units.heads, batch)
+	for examples := range slices.Chunk(t.valid, t.config.BatchSize) {
+		p := t.load(examples)
+		t.scaling.standardize(p.standard.units, p.input.units)
+		p.forward(t.weights, nil)
+		total += ttfError(p.heads.units, examples)
 	}
 	return total / float64(len(t.valid))
 }
 
-// load makes a batch the input, repeating its last row up to a width that suits the kernels.
-func (t *trainer) load(batch []example) {
-	t.units.resize(t.shape, padded(len(batch)))
-	input := t.units.input
+// load returns a pass whose input is the batch, with its last row repeated up to a size that suits the kernels.
+func (t *trainer) load(examples []example) *pass {
+	p := t.activations.get(t.shape, padded(len(examples)))
+	input := p.input.units
 	for col := range input.Cols {
-		for j, x := range batch[min(col, len(batch)-1)].input {
+		for j, x := range examples[min(col, len(examples)-1)].input {
 			input.Data[j*input.Cols+col] = x
 		}
 	}
+	return p
 }
 
 func padded(n int) int { return (n + kernel.Lanes - 1) / kernel.Lanes * kernel.Lanes }

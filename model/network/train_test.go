@@ -150,7 +150,7 @@ func TestDeadHeadRecovers(t *testing.T) {
 	d := simulated(1, 512, 8, 10)
 	trainer := mustTrainer(t, d, quick(DefaultConfig(NN1D)))
 	trainer.config.MaxEpochs = 15
-	trainer.weights.heads.bias[headTTF] = -5
+	trainer.weights.heads.bias.SetF32(headTTF, -5)
 	if before, _ := meanErrors(trainer.Network, d); before < 4.5 {
 		t.Fatalf("the head is not dead: it errs by %v s", before)
 	}

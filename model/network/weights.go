@@ -5,8 +5,6 @@ import (
 	"math/rand/v2"
 
 	"gorgonia.org/tensor"
-
-	"github.com/labquake/streamd/model/network/internal/kernel"
 )
 
 // The paper's layer sizes.
@@ -27,11 +25,11 @@ const (
 	headCount
 )
 
-// layer is a view of one layer's tensors. The kernel has a row for each input and a column for
-// each output.
+// layer holds the weights of one layer.
 type layer struct {
-	kernel kernel.Matrix
-	bias   []float32
+	kernel     *tensor.Dense // inputs by outputs
+	transposed *tensor.Dense // a view of the kernel, outputs by inputs
+	bias       *tensor.Dense
 }
 
 // weights holds a value for each parameter of a network: the parameter itself, or its gradient.
@@ -92,14 +90,15 @@ func newWeights(s shape) *weights {
 	}
 	w.values = make([]float32, total)
 	free := w.values
-	add := func(name string, dims ...int) []float32 {
+	add := func(name string, dims ...int) *tensor.Dense {
 		size := tensor.Shape(dims).TotalSize()
 		t := tensor.New(tensor.WithShape(dims...), tensor.WithBacking(free[:size:size]))
 		w.tensors[name+".npy"], free = t, free[size:]
-		return t.Float32s()
+		return t
 	}
 	for _, l := range plan {
-		l.layer.kernel = kernel.Matrix{Rows: l.in, Cols: l.out, Data: add(l.name+"_kernel", l.in, l.out)}
+		l.layer.kernel = add(l.name+"_kernel", l.in, l.out)
+		l.layer.transposed = transpose(l.layer.kernel)
 		l.layer.bias = add(l.name+"_bias", l.out)
 	}
 	return w
@@ -110,12 +109,10 @@ func randomWeights(s shape, rng *rand.Rand) *weights {
 	w := newWeights(s)
 	for _, l := range w.plan(s) {
 		limit := float32(math.Sqrt(6 / float64(l.in+l.out)))
-		for i := range l.layer.kernel.Data {
-			l.layer.kernel.Data[i] = limit * (2*rng.Float32() - 1)
+		for i := range l.in * l.out {
+			l.layer.kernel.SetF32(i, limit*(2*rng.Float32()-1))
 		}
 	}
-	for i := range w.norm.kernel.Data {
-		w.norm.kernel.Data[i] = 1
-	}
+	must(w.norm.kernel, w.norm.kernel.Memset(float32(1)))
 	return w
 }

@@ -6,7 +6,9 @@ import "github.com/tphakala/simd/cpu"
 
 var hasKernels = cpu.HasAVX2() && cpu.HasFMA()
 
-func (m *Multiplier) multiply(p *product) {
+var zeros [Lanes]float32
+
+func (m *multiplier) multiply(p *product) {
 	if !hasKernels || p.b.Cols%Lanes != 0 {
 		m.multiplyPortable(p)
 		return
@@ -14,11 +16,15 @@ func (m *Multiplier) multiply(p *product) {
 	m.panel, m.offsets = resize(m.panel, p.b.Rows*Lanes), resize(m.offsets, p.b.Rows)
 	for col := 0; col < p.b.Cols; col += Lanes {
 		depth := packPanel(&m.panel[0], &m.offsets[0], &p.b.Data[col], p.b.Cols, p.b.Rows, p.aStep)
+		start, startStride := &zeros[0], 0
+		if p.add {
+			start, startStride = &p.dst.Data[col], p.dst.Cols
+		}
 		var rows [6]int
 		for i := 0; i < len(p.rows); i += len(rows) {
 			fillTile(rows[:], p.rows[i:])
 			productTile(&p.dst.Data[col], p.dst.Cols, &p.a[0], p.aStride, &rows,
-				&m.panel[0], &m.offsets[0], depth, &p.bias[0], p.floor)
+				&m.panel[0], &m.offsets[0], depth, start, startStride)
 		}
 	}
 }

@@ -2,7 +2,7 @@
 
 package kernel
 
-func (m *Multiplier) multiply(p *product) { m.multiplyPortable(p) }
+func (m *multiplier) multiply(p *product) { m.multiplyPortable(p) }
 
 func dots(dst, a, b Matrix, aRows, bRows []int) { dotsPortable(dst, a, b, aRows, bRows) }
 

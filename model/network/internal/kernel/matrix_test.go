@@ -43,7 +43,7 @@ func dense(m Matrix) *mat.Dense {
 // Whichever path this build takes, and the portable loops, must equal gonum's product.
 func TestProductsMatchGonum(t *testing.T) {
 	rng := rand.New(rand.NewPCG(1, 2))
-	var m Multiplier
+	var m multiplier
 	unchanged := func(_, _ int, x float64) float64 { return x }
 	for rows := 1; rows <= 14; rows++ {
 		for depth := 1; depth <= 9; depth++ {
@@ -59,15 +59,19 @@ func TestProductsMatchGonum(t *testing.T) {
 				}
 				a, w, x, y := random(rng, rows, depth), random(rng, depth, rows), random(rng, depth, cols), random(rng, rows, cols)
 				bias := random(rng, 1, rows).Data
-				rectified := func(i, _ int, x float64) float64 { return max(x+float64(bias[i]), 0) }
+				biased := func(i, _ int, x float64) float64 { return x + float64(bias[i]) }
 				masked := func(i, j int, x float64) float64 { return x * min(math.Abs(float64(y.Row(i)[j])), 1) }
 
-				check("Mul", dense(a), dense(x), unchanged, func(dst Matrix) { m.Mul(dst, a, x) })
-				check("MulMasked", dense(a), dense(x), masked, func(dst Matrix) { m.MulMasked(dst, a, x, y) })
-				check("Affine", dense(w).T(), dense(x), rectified, func(dst Matrix) { m.Affine(dst, w, x, bias, 0) })
-				check("MulTransposed", dense(x), dense(y).T(), unchanged, func(dst Matrix) { m.MulTransposed(dst, x, y) })
-				check("multiplyPortable", dense(w).T(), dense(x), rectified, func(dst Matrix) {
-					m.multiplyPortable(&product{dst, x, w.Data, bias, 1, rows, allRows(nil, dst), 0})
+				check("mul", dense(a), dense(x), unchanged, func(dst Matrix) { m.mul(dst, a, x, false) })
+				check("mulMasked", dense(a), dense(x), masked, func(dst Matrix) { m.mulMasked(dst, a, x, y) })
+				check("mulLeftTransposed", dense(w).T(), dense(x), biased, func(dst Matrix) {
+					dst.SetColumns(bias)
+					m.mulLeftTransposed(dst, w, x, true)
+				})
+				check("mulRightTransposed", dense(x), dense(y).T(), unchanged, func(dst Matrix) { m.mulRightTransposed(dst, x, y) })
+				check("multiplyPortable", dense(w).T(), dense(x), biased, func(dst Matrix) {
+					dst.SetColumns(bias)
+					m.multiplyPortable(&product{dst, x, w.Data, 1, rows, allRows(nil, dst), true})
 				})
 				check("dotsPortable", dense(x), dense(y).T(), unchanged, func(dst Matrix) {
 					dotsPortable(dst, x, y, allRows(nil, x), allRows(nil, y))
@@ -84,18 +88,19 @@ func TestWrongShapePanics(t *testing.T) {
 		}
 	}()
 	rng := rand.New(rand.NewPCG(1, 2))
-	new(Multiplier).Mul(random(rng, 2, Lanes), random(rng, 2, 3), random(rng, 4, Lanes))
+	new(multiplier).mul(random(rng, 2, Lanes), random(rng, 2, 3), random(rng, 4, Lanes), false)
 }
 
 func BenchmarkProducts(b *testing.B) {
 	const inputs, outputs, batch = 256, 128, 256
 	ones := func(rows, cols int) Matrix { return Matrix{rows, cols, slices.Repeat([]float32{1}, rows*cols)} }
-	var m Multiplier
+	var m multiplier
 	w, x, y, dst, dw := ones(inputs, outputs), ones(inputs, batch), ones(outputs, batch), ones(inputs, batch), ones(inputs, outputs)
+	out := ones(outputs, batch)
 	for name, run := range map[string]func(){
-		"Affine":        func() { m.Affine(dst.Slice(0, outputs), w, x, w.Row(0), 0) },
-		"Mul":           func() { m.Mul(dst, w, y) },
-		"MulTransposed": func() { m.MulTransposed(dw, x, y) },
+		"mulLeftTransposed":  func() { m.mulLeftTransposed(out, w, x, false) },
+		"mul":                func() { m.mul(dst, w, y, false) },
+		"mulRightTransposed": func() { m.mulRightTransposed(dw, x, y) },
 	} {
 		b.Run(name, func(b *testing.B) {
 			for b.Loop() {

@@ -1,21 +1,17 @@
 package kernel
 
-import (
-	"math"
+import "github.com/tphakala/simd/f32"
 
-	"github.com/tphakala/simd/f32"
-)
-
-func (m *Multiplier) multiplyPortable(p *product) {
-	m.liveRows = nonZeroRows(m.liveRows, p.b)
+func (m *multiplier) multiplyPortable(p *product) {
+	m.rightRows = nonZeroRows(m.rightRows, p.b)
 	for _, r := range p.rows {
 		dst := p.dst.Row(r)
-		clear(dst)
-		for _, k := range m.liveRows {
+		if !p.add {
+			clear(dst)
+		}
+		for _, k := range m.rightRows {
 			f32.AddScaled(dst, p.a[r*p.aStride+k*p.aStep], p.b.Row(k))
 		}
-		f32.AddScalar(dst, dst, p.bias[r])
-		f32.Clamp(dst, dst, p.floor, math.MaxFloat32)
 	}
 }
 

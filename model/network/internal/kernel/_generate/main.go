@@ -65,20 +65,18 @@ func packPanel() {
 
 func productTile() {
 	TEXT("productTile", NOSPLIT, "func(dst *float32, dstStride int, a *float32, aStride int, rows *[6]int, "+
-		"panel *float32, offsets *int, depth int, bias *float32, floor float32)")
+		"panel *float32, offsets *int, depth int, start *float32, startStride int)")
 	Pragma("noescape")
 	Doc("productTile sets 16 columns of each listed row r of dst to",
-		"max(floor, bias[r] + the sum over k < depth of a[r*aStride+offsets[k]] * row k of panel).")
+		"row r of start plus the sum over k < depth of a[r*aStride+offsets[k]] * row k of panel.")
 	rows := param("rows")
 	var sums [tileRows][2]reg.VecVirtual
 	var a [tileRows]reg.Register
-	bias := param("bias")
 	for r := range tileRows {
-		row := GP64()
-		MOVQ(Mem{Base: rows, Disp: 8 * r}, row)
+		start := rowAddress("start", "startStride", rows, r)
 		for half := range sums[r] {
 			sums[r][half] = YMM()
-			VBROADCASTSS(Mem{Base: bias, Index: row, Scale: floatBytes}, sums[r][half])
+			VMOVUPS(Mem{Base: start, Disp: half * vectorBytes}, sums[r][half])
 		}
 		a[r] = rowAddress("a", "aStride", rows, r)
 	}
@@ -103,12 +101,9 @@ func productTile() {
 	JNZ(LabelRef("step"))
 
 	Label("store")
-	floor := YMM()
-	VBROADCASTSS(Load(Param("floor"), floor.AsX()), floor)
 	for r := range tileRows {
 		dst := rowAddress("dst", "dstStride", rows, r)
 		for half, sum := range sums[r] {
-			VMAXPS(floor, sum, sum)
 			VMOVUPS(sum, Mem{Base: dst, Disp: half * vectorBytes})
 		}
 	}
