@@ -51,12 +51,12 @@ func Read(r io.ReaderAt, size int64) (*Bundle, error) {
 // checkLimits can trust the declared sizes: archive/zip fails a file that outgrows its own.
 func checkLimits(archive *zip.Reader) error {
 	if len(archive.File) > MaxFiles {
-		return fmt.Errorf("it holds %d files; the limit is %d", len(archive.File), MaxFiles)
+		return fmt.Errorf("the bundle holds %d files; the limit is %d", len(archive.File), MaxFiles)
 	}
 	var room uint64 = MaxUnpackedBytes
 	for _, file := range archive.File {
 		if file.UncompressedSize64 > room {
-			return fmt.Errorf("it unpacks to more than the limit of %d MiB", MaxUnpackedBytes>>20)
+			return fmt.Errorf("the bundle unpacks to more than the limit of %d MiB", MaxUnpackedBytes>>20)
 		}
 		room -= file.UncompressedSize64
 	}

@@ -63,7 +63,7 @@ func TestBadBundlesAreNamed(t *testing.T) {
 		"no manifest.json":  zipOf(t, "model.txt", "", 0),
 		"unexpected end":    zipOf(t, manifestFile, `{"format":`, 0),
 		"no format version": zipOf(t, manifestFile, `{"lab":{}}`, 0),
-		"upgrade streamd":   zipOf(t, manifestFile, `{"format":2,"lab":[]}`, 0),
+		"upgrade streamd":   zipOf(t, manifestFile, `{"format":99,"lab":[]}`, 0),
 		"either":            zipOf(t, manifestFile, `{"format":1}`, 0),
 		"limit":             zipOf(t, manifestFile, "{}", MaxUnpackedBytes+1),
 		"damaged":           zipOf(t, manifestFile, "longer than declared", 2),
@@ -79,7 +79,7 @@ func FuzzRead(f *testing.F) {
 	f.Add(zipOf(f, manifestFile, `{"format":1,"catalog":{}}`, 25))
 	f.Fuzz(func(t *testing.T, data []byte) {
 		bundle, err := Read(bytes.NewReader(data), int64(len(data)))
-		if err == nil && (bundle.Format != FormatVersion || (bundle.Lab == nil) == (bundle.Catalog == nil)) {
+		if err == nil && (bundle.Format < 1 || bundle.Format > FormatVersion || (bundle.Lab == nil) == (bundle.Catalog == nil)) {
 			t.Errorf("took the manifest %+v", bundle.Manifest)
 		}
 	})

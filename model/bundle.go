@@ -13,8 +13,9 @@ import (
 	"strings"
 )
 
-// FormatVersion is the version of the bundles that this program writes.
-const FormatVersion = 1
+// FormatVersion is the version of the bundles that this program writes. Format 2
+// only adds keys and files to format 1, so the same code reads both.
+const FormatVersion = 2
 
 // Manifest says what a bundle is. Exactly one of Lab and Catalog is set.
 type Manifest struct {
@@ -74,7 +75,7 @@ func parseManifest(data []byte) (Manifest, error) {
 	switch {
 	// A later format may change any key, so its version is the better explanation.
 	case m.Format > FormatVersion:
-		return m, fmt.Errorf("it has format %d and this streamd reads up to %d: upgrade streamd", m.Format, FormatVersion)
+		return m, fmt.Errorf("the bundle has format %d and this streamd reads up to %d: upgrade streamd", m.Format, FormatVersion)
 	case err != nil:
 		return m, fmt.Errorf("%s: %w", manifestFile, err)
 	case m.Format < 1:

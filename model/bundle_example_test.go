@@ -17,5 +17,5 @@ func ExampleRead() {
 	read, _ := model.Read(bytes.NewReader(packed), int64(len(packed)))
 	notes, _ := read.File("notes.txt")
 	fmt.Printf("%s, a %s bundle in format %d: %s\n", read.Name, read.Kind(), read.Format, notes)
-	// Output: biax, a lab bundle in format 1: gain 40 dB
+	// Output: biax, a lab bundle in format 2: gain 40 dB
 }

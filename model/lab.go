@@ -16,16 +16,21 @@ type LabManifest struct {
 	Limits []string `json:"limits,omitempty"`
 	// Channels has a model for each sensor. A lone one serves a channel of any name.
 	Channels []LabChannel `json:"channels"`
+	// Scores are those of the rig's joint countdown, if it has several channels.
+	Scores *LabScores `json:"scores,omitempty"`
 }
 
 // LabChannel describes one sensor's model. The files of channel i are
-// channel-i/trees.txt and channel-i/network-j/.
+// channel-i/trees.txt, channel-i/network-j/ and channel-i/target-j.txt.
 type LabChannel struct {
 	Name string `json:"name"`
 	// Scale multiplies the samples before the dither, whose size is fixed.
 	Scale float64 `json:"scale"`
-	// Features are all that a window needs. The trees name their own share of them.
-	Features        []string `json:"features"`
+	// Features names the input columns. The trees name those of them that they read.
+	Features []string `json:"features"`
+	// Targets are what the channel estimates besides the time to failure, which the fields below describe.
+	Targets []LabTarget `json:"targets,omitempty"`
+
 	NetworkFeatures []string `json:"network_features,omitempty"`
 	// Networks is the number of networks, whose outputs are averaged.
 	Networks int `json:"networks"`
@@ -42,6 +47,12 @@ type LabChannel struct {
 	Scores *LabScores `json:"scores,omitempty"`
 	// Agreement is set in place of Scores when the labels came from a model.
 	Agreement *LabAgreement `json:"agreement,omitempty"`
+}
+
+// LabTarget is a quantity that trees of its own estimate from a channel's input columns.
+// Messages carry it under the key Name + "_estimate".
+type LabTarget struct {
+	Name string `json:"name"`
 }
 
 // LabRange bounds the windows that a model was trained for.

@@ -35,6 +35,10 @@ func (m *LabManifest) Describe(w io.Writer) {
 		}
 		c.describe(w)
 	}
+	if m.Scores != nil {
+		fmt.Fprintln(w, "\nThe rig's joint countdown")
+		m.Scores.Describe(w)
+	}
 	if len(m.Limits) > 0 {
 		fmt.Fprintf(w, "\nLimits:\n  - %s\n", strings.Join(m.Limits, "\n  - "))
 	}

@@ -1,5 +1,7 @@
 package wire
 
+import "encoding/json"
+
 // Mark tells dashboards of a failure that the rig marked, or that the daemon found in its stress.
 type Mark struct {
 	Envelope
@@ -28,6 +30,34 @@ type LabPrediction struct {
 	NetworkTTF *float64 `json:"network_ttf_s,omitempty"`
 	TSF        *float64 `json:"tsf_s,omitempty"`
 	Imminent   *float64 `json:"p_imminent,omitempty"`
+	// Estimates have keys of their own, which [LabPrediction.Message] writes.
+	Estimates []Estimate `json:"-"`
+}
+
+// Estimate is the value of a target other than the time to failure. Its key is Name + "_estimate".
+type Estimate struct {
+	Name  string
+	Value float64
+}
+
+// Message returns what to encode as JSON: p's fields, and a key for each of its estimates.
+func (p *LabPrediction) Message() any {
+	if len(p.Estimates) == 0 {
+		return p
+	}
+	estimates := map[string]float64{}
+	for _, e := range p.Estimates {
+		if Number(e.Value) != nil {
+			estimates[e.Name+"_estimate"] = e.Value
+		}
+	}
+	head, err := json.Marshal(p)
+	tail, _ := json.Marshal(estimates) // finite numbers always encode
+	if err != nil || len(estimates) == 0 {
+		return p
+	}
+	tail[0] = ','
+	return json.RawMessage(append(head[:len(head)-1], tail...))
 }
 
 // RigPrediction is a rig's one countdown, from its healthy channels.

@@ -30,7 +30,7 @@ func (c *evaluateLabCmd) Run(a *app) error {
 	}
 	result, err := labtrain.Evaluate(series, bundle, m)
 	if err != nil {
-		return fmt.Errorf("%s: %w", catalogSource(c.Files), err)
+		return fmt.Errorf("%s: %w", catalogSource(c.Files), withLabAdvice(err))
 	}
 	return c.write(a, result)
 }

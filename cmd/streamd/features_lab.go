@@ -46,7 +46,7 @@ func (c *featuresLabCmd) Run(a *app) error {
 	var line []byte
 	for _, s := range series {
 		for i := range s.Windows {
-			if w := &s.Windows[i]; w.Reading.FitsTable() {
+			if w := &s.Windows[i]; w.Result.FitsTable() {
 				line = table.appendRow(line[:0], w)
 				out.Write(line) //nolint:errcheck // as above
 			}
@@ -65,14 +65,14 @@ func noteLeftOut(a *app, s *scan.Series) {
 	var first *scan.Window
 	count := 0
 	for i := range s.Windows {
-		if w := &s.Windows[i]; !w.Reading.FitsTable() && w.Reading.Status != wire.Warming {
+		if w := &s.Windows[i]; !w.Result.FitsTable() && w.Result.Status != wire.Warming {
 			first = cmp.Or(first, w)
 			count++
 		}
 	}
 	if count > 0 {
 		fmt.Fprintf(a.stderr, "%s: %d windows are left out, the first at sample %d of run %s. %s\n",
-			s.Channel, count, first.Index, first.Run, first.Reading.Hint)
+			s.Channel, count, first.Index, first.Run, first.Result.Hint)
 	}
 }
 
@@ -101,7 +101,7 @@ func (t featureTable) appendRow(line []byte, w *scan.Window) []byte {
 	if t.labelled {
 		line = appendNumberCell(line, w.TTF)
 	}
-	for _, value := range w.Reading.Features {
+	for _, value := range w.Result.Features {
 		line = appendNumberCell(line, value)
 	}
 	return append(line, '\n')

@@ -1,6 +1,9 @@
 package main
 
 import (
+	"bytes"
+	"cmp"
+	"errors"
 	"fmt"
 	"math"
 	"os"
@@ -11,6 +14,7 @@ import (
 	"github.com/labquake/streamd/dsp"
 	"github.com/labquake/streamd/ingest/recording"
 	"github.com/labquake/streamd/internal/report"
+	"github.com/labquake/streamd/internal/report/labreport"
 	"github.com/labquake/streamd/model"
 	"github.com/labquake/streamd/model/builtin"
 	"github.com/labquake/streamd/model/lab"
@@ -63,7 +67,31 @@ func (f *labelFlags) load(a *app, files []string, adjust func(*scan.Config), pro
 	}
 	adjust(&c)
 	labels := scan.Labels{Failures: f.Failures, Stress: f.Stress, Offset: time.Duration(f.ClockOffset * 1e9)}
-	return scan.Load(a.ctx, paths, c, labels, func() { progress.Add(1) })
+	series, err := scan.Load(a.ctx, paths, c, labels, func() { progress.Add(1) })
+	return series, withLabAdvice(err)
+}
+
+// labAdvice says which flag deals with each of the lab packages' errors.
+var labAdvice = []struct {
+	cause  error
+	advice string
+}{
+	{scan.ErrTooManyChannels, "pick some with --channels"},
+	{scan.ErrNoAmplitude, "make it with `streamd features lab --set all`"},
+	{scan.ErrClocksDiffer, "set --clock-offset, or --start if the recording has no times"},
+	{labtrain.ErrNoLabels, "give --failures or --stress"},
+	{labtrain.ErrPace, "set it with --rate"},
+	{labtrain.ErrScale, "use one --scale throughout"},
+	{labtrain.ErrChannel, "--channels picks other channels"},
+}
+
+func withLabAdvice(err error) error {
+	for _, a := range labAdvice {
+		if errors.Is(err, a.cause) {
+			return fmt.Errorf("%w; %s", err, a.advice)
+		}
+	}
+	return err
 }
 
 func readingProgress(a *app) *report.Progress {
@@ -104,22 +132,20 @@ type labScoreFlags struct {
 }
 
 func (f *labScoreFlags) write(a *app, result *labtrain.Result) error {
-	show := result.WriteText
+	var err error
 	if f.JSON {
-		show = result.WriteJSON
+		err = result.WriteJSON(a.stdout)
+	} else {
+		err = labreport.WriteText(a.stdout, result)
 	}
-	if err := show(a.stdout); err != nil {
+	if err == nil && f.HeldOut != "" {
+		var table bytes.Buffer
+		err = cmp.Or(result.WriteHeldOut(&table), os.WriteFile(f.HeldOut, table.Bytes(), 0o666))
+	}
+	if err != nil || f.Report == "" {
 		return err
 	}
-	if f.HeldOut != "" {
-		if err := os.WriteFile(f.HeldOut, result.HeldOut(), 0o666); err != nil {
-			return err
-		}
-	}
-	if f.Report == "" {
-		return nil
-	}
-	path, err := result.Page().Save(f.Report)
+	path, err := labreport.Page(result).Save(f.Report)
 	if err == nil {
 		fmt.Fprintln(a.stderr, "wrote", path)
 	}

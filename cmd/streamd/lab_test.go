@@ -171,7 +171,7 @@ func TestTrainLabOnAnotherRig(t *testing.T) {
 	}
 
 	table := saveLabFile(t, "unseen.csv", mustRun(t, "features", "lab", unseen))
-	if p := labMessages(t, table, "--model", bundle)[0]; p.Status != wire.Mismatch || !strings.Contains(p.Hint, "--scale") {
+	if p := labMessages(t, table, "--model", bundle)[0]; p.Status != wire.Mismatch || !strings.Contains(p.Hint, "the model reads scale") {
 		t.Errorf("a table at another scale: %v. %s", p.Status, p.Hint)
 	}
 }

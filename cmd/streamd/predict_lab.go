@@ -31,14 +31,12 @@ func (c *predictLabCmd) Run(a *app) error {
 	}
 	out := bufio.NewWriter(a.stdout)
 	encoder := json.NewEncoder(out)
-	followers := map[string]*lab.Follower{}
+	rig, err := lab.NewRig(lab.Config{Name: c.Rig, Model: config.Model})
+	if err != nil {
+		return err
+	}
 	err = scan.Files(a.ctx, paths, config, func(w *scan.Window) error {
-		follower, ok := followers[w.Channel]
-		if !ok {
-			follower = lab.NewFollower(c.Rig, w.Channel, config.Model.Name, config.Model.Predictor(w.Channel))
-			followers[w.Channel] = follower
-		}
-		return encoder.Encode(follower.Step(w.Window, &w.Reading))
+		return encoder.Encode(rig.Channel(w.Channel).Step(w.Window, &w.Result).Prediction.Message())
 	})
-	return errors.Join(err, out.Flush())
+	return errors.Join(withLabAdvice(err), out.Flush())
 }

@@ -14,7 +14,7 @@ import (
 	"github.com/labquake/streamd/internal/client"
 	"github.com/labquake/streamd/internal/config"
 	"github.com/labquake/streamd/model/builtin"
-	"github.com/labquake/streamd/model/lab"
+	"github.com/labquake/streamd/model/lab/scan"
 )
 
 // recordProgressEvery is how often a healthy recording is logged.
@@ -64,19 +64,19 @@ func (c *recordCmd) Run(a *app) error {
 func (c *recordCmd) settings() (client.RecordSettings, error) {
 	settings := client.RecordSettings{Prefix: c.Prefix, Rig: c.Rig, Dir: c.Out}
 	var err error
-	if settings.Defaults, err = c.defaults(); err != nil || !c.Features {
+	if settings.Defaults, err = c.delosses(); err != nil || !c.Features {
 		return settings, err
 	}
 	if settings.FeatureNames, err = dsp.FeatureSet("all"); err != nil {
 		return settings, err
 	}
-	recorder, err := lab.NewFeatureRecorder(settings.FeatureNames, dsp.Settings{})
+	recorder, err := scan.NewFeatureRecorder(settings.FeatureNames, dsp.Settings{})
 	settings.Extract = recorder.Extract
 	return settings, err
 }
 
 // defaults returns what the daemon would assume of the rig, under the flags.
-func (c *recordCmd) defaults() (ingest.Defaults, error) {
+func (c *recordCmd) delosses() (ingest.Defaults, error) {
 	daemon, err := config.Load(c.Config, config.Overrides{}, builtin.Names())
 	if err != nil {
 		return ingest.Defaults{}, err
@@ -109,7 +109,7 @@ func (l *recordLog) report(s client.RecordStatus) {
 		l.Warn().Msgf("the rig states no sample format, so %s is assumed; --format or --config changes that", l.format)
 	}
 	switch {
-	case faults(s) > faults(l.last):
+	case losses(s) > losses(l.last):
 		describeRecording(l.Warn(), s).Msg("recording, with loss")
 	case time.Since(l.logged) >= recordProgressEvery:
 		describeRecording(l.Info(), s).Msg("recording")
@@ -123,7 +123,7 @@ func (l *recordLog) refused(subject string, cause error) {
 }
 
 func (l *recordLog) finish(s client.RecordStatus) {
-	if faults(s) > 0 {
+	if losses(s) > 0 {
 		describeRecording(l.Warn(), s).Msg("recorded, with loss")
 	} else {
 		describeRecording(l.Info(), s).Msg("recorded")
@@ -133,7 +133,7 @@ func (l *recordLog) finish(s client.RecordStatus) {
 	}
 }
 
-func faults(s client.RecordStatus) int64 {
+func losses(s client.RecordStatus) int64 {
 	return s.LostSamples + s.UnusableWindows + s.DroppedMessages + s.Reconnects + s.Rejected
 }
 
@@ -142,7 +142,7 @@ func describeRecording(e *zerolog.Event, s client.RecordStatus) *zerolog.Event {
 	if s.Rows+s.UnusableWindows > 0 {
 		e.Int64("windows", s.Rows).Int64("unusable_windows", s.UnusableWindows)
 	}
-	if faults(s) > 0 {
+	if losses(s) > 0 {
 		e.Int64("lost_samples", s.LostSamples).Int64("dropped_messages", s.DroppedMessages).Int64("reconnects", s.Reconnects).Int64("rejected", s.Rejected)
 	}
 	if s.Rejected > 0 {

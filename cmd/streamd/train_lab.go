@@ -63,7 +63,7 @@ func (c *trainLabCmd) Run(a *app) (err error) {
 	}
 	result, err := labtrain.Train(a.ctx, series, config)
 	if err != nil {
-		return fmt.Errorf("%s: %w", catalogSource(c.Files), err)
+		return fmt.Errorf("%s: %w", catalogSource(c.Files), withLabAdvice(err))
 	}
 	if c.Out != "" {
 		if err := result.Bundle.WriteFile(c.Out); err != nil {

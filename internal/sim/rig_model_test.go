@@ -23,11 +23,7 @@ func followRig(t *testing.T, seed uint64, cycles int) (countdown, constant, refu
 	if err != nil {
 		t.Fatal(err)
 	}
-	channel, err := lab.NewChannel(lab.ChannelConfig{Rig: "simulated", Channel: "ch1", Model: model})
-	if err != nil {
-		t.Fatal(err)
-	}
-	r, worker, samples := mustRig(t, RigConfig{Seed: seed}), lab.NewWorker(), make([]int16, dsp.WindowSize)
+	r, samples := mustRig(t, RigConfig{Seed: seed}), make([]int16, dsp.WindowSize)
 	var truths []float64
 	score := func(result *lab.Result) {
 		if p := result.Prediction; p.TTF != nil {
@@ -35,11 +31,15 @@ func followRig(t *testing.T, seed uint64, cycles int) (countdown, constant, refu
 			countdown += math.Abs(*p.TTF - truths[len(truths)-1])
 		}
 	}
+	rig, err := lab.NewRig(lab.Config{Model: model, OnChannel: score})
+	if err != nil {
+		t.Fatal(err)
+	}
 	for r.Truth(r.Index()).Cycle < cycles {
 		r.Read(samples)
 		var chunk ingest.Chunk
 		chunk.Data, chunk.Format = ingest.Encode(samples)
-		if err := channel.Push(worker, chunk, score); err != nil {
+		if err := rig.Push(chunk); err != nil {
 			t.Fatal(err)
 		}
 	}

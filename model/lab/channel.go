@@ -2,101 +2,99 @@ package lab
 
 import (
 	"cmp"
-	"errors"
 	"time"
 
 	"github.com/labquake/streamd/dsp"
 	"github.com/labquake/streamd/ingest"
+	"github.com/labquake/streamd/model/lab/internal/sensor"
 	"github.com/labquake/streamd/wire"
 )
 
-// ChannelConfig sets up a [Channel]. Hop and JoinGap are as in [ingest.StreamConfig].
-type ChannelConfig struct {
-	Rig, Channel string
-	Model        *Model
-	Hop, JoinGap int
-}
-
-func (c ChannelConfig) stream() (ingest.StreamConfig, error) {
-	if c.Model == nil {
-		return ingest.StreamConfig{}, errors.New("a channel needs a model")
-	}
-	return ingest.StreamConfig{Window: dsp.WindowSize, Hop: c.Hop, JoinGap: c.JoinGap, Rate: c.Model.Rate}, nil
-}
-
-func (c ChannelConfig) follower() *Follower {
-	return NewFollower(c.Rig, c.Channel, c.Model.Name, c.Model.Predictor(c.Channel))
-}
-
-// Result is what a channel makes of one window. Its slices are valid only
-// during the call that delivers it, and are empty if the window has no samples.
+// Result is what a channel makes of one window. It is valid only during the call
+// that delivers it. Its slices are empty if the window has no samples.
 type Result struct {
-	Prediction   wire.LabPrediction
+	Prediction wire.LabPrediction
+	// Cycle is the usual time between failures in seconds, or 0 if it is not known.
+	Cycle float64
+
 	FeatureNames []string
 	Features     []float64
-	// Window holds the samples at the model's scale.
-	Window []float32
+	// Samples are the window's, at the model's scale. Rate is their number a second,
+	// and Settings are those that the features were computed with.
+	Samples  []float32
+	Rate     float64
+	Settings dsp.Settings
 }
 
-// Channel is one sensor's stream, from chunks to messages. It is not safe for
-// concurrent use.
+// Channel is one sensor of a rig. It is not safe for concurrent use, but
+// different channels of a rig may be used at the same time.
 type Channel struct {
-	config   ChannelConfig
-	stream   *ingest.Stream
-	follower *Follower
-	live     liveScore
+	// OnResult, if set, is called in place of [Config.OnChannel].
+	OnResult func(*Result)
 
+	rig      *Rig
+	name     string
+	settings *settings
+	model    *Model
+	stream   *ingest.Stream // nil until the first chunk
+	rows     rowCounter
+	follower follower
+	live     liveScore
+	result   Result
+
+	marksRead int64
 	latest    wire.Envelope
-	lastIndex int64
-	unindexed bool  // the newest chunk had no index
-	broken    bool  // chunks may have been lost since the last window
-	lossy     bool  // or since the last complete one
-	reached   int64 // the index of the last window, published or skipped
+	lastIndex int64   // of the last window that was predicted
+	reached   int64   // of the last window, predicted or skipped
+	unseen    float64 // seconds that have passed without the index showing it
+	unindexed bool    // the newest chunk had no index
+	broken    bool    // chunks may have been lost since the last window
+	lossy     bool    // chunks may have been lost since the last complete window
 
 	windows, skipped, rejected int64
 	lastRejection              string
 }
 
-// NewChannel returns a channel with an empty ring.
-func NewChannel(config ChannelConfig) (*Channel, error) {
-	streamConfig, err := config.stream()
-	if err != nil {
-		return nil, err
+// newChannel is called with the rig's mutex held.
+func newChannel(r *Rig, name string) *Channel {
+	c := &Channel{rig: r, name: name, settings: r.settings.Load(), marksRead: r.failures.total}
+	c.latest = wire.NewEnvelope(time.Time{}, wire.Warming)
+	c.latest.Hint = sensor.WarmingHint
+	c.useModel()
+	for _, f := range r.failures.early {
+		c.live.mark(f, "")
 	}
-	stream, err := ingest.NewStream(streamConfig)
-	if err != nil {
-		return nil, err
-	}
-	latest := wire.NewEnvelope(time.Time{}, wire.Warming)
-	latest.Hint = warmingHint
-	return &Channel{config: config, stream: stream, follower: config.follower(), latest: latest}, nil
+	return c
 }
 
-// Reconfigure changes the settings and keeps the ring. The countdown starts
-// afresh only if the model is another one.
-func (c *Channel) Reconfigure(config ChannelConfig) error {
-	streamConfig, err := config.stream()
-	if err != nil {
-		return err
-	}
-	if err := c.stream.Reconfigure(streamConfig); err != nil {
-		return err
-	}
-	if config.Model != c.config.Model {
-		c.follower = config.follower()
-		c.live.forgetErrors()
-	}
-	c.config = config
-	return nil
+func (c *Channel) useModel() {
+	c.model = c.settings.Model
+	c.follower.use(c.model.Predictor(c.name))
+	c.live.forgetErrors()
 }
 
-// Push takes the next chunk and calls emit for each window that it completes.
-func (c *Channel) Push(w *Worker, chunk ingest.Chunk, emit func(*Result)) error {
-	return c.push(chunk, func(window ingest.Window) { c.predict(w, window, emit) })
+// catchUp takes the rig's newest settings and marks, and reports whether the settings have changed.
+func (c *Channel) catchUp() bool {
+	c.readMarks()
+	previous := c.settings
+	c.settings = c.rig.settings.Load()
+	return c.settings != previous
 }
 
-// Skip is Push for an overloaded daemon: the samples enter the ring, and the
-// windows are only counted.
+func (c *Channel) run() string {
+	if c.stream == nil {
+		return c.result.Prediction.Run
+	}
+	return c.stream.Run()
+}
+
+// Push takes the next chunk, and predicts from each window that it completes.
+func (c *Channel) Push(w *Worker, chunk ingest.Chunk) error {
+	return c.push(chunk, func(window ingest.Window) { c.predict(w, window) })
+}
+
+// Skip is Push for a program that has fallen behind: the samples are kept, and
+// the windows that they complete are only counted.
 func (c *Channel) Skip(chunk ingest.Chunk) error {
 	return c.push(chunk, func(window ingest.Window) {
 		c.skipped++
@@ -104,83 +102,127 @@ func (c *Channel) Skip(chunk ingest.Chunk) error {
 	})
 }
 
-func (c *Channel) push(chunk ingest.Chunk, handle func(ingest.Window)) error {
-	c.unindexed = !chunk.HasIndex
-	err := c.stream.Push(chunk, handle)
+func (c *Channel) push(chunk ingest.Chunk, handle func(ingest.Window)) (err error) {
+	changed := c.catchUp()
+	config := ingest.StreamConfig{Window: dsp.WindowSize, Hop: c.settings.Hop, JoinGap: c.settings.JoinGap, Rate: c.settings.Model.Rate}
+	if c.stream == nil {
+		c.stream, err = ingest.NewStream(config)
+	} else if changed {
+		err = c.stream.Reconfigure(config)
+	}
+	if c.unindexed = !chunk.HasIndex; err == nil {
+		err = c.stream.Push(chunk, handle)
+	}
 	if err != nil {
 		c.lastRejection = err.Error()
 	}
 	return err
 }
 
-// Flush releases the chunks that wait for their neighbours, for when the input
-// has ended or gone quiet.
-func (c *Channel) Flush(w *Worker, emit func(*Result)) {
-	c.stream.Flush(func(window ingest.Window) { c.predict(w, window, emit) })
+// Flush predicts from the chunks that were waiting for earlier ones. Call it when
+// the input has ended or gone quiet.
+func (c *Channel) Flush(w *Worker) {
+	if c.stream != nil {
+		c.stream.Flush(func(window ingest.Window) { c.predict(w, window) })
+	}
 }
 
 // Break says that chunks may have been lost.
 func (c *Channel) Break() {
-	c.stream.Break()
+	if c.stream != nil {
+		c.stream.Break()
+	}
 	c.broken, c.lossy = true, true
 }
 
-// Reject counts a message that never became a chunk.
+// Reject counts a message that could not be read as a chunk.
 func (c *Channel) Reject(err error) {
 	c.rejected++
 	c.lastRejection = err.Error()
 }
 
-// MarkFailure scores the predictions that led up to a failure. Marks never
-// change a prediction.
-func (c *Channel) MarkFailure(f wire.Failure) { c.live.mark(f, c.stream.Run()) }
+// Step predicts from a window that was cut and measured elsewhere with the rig's model,
+// as package scan does on all cores at once. The result is valid until the next call.
+func (c *Channel) Step(window ingest.Window, r *WindowResult) *Result {
+	c.catchUp()
+	c.begin(window)
+	c.finish(window, c.seconds(window), r, nil)
+	return &c.result
+}
 
+func (c *Channel) predict(w *Worker, window ingest.Window) {
+	c.begin(window)
+	samples := w.CopyOf(window)
+	c.model.Read(&w.window, w.Worker, c.name, window, samples)
+	c.finish(window, c.seconds(window), &w.window, samples)
+}
+
+// begin does what every window needs, even one that is skipped.
 func (c *Channel) begin(window ingest.Window) {
+	if c.model != c.settings.Model && (window.NewRun && c.reached > 0 || window.Index >= c.settings.modelFrom) {
+		c.useModel()
+	}
 	if window.NewRun {
-		c.follower.Reset()
+		c.unseen = 0
+		c.follower.reset()
 		c.live.beginRun(window.Run)
 	} else if c.lossy && c.reached > 0 {
 		// A long gap gives only a few windows. If the loss was on this side, the rest were skipped.
-		hop := int64(cmp.Or(c.config.Hop, dsp.WindowSize))
+		hop := int64(cmp.Or(c.settings.Hop, dsp.WindowSize))
 		c.skipped += max((window.Index-c.reached)/hop-1, 0)
 	}
 	c.reached, c.lossy = window.Index, c.lossy && window.State != ingest.Complete
 }
 
-func (c *Channel) predict(w *Worker, window ingest.Window, emit func(*Result)) {
-	c.begin(window)
-	c.allowForBreak(window)
-	c.config.Model.Read(&w.reading, w, c.config.Channel, window, w.copyOf(window))
-	w.result = Result{Prediction: c.follower.Step(window, &w.reading)}
-	if len(w.reading.Features) > 0 {
-		w.result.FeatureNames = c.config.Model.Predictor(c.config.Channel).Names()
-		w.result.Features, w.result.Window = w.reading.Features, w.samples
-	}
-	c.windows++
-	c.latest, c.lastIndex = w.result.Prediction.Envelope, window.Index
-	c.live.observe(&w.result.Prediction, window.Rate)
-	emit(&w.result)
-}
-
-// allowForBreak lets the chunks' times say how long a break was, on a stream
-// that has no index to say it.
-func (c *Channel) allowForBreak(window ingest.Window) {
+// seconds returns the time of a window within its run. On a stream that has no
+// index to show how long a break was, the chunks' times show it.
+func (c *Channel) seconds(window ingest.Window) float64 {
 	if c.broken && c.unindexed && !window.NewRun && !c.latest.Time.IsZero() {
 		counted := float64(window.Index-c.lastIndex) / window.Rate
-		c.follower.unseen += max(window.Time.Sub(c.latest.Time).Seconds()-counted, 0)
+		c.unseen += max(window.Time.Sub(c.latest.Time).Seconds()-counted, 0)
 	}
 	c.broken = false
+	return float64(window.Index)/window.Rate + c.unseen
+}
+
+// finish takes a measured window through the steps that depend on the past, and delivers the result.
+func (c *Channel) finish(window ingest.Window, now float64, r *WindowResult, samples []float32) {
+	c.result = Result{Rate: window.Rate, Settings: c.model.Settings, Prediction: wire.LabPrediction{
+		Envelope: wire.NewEnvelope(window.Time, wire.OK),
+		Rig:      c.settings.Name, Channel: c.name, Run: window.Run, Model: c.model.Name, Index: window.Index,
+	}}
+	result, p := &c.result, &c.result.Prediction
+	c.follower.step(p, now, r)
+	if c.follower.params != nil {
+		result.Cycle = c.follower.params.Cycle
+	}
+	if len(r.Features) > 0 {
+		result.FeatureNames, result.Features, result.Samples = c.model.Predictor(c.name).Names(), r.Features, samples
+	}
+	c.windows++
+	c.latest, c.lastIndex = p.Envelope, window.Index
+	c.live.observe(p, window.Rate)
+	if c.OnResult != nil {
+		c.OnResult(result)
+	} else if c.settings.OnChannel != nil {
+		c.settings.OnChannel(result)
+	}
+	c.rig.observe(p, c.settings.OnRig)
 }
 
 // Status returns the state of the newest window, and the counters.
 func (c *Channel) Status() wire.LabStatus {
-	counters := c.stream.Counters()
+	c.readMarks()
+	var counters ingest.Counters
+	if c.stream != nil {
+		counters = c.stream.Counters()
+	}
 	return wire.LabStatus{
 		Envelope: c.latest,
-		Rig:      c.config.Rig,
-		Channel:  c.config.Channel,
-		Run:      c.stream.Run(),
-		Model:    c.config.Model.Name,
+		Rig:      c.settings.Name,
+		Channel:  c.name,
+		Run:      c.run(),
+		Model:    c.model.Name,
 		Service:  wire.Service{Rejected: c.rejected + counters.Rejected, LastRejection: c.lastRejection},
 
 		Samples:          counters.Samples,

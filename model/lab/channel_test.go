@@ -9,6 +9,8 @@ import (
 	"testing"
 	"time"
 
+	"gonum.org/v1/gonum/floats"
+
 	"github.com/labquake/streamd/ingest"
 	"github.com/labquake/streamd/model/lab"
 	"github.com/labquake/streamd/wire"
@@ -104,11 +106,44 @@ func TestNewRunForgetsThePast(t *testing.T) {
 func TestReconfigureKeepsTheRing(t *testing.T) {
 	b, window := newBench(t, loadModel(t, "lanl"), 0), simulated().windows[0]
 	b.send(window[:size/2])
-	if err := b.Reconfigure(lab.ChannelConfig{Rig: "r", Channel: "c", Model: loadModel(t, "lanl-mel")}); err != nil {
+	if err := b.rig.Reconfigure(lab.Config{Model: loadModel(t, "lanl-mel")}, 0); err != nil {
 		t.Fatal(err)
 	}
 	if p := b.send(window[size/2:]); p.Model != "lanl-mel" || p.Index != size || p.Status == wire.Warming || p.Status == wire.Gap {
 		t.Errorf("%+v", p)
+	}
+}
+
+func TestModelIsSwappedAtItsIndexAndKeepsTheCountdown(t *testing.T) {
+	b, e := newBench(t, loadModel(t, "lanl"), 0), simulated()
+	if err := b.rig.Reconfigure(lab.Config{Model: loadModel(t, "lanl-mel")}, 3*size); err != nil {
+		t.Fatal(err)
+	}
+	b.send(e.windows[e.burst : e.burst+4]...)
+	for i, want := range []string{"lanl", "lanl", "lanl-mel", "lanl-mel"} {
+		if p := b.messages[i]; p.Model != want || !(math.Abs(wire.Value(p.TTF)-(*b.messages[0].TTF-float64(i)*0.0375)) < 1e-9) {
+			t.Errorf("window %d: %v s from %s, want the burst's countdown from %s", i+1, wire.Value(p.TTF), p.Model, want)
+		}
+	}
+}
+
+func TestRowsOfInputsGiveWhatTheirWindowsGive(t *testing.T) {
+	m := loadModel(t, "lanl")
+	var got, want []float64
+	rows := newRig(t, lab.Config{Model: m, OnRig: func(p wire.RigPrediction) { got = append(got, *p.TTF, float64(p.Index)) }})
+	b := newBench(t, m, 0)
+	b.OnResult = func(r *lab.Result) {
+		want = append(want, *r.Prediction.TTF, float64(r.Prediction.Index/size))
+		if err := rows.PushRow("c", lab.Row{Time: r.Prediction.Time, Names: r.FeatureNames, Values: r.Features}); err != nil {
+			t.Fatal(err)
+		}
+	}
+	b.send(simulated().windows[:5]...)
+	if len(got) != 10 || !floats.EqualApprox(got, want, 1e-9) {
+		t.Errorf("countdowns and indices %v, want %v", got, want)
+	}
+	if err := rows.PushRow("c", lab.Row{Names: []string{"x"}, Values: []float64{1}}); err == nil {
+		t.Error("a row without the model's columns was taken")
 	}
 }
 
@@ -126,7 +161,7 @@ func TestWindowsLostOnThisSideArePublishedOrCounted(t *testing.T) {
 func TestRejectionsAreCounted(t *testing.T) {
 	b := newBench(t, loadModel(t, "lanl"), 0)
 	b.Reject(errors.New("bad header"))
-	if err := b.Push(b.worker, ingest.Chunk{Data: []byte{1}}, nil); err == nil || b.Status().Rejected != 2 || b.Status().LastRejection != err.Error() {
+	if err := b.Push(b.worker, ingest.Chunk{Data: []byte{1}}); err == nil || b.Status().Rejected != 2 || b.Status().LastRejection != err.Error() {
 		t.Errorf("%v with status %+v", err, b.Status())
 	}
 }
@@ -147,9 +182,9 @@ func TestLiveErrorIsTheErrorOfWhatWasPublished(t *testing.T) {
 		if b.Status().LiveError != nil {
 			t.Errorf("%s: an error before any mark", name)
 		}
-		b.MarkFailure(c.mark)
+		b.rig.Mark(c.mark)
 		b.send(windows[c.after:]...)
-		b.MarkFailure(byTime) // again, as from the stress
+		b.rig.Mark(byTime) // again, as from the stress
 		var sum float64
 		labelled := b.messages[:failure/size]
 		for _, p := range labelled {
@@ -172,7 +207,7 @@ func TestLiveErrorStaysWithinItsRun(t *testing.T) {
 	b.next = 0
 	send("second", e.windows[1][:1000])
 	failure := int64(size + 4e6)
-	b.MarkFailure(wire.Failure{Index: failure, HasIndex: true})
+	b.rig.Mark(wire.Failure{Index: failure, HasIndex: true})
 	p := send("second", e.windows[1][1000:])
 	if got, want := wire.Value(b.Status().LiveError), math.Abs(*p.TTF-1); !(math.Abs(got-want) < 1e-9) {
 		t.Errorf("error %v, want %v", got, want)
@@ -190,8 +225,8 @@ func BenchmarkWindow(b *testing.B) {
 			}
 		})
 		b.Run(name+"/ensemble", func(b *testing.B) {
-			var r lab.Reading
-			p, worker := m.Predictor(""), lab.NewWorker()
+			var r lab.WindowResult
+			p, worker := m.Predictor(""), lab.NewWorker().Worker
 			p.Read(&r, worker, ingest.Complete, window)
 			for b.Loop() {
 				r.Status = wire.OK

@@ -61,6 +61,7 @@ var simulated = sync.OnceValue(func() (e experiment) {
 // bench feeds one channel and keeps its messages.
 type bench struct {
 	*lab.Channel
+	rig      *lab.Rig
 	t        testing.TB
 	worker   *lab.Worker
 	next     int64
@@ -69,11 +70,19 @@ type bench struct {
 
 func newBench(t testing.TB, m *lab.Model, hop int) *bench {
 	t.Helper()
-	channel, err := lab.NewChannel(lab.ChannelConfig{Rig: "r", Channel: "c", Model: m, Hop: hop})
+	b := &bench{rig: newRig(t, lab.Config{Name: "r", Model: m, Hop: hop}), t: t, worker: lab.NewWorker()}
+	b.Channel = b.rig.Channel("c")
+	b.OnResult = func(r *lab.Result) { b.messages = append(b.messages, r.Prediction) }
+	return b
+}
+
+func newRig(t testing.TB, config lab.Config) *lab.Rig {
+	t.Helper()
+	rig, err := lab.NewRig(config)
 	if err != nil {
 		t.Fatal(err)
 	}
-	return &bench{Channel: channel, t: t, worker: lab.NewWorker()}
+	return rig
 }
 
 // chunk numbers samples to follow the last chunk's.
@@ -87,12 +96,12 @@ func (b *bench) chunk(samples []float32) ingest.Chunk {
 // push returns the newest message.
 func (b *bench) push(c ingest.Chunk) (last wire.LabPrediction) {
 	b.t.Helper()
-	err := b.Push(b.worker, c, func(r *lab.Result) {
-		last = r.Prediction
-		b.messages = append(b.messages, last)
-	})
-	if err != nil {
+	before := len(b.messages)
+	if err := b.Push(b.worker, c); err != nil {
 		b.t.Fatal(err)
+	}
+	if len(b.messages) > before {
+		last = b.messages[len(b.messages)-1]
 	}
 	return last
 }

@@ -5,7 +5,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/labquake/streamd/dsp"
+	"github.com/labquake/streamd/model/lab/internal/sensor"
 	"github.com/labquake/streamd/wire"
 )
 
@@ -16,10 +16,6 @@ const (
 	maxMarks    = 1024
 	recentMarks = 8
 )
-
-// SameFailure reports whether marks at two sample indices are of one failure,
-// marked by index and by time, say. No cycle that short can be followed.
-func SameFailure(a, b float64) bool { return math.Abs(a-b) < 2*dsp.WindowSize }
 
 // liveScore keeps the running error of a channel's predictions against the
 // rig's failure marks. A mark may come before or after the windows it labels.
@@ -42,6 +38,7 @@ type issued struct {
 	rate, ttf float64
 }
 
+// mark is a failure, with the run that the channel was in when it arrived.
 type mark struct {
 	wire.Failure
 	run string
@@ -70,7 +67,7 @@ func (s *liveScore) mark(f wire.Failure, run string) {
 }
 
 func (s *liveScore) isSame(a, b mark) bool {
-	return s.seen > 0 && a.run == b.run && SameFailure(a.after(s.newest)*s.newest.rate, b.after(s.newest)*s.newest.rate)
+	return s.seen > 0 && a.run == b.run && sensor.SameFailure(a.after(s.newest)*s.newest.rate, b.after(s.newest)*s.newest.rate)
 }
 
 func (s *liveScore) observe(p *wire.LabPrediction, rate float64) {

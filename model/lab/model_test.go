@@ -1,6 +1,7 @@
 package lab_test
 
 import (
+	"encoding/json"
 	"strings"
 	"testing"
 
@@ -9,6 +10,7 @@ import (
 	"github.com/labquake/streamd/model"
 	"github.com/labquake/streamd/model/builtin"
 	"github.com/labquake/streamd/model/lab"
+	"github.com/labquake/streamd/model/lab/internal/sensor"
 	"github.com/labquake/streamd/model/network"
 	"github.com/labquake/streamd/model/tracker"
 	"github.com/labquake/streamd/wire"
@@ -55,8 +57,8 @@ func TestRigBundleKnowsItsChannelsByName(t *testing.T) {
 	lanl := loadModel(t, "lanl")
 	left, right := *lanl.Predictor(""), *lanl.Predictor("")
 	left.Spec.Name, right.Spec.Name, right.Spec.Scale = "left", "c", 0.05
-	send := func(predictors ...*lab.Predictor) wire.LabPrediction {
-		bundle, err := lab.NewBundle("rig", model.LabManifest{Rate: 4e6}, predictors)
+	send := func(predictors ...*sensor.Predictor) wire.LabPrediction {
+		bundle, err := sensor.NewBundle("rig", model.LabManifest{Rate: 4e6}, predictors)
 		if err != nil {
 			t.Fatal(err)
 		}
@@ -72,5 +74,26 @@ func TestRigBundleKnowsItsChannelsByName(t *testing.T) {
 	right.Spec.Name = "right"
 	if p := send(&left, &right); p.Status != wire.Mismatch || !strings.Contains(p.Hint, "left, right") {
 		t.Errorf("an unknown channel: %v. %s", p.Status, p.Hint)
+	}
+}
+
+func TestOtherTargetsAreStoredAndGetTheirOwnKeys(t *testing.T) {
+	p := *loadModel(t, "lanl").Predictor("")
+	if err := p.AddTarget(model.LabTarget{Name: "slip"}, p.Trees); err != nil {
+		t.Fatal(err)
+	}
+	bundle, err := sensor.NewBundle("rig", model.LabManifest{Rate: 4e6}, []*sensor.Predictor{&p})
+	if err != nil {
+		t.Fatal(err)
+	}
+	m, err := lab.NewModel(bundle)
+	if err != nil {
+		t.Fatal(err)
+	}
+	prediction := newBench(t, m, 0).send(simulated().windows[0])
+	text, _ := json.Marshal(prediction.Message())
+	var keys map[string]any
+	if err := json.Unmarshal(text, &keys); err != nil || keys["slip_estimate"] != *prediction.TreesTTF {
+		t.Errorf("%s, %v; want slip_estimate to equal trees_ttf_s, as both come from the same trees", text, err)
 	}
 }

@@ -1,130 +1,141 @@
 package lab
 
 import (
-	"math"
+	"errors"
+	"maps"
 	"slices"
-	"time"
+	"sync"
+	"sync/atomic"
 
-	"github.com/labquake/streamd/dsp"
+	"github.com/labquake/streamd/ingest"
+	"github.com/labquake/streamd/model/lab/internal/joint"
 	"github.com/labquake/streamd/wire"
 )
 
-const (
-	// silentRounds is how many of the rig's messages a channel may miss before
-	// the rig goes on without it.
-	silentRounds = 4
-	// maxLag is how many samples a channel's window may trail the rig's last
-	// message by and still count as late, rather than as numbered differently.
-	maxLag = 16 * dsp.WindowSize
-)
+// DefaultChannel is the name of the channel of a chunk that names none.
+const DefaultChannel = "ch1"
 
-// Rig joins the countdowns of a rig's channels, and finds the failures in its
-// stress. It is not safe for concurrent use.
+// ErrNoModel is returned for a [Config] without a model.
+var ErrNoModel = errors.New("the rig has no model")
+
+// Config sets up a [Rig].
+type Config struct {
+	// Name is the rig's name in the messages.
+	Name  string
+	Model *Model
+	// Hop and JoinGap are as in [ingest.StreamConfig]; zero takes the default.
+	Hop, JoinGap int
+
+	// OnChannel, if set, gets each channel's result for each window, on the goroutine that pushed it.
+	OnChannel func(*Result)
+	// OnRig, if set, gets the rig's countdown: the median of its healthy channels. Calls
+	// come one at a time and in order, and must not call the rig.
+	OnRig func(wire.RigPrediction)
+}
+
+// settings is a config, and the index from which its model applies.
+type settings struct {
+	Config
+	modelFrom int64
+}
+
+// Rig turns one experiment's samples, inputs, marks and stress into predictions.
+//
+// Push, PushRow and Flush are for one goroutine at a time. The other methods
+// are safe for concurrent use.
 type Rig struct {
-	name     string
-	channels map[string]*member
-	index    int64 // of the last message
-	restarts int
+	settings atomic.Pointer[settings]
+	worker   *Worker // for Push and Flush
 
-	drops       DropDetector
-	firstStress time.Time
+	mu       sync.Mutex
+	channels map[string]*Channel
+	failures failureLog
+
+	jointMu sync.Mutex // held during OnRig, and taken before mu
+	joint   *joint.Countdown
 }
 
-type member struct {
-	run            string
-	index          int64
-	time           time.Time
-	status         wire.Status
-	ttf, low, high float64
-
-	waiting  bool // its newest window is in no message yet
-	missed   int
-	restarts int // the rig's count when this channel last began a run
+// NewRig returns a rig that has seen nothing.
+func NewRig(config Config) (*Rig, error) {
+	r := &Rig{channels: map[string]*Channel{}, joint: joint.New(config.Name)}
+	return r, r.Reconfigure(config, 0)
 }
 
-// NewRig returns a rig that has heard from no channel.
-func NewRig(name string) *Rig { return &Rig{name: name, channels: map[string]*member{}} }
-
-// Observe takes a channel's prediction. It returns the rig's once every live
-// channel has a new window, or as soon as one has two.
-func (r *Rig) Observe(p *wire.LabPrediction) (wire.RigPrediction, bool) {
-	m, known := r.channels[p.Channel]
-	if !known {
-		m = &member{restarts: r.restarts}
-		r.channels[p.Channel] = m
-	} else if m.run != p.Run || p.Index <= m.index {
-		if m.restarts == r.restarts {
-			// The first channel to begin a new run, whose drops may be of another size.
-			r.restarts, r.index, r.drops = r.restarts+1, 0, DropDetector{}
-		}
-		m.restarts, m.waiting = r.restarts, false
+// Reconfigure changes the settings, and keeps each channel's samples and countdown. If the model
+// is another one, a channel changes to it at its first window whose index is modelFrom or more,
+// or when it begins a new run.
+func (r *Rig) Reconfigure(config Config, modelFrom int64) error {
+	if config.Model == nil {
+		return ErrNoModel
 	}
-	late := p.Index <= r.index && r.index-p.Index < maxLag
-	twice := m.waiting
-	*m = member{
-		run: p.Run, index: p.Index, time: p.Time, status: p.Status, waiting: !late, restarts: m.restarts,
-		ttf: wire.Value(p.TTF), low: wire.Value(p.TTFLow), high: wire.Value(p.TTFHigh),
-	}
-	if late || !twice && !r.allWaiting() {
-		return wire.RigPrediction{}, false
-	}
-	return r.join(p), true
+	r.settings.Store(&settings{config, modelFrom})
+	return nil
 }
 
-func (r *Rig) allWaiting() bool {
-	for _, m := range r.channels {
-		if !m.waiting {
-			return false
-		}
+// Channel returns the named channel, which it creates if it is new.
+func (r *Rig) Channel(name string) *Channel {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if r.channels[name] == nil {
+		r.channels[name] = newChannel(r, name)
 	}
-	return true
+	return r.channels[name]
 }
 
-// join takes the median of the healthy channels, each counted down to p's time.
-func (r *Rig) join(p *wire.LabPrediction) wire.RigPrediction {
-	var ttfs, lows, highs []float64
-	for name, m := range r.channels {
-		if m.status == wire.OK {
-			var age float64
-			if m.index != p.Index {
-				age = max(p.Time.Sub(m.time).Seconds(), 0)
-			}
-			ttfs = append(ttfs, max(m.ttf-age, 0))
-			lows = append(lows, max(m.low-age, 0))
-			highs = append(highs, max(m.high-age, 0))
-		}
-		if !m.waiting {
-			m.missed++
-		}
-		m.waiting = false
-		if m.missed >= silentRounds {
-			delete(r.channels, name)
+// Remove forgets a channel. A caller that still holds it may flush it.
+func (r *Rig) Remove(name string) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	delete(r.channels, name)
+}
+
+// Push takes the next chunk of one channel, or of several interleaved ones. Chunks may be of
+// any length. An error is an [*ingest.Error], after which the rig carries on.
+func (r *Rig) Push(chunk ingest.Chunk) error {
+	if r.worker == nil {
+		r.worker = NewWorker()
+	}
+	if len(chunk.Channels) == 0 {
+		return r.Channel(DefaultChannel).Push(r.worker, chunk)
+	}
+	for i, name := range chunk.Channels {
+		if err := r.Channel(name).Push(r.worker, chunk.Lane(i)); err != nil {
+			return err
 		}
 	}
-	r.index = p.Index
-	joint := wire.RigPrediction{Envelope: p.Envelope, Rig: r.name, Run: p.Run, Index: p.Index, Channels: len(ttfs)}
-	if len(ttfs) > 0 {
-		joint.Envelope = wire.NewEnvelope(p.Time, wire.OK)
-		joint.Countdown = wire.Countdown{TTF: wire.Number(middle(ttfs)), TTFLow: wire.Number(middle(lows)), TTFHigh: wire.Number(middle(highs))}
-	}
-	return joint
+	return nil
 }
 
-// middle sorts values and returns their median.
-func middle(values []float64) float64 {
-	slices.Sort(values)
-	return (values[(len(values)-1)/2] + values[len(values)/2]) / 2
+// PushRow takes a channel's next row of inputs, in place of samples.
+func (r *Rig) PushRow(channel string, row Row) error {
+	if r.worker == nil {
+		r.worker = NewWorker()
+	}
+	return r.Channel(channel).PushRow(r.worker, row)
 }
 
-// Stress takes a reading of the shear stress, and returns a failure once the
-// stress has turned upwards again after it.
-func (r *Rig) Stress(s wire.StressSample) (wire.Failure, bool) {
-	if r.firstStress.IsZero() {
-		r.firstStress = s.Time
+// Flush predicts from the chunks that were waiting for earlier ones. Call it when the input has ended.
+func (r *Rig) Flush() {
+	r.mu.Lock()
+	channels := maps.Clone(r.channels)
+	r.mu.Unlock()
+	for _, name := range slices.Sorted(maps.Keys(channels)) {
+		channels[name].Flush(r.worker)
 	}
-	drop, found := r.drops.Add(s.Time.Sub(r.firstStress).Seconds(), s.Value)
-	if !found {
-		return wire.Failure{}, false
+}
+
+// observe adds a channel's prediction to the joint countdown.
+func (r *Rig) observe(p *wire.LabPrediction, onRig func(wire.RigPrediction)) {
+	r.jointMu.Lock()
+	defer r.jointMu.Unlock()
+	restarts := r.joint.Restarts()
+	countdown, complete := r.joint.Observe(p)
+	if restarted := r.joint.Restarts() != restarts; restarted || complete {
+		r.mu.Lock()
+		r.failures.advance(restarted)
+		r.mu.Unlock()
 	}
-	return wire.Failure{Time: r.firstStress.Add(time.Duration(math.Round(drop.Time * 1e9)))}, true
+	if complete && onRig != nil {
+		onRig(countdown)
+	}
 }

@@ -72,7 +72,7 @@ func TestDropsAreTheFailuresWhateverTheLogger(t *testing.T) {
 			for _, drop := range lab.FindDrops(times, values) {
 				found = append(found, drop.Time)
 			}
-			rig := lab.NewRig("r")
+			rig := newRig(t, lab.Config{Model: &lab.Model{}})
 			for i, value := range values {
 				if f, ok := rig.Stress(wire.StressSample{Time: start.Add(time.Duration(times[i] * 1e9)), Value: value}); ok {
 					live = append(live, f.Time.Sub(start).Seconds())

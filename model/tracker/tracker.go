@@ -99,6 +99,9 @@ func New(p *Params) *Tracker {
 	return t
 }
 
+// SetParams changes the parameters, and keeps the countdown and the time of the last failure.
+func (t *Tracker) SetParams(p *Params) { t.p = p }
+
 // Reset forgets the stream, as at the start of a new run.
 func (t *Tracker) Reset() {
 	*t = Tracker{p: t.p, factor: 1, failed: math.NaN(), due: math.NaN()}

@@ -1,6 +1,7 @@
 package channels
 
 import (
+	"cmp"
 	"errors"
 	"sync"
 	"sync/atomic"
@@ -18,10 +19,12 @@ const (
 	backlogFrames = 16 * dsp.WindowSize
 	// queueBytes is where a channel's queue drops chunks, if even skipping cannot keep up.
 	queueBytes = 32 << 20
+	// defaultCycle is the seconds between failures that are assumed when the model does not say.
+	defaultCycle = 10
 	// turnTasks ends the turn of a channel whose chunks complete no window.
 	turnTasks = 256
-	// maxHurriedTurns is how many turns may pass with skipping alone before a channel gets a window.
-	maxHurriedTurns = 8
+	// maxSkipOnlyTurns is how many turns in a row a channel may spend only skipping, before it gets a window.
+	maxSkipOnlyTurns = 8
 )
 
 var errBusy = refusal(wire.CodeBusy, errors.New("the channel's queue is full, and chunks are being lost"))
@@ -38,25 +41,24 @@ type channel struct {
 
 	scope scope
 
-	mu           sync.Mutex // held for a worker's turn
-	pipeline     *lab.Channel
-	settings     *rigSettings
-	emit         func(*lab.Result)
-	emitted      bool
-	hurriedTurns int
-	latest       wire.LabPrediction
-	alert        bool
-	alertValue   float64 // the last countdown
+	mu            sync.Mutex // held for a worker's turn
+	pipeline      *lab.Channel
+	settings      *rigSettings
+	emitted       bool
+	skipOnlyTurns int
+	latest        wire.LabPrediction
+	alert         bool
+	alertValue    float64 // the last countdown
+	cycle         float64 // the usual seconds between failures, which the default alert is a share of
 }
 
-func newChannel(r *rig, name string) (*channel, error) {
+func newChannel(r *rig, name string) *channel {
 	now := time.Now()
 	c := &channel{rig: r, name: name, used: now, settings: r.service.settings.Load().rig(r.name)}
 	c.heard.Store(&now)
-	c.emit = c.publish
-	var err error
-	c.pipeline, err = lab.NewChannel(c.settings.channelConfig(r.name, name))
-	return c, err
+	c.pipeline = r.pipeline.Channel(name)
+	c.pipeline.OnResult = c.publish
+	return c
 }
 
 // share returns the bytes of backlog that each channel can have if all want theirs.
@@ -103,10 +105,10 @@ func (c *channel) schedule() {
 // isBehind reports whether so much waits after a chunk that its windows should be skipped.
 func (s *Service) isBehind(frames, bytes int64) bool {
 	each, _ := s.share()
-	return frames > backlogFrames || bytes > each/4 && s.isPressed()
+	return frames > backlogFrames || bytes > each/4 && s.underPressure()
 }
 
-func (s *Service) isPressed() bool {
+func (s *Service) underPressure() bool {
 	_, total := s.share()
 	return s.backlog.Load() > total/2
 }
@@ -118,7 +120,7 @@ func (c *channel) takeTurn(worker *lab.Worker) {
 	s := c.rig.service
 	c.mu.Lock()
 	c.emitted = false
-	hurried := s.isPressed() && c.hurriedTurns < maxHurriedTurns
+	maySkipOnly := s.underPressure() && c.skipOnlyTurns < maxSkipOnlyTurns
 	for n := 0; n < turnTasks && !c.emitted; n++ {
 		state := c.rig.lease.State()
 		if state == lease.Pending {
@@ -133,13 +135,13 @@ func (c *channel) takeTurn(worker *lab.Worker) {
 			c.run(worker, &t, skip)
 		}
 		s.backlog.Add(-t.bytes())
-		if hurried && skip && !s.isBehind(frames-int64(t.chunk.Frames()), bytes-t.bytes()) {
-			c.hurriedTurns++
+		if maySkipOnly && skip && !s.isBehind(frames-int64(t.chunk.Frames()), bytes-t.bytes()) {
+			c.skipOnlyTurns++
 			break
 		}
 	}
 	if c.emitted {
-		c.hurriedTurns = 0
+		c.skipOnlyTurns = 0
 	}
 	c.mu.Unlock()
 	c.queue.endTurn()
@@ -147,7 +149,7 @@ func (c *channel) takeTurn(worker *lab.Worker) {
 }
 
 func (c *channel) run(worker *lab.Worker, t *task, skip bool) {
-	c.reconfigure()
+	c.settings = c.rig.service.settings.Load().rig(c.rig.name)
 	if t.afterLoss {
 		c.pipeline.Break()
 	}
@@ -157,23 +159,11 @@ func (c *channel) run(worker *lab.Worker, t *task, skip bool) {
 	case skip:
 		t.answer.finish(c.pipeline.Skip(t.chunk))
 	default:
-		t.answer.finish(c.pipeline.Push(worker, t.chunk, c.emit))
+		t.answer.finish(c.pipeline.Push(worker, t.chunk))
 	}
 }
 
-func (c *channel) reconfigure() {
-	s := c.rig.service
-	settings := s.settings.Load().rig(c.rig.name)
-	if settings == c.settings {
-		return
-	}
-	c.settings = settings
-	if err := c.pipeline.Reconfigure(settings.channelConfig(c.rig.name, c.name)); err != nil {
-		s.bus.Faults.Report("rig "+c.rig.name, err)
-	}
-}
-
-func (c *channel) flush(worker *lab.Worker) { c.pipeline.Flush(worker, c.emit) }
+func (c *channel) flush(worker *lab.Worker) { c.pipeline.Flush(worker) }
 
 func (c *channel) publish(result *lab.Result) {
 	c.emitted = true
@@ -181,16 +171,15 @@ func (c *channel) publish(result *lab.Result) {
 	if p.Run != c.latest.Run {
 		c.withdrawAlert(p.Time)
 	}
-	c.latest = *p
-	b.Publish(b.Subjects.Predictions(wire.Lab, p.Rig, p.Channel), p)
+	c.latest, c.cycle = *p, cmp.Or(result.Cycle, defaultCycle)
+	b.Publish(b.Subjects.Predictions(wire.Lab, p.Rig, p.Channel), p.Message())
 	if c.settings.Features {
 		head := wire.LabPrediction{Envelope: p.Envelope, Rig: p.Rig, Channel: p.Channel, Run: p.Run, Model: p.Model, Index: p.Index}
 		b.PublishFeatures(head, result.FeatureNames, result.Features, wire.Lab, p.Rig, p.Channel)
 	}
-	c.rig.observe(p)
 	defer c.publishScope(result)
 	if p.TTF != nil {
-		c.setAlert(c.settings.alert(c.name).Next(c.alert, *p.TTF), p.Envelope, *p.TTF)
+		c.setAlert(c.settings.Alert.ForCycle(c.cycle).Next(c.alert, *p.TTF), p.Envelope, *p.TTF)
 	}
 }
 
@@ -200,7 +189,7 @@ func (c *channel) setAlert(active bool, envelope wire.Envelope, ttf float64) {
 	if changed {
 		c.rig.service.bus.PublishAlert(wire.Alert{
 			Envelope: envelope, Rig: c.rig.name, Channel: c.name,
-			Active: active, Key: "ttf_s", Value: ttf, Threshold: c.settings.alert(c.name).Threshold(active),
+			Active: active, Key: "ttf_s", Value: ttf, Threshold: c.settings.Alert.ForCycle(c.cycle).Threshold(active),
 		}, wire.Lab, c.rig.name, c.name)
 	}
 }

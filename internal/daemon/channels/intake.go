@@ -90,8 +90,8 @@ func (r *rig) receiveFailure(data []byte) error {
 	if err != nil {
 		return err
 	}
-	r.sendsMarks.Store(true)
-	r.markFailure(mark, true)
+	r.pipeline.Mark(mark)
+	r.announce(mark)
 	return nil
 }
 
@@ -100,11 +100,8 @@ func (r *rig) receiveStress(data []byte, now time.Time) error {
 	if err != nil {
 		return err
 	}
-	r.jointMu.Lock()
-	mark, dropped := r.joint.Stress(reading)
-	r.jointMu.Unlock()
-	if dropped && !r.sendsMarks.Load() {
-		r.markFailure(mark, false)
+	if mark, failed := r.pipeline.Stress(reading); failed {
+		r.announce(mark)
 	}
 	return nil
 }

@@ -15,20 +15,16 @@ import (
 
 // rig is the unit of ownership: one instance serves all its channels.
 type rig struct {
-	service *Service
-	name    string
-	lease   *lease.Lease
-	heard   atomic.Pointer[time.Time]
-	// sendsMarks says that the drops in the rig's stress are failures already counted.
-	sendsMarks atomic.Bool
-	crowded    atomic.Bool
+	service  *Service
+	name     string
+	lease    *lease.Lease
+	heard    atomic.Pointer[time.Time]
+	crowded  atomic.Bool
+	pipeline *lab.Rig
 
 	mu       sync.Mutex
 	channels map[string]*channel
-	marks    waitingMarks
-
-	jointMu sync.Mutex
-	joint   *lab.Rig
+	marks    []wire.Failure // they wait for the lease, to be published
 }
 
 // rig returns the rig of that name, and claims it if it is new.
@@ -53,7 +49,11 @@ func (s *Service) rig(name string, now time.Time) (*rig, error) {
 	if limit := s.settings.Load().config.Limits.Channels; len(s.rigs) >= limit {
 		return nil, overLimit(&s.crowded, "this instance", limit, "channels")
 	}
-	r = &rig{service: s, name: name, channels: map[string]*channel{}, joint: lab.NewRig(name)}
+	r = &rig{service: s, name: name, channels: map[string]*channel{}}
+	var err error
+	if r.pipeline, err = lab.NewRig(r.pipelineConfig()); err != nil {
+		return nil, err
+	}
 	r.heard.Store(&now)
 	r.lease = s.keeper.Claim("the rig "+name, r.resume)
 	s.rigs[name] = r
@@ -96,11 +96,7 @@ func (r *rig) channelsNamed(names []string) ([]*channel, error) {
 		if channels[i] != nil {
 			continue
 		}
-		c, err := newChannel(r, name)
-		if err != nil {
-			return nil, err
-		}
-		r.marks.giveEarly(c)
+		c := newChannel(r, name)
 		channels[i], r.channels[name] = c, c
 		s.channels.Add(1)
 	}
@@ -128,18 +124,9 @@ func (r *rig) freeChannels(since time.Time) {
 	for name, c := range r.channels {
 		if c.used.Before(since) && c.queue.empty() {
 			delete(r.channels, name)
+			r.pipeline.Remove(name)
 			r.service.channels.Add(-1)
 			c.submit(task{control: c.retire})
 		}
-	}
-}
-
-// observe publishes the joint countdown, if a channel's prediction completes one.
-func (r *rig) observe(prediction *wire.LabPrediction) {
-	r.jointMu.Lock()
-	defer r.jointMu.Unlock()
-	if joint, ok := r.joint.Observe(prediction); ok {
-		b := r.service.bus
-		b.Publish(b.Subjects.Predictions(wire.Rig, r.name), joint)
 	}
 }

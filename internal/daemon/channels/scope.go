@@ -64,7 +64,7 @@ func (s *scope) due(now time.Time) (picture, waveform bool) {
 
 // publishScope runs on a worker, for each window.
 func (c *channel) publishScope(result *lab.Result) {
-	if result.Window == nil {
+	if result.Samples == nil {
 		return
 	}
 	picture, waveform := c.scope.due(time.Now())
@@ -74,13 +74,13 @@ func (c *channel) publishScope(result *lab.Result) {
 	painter := painters.Get().(*painter)
 	defer painters.Put(painter)
 
-	b, p, model := c.rig.service.bus, &result.Prediction, c.settings.model
+	b, p := c.rig.service.bus, &result.Prediction
 	message := wire.Scope{
 		Envelope: p.Envelope, Rig: p.Rig, Channel: p.Channel, Index: p.Index,
-		Rate: model.Rate, Seconds: dsp.WindowSize / model.Rate, Mel: painter.loudest(result.Window),
+		Rate: result.Rate, Seconds: dsp.WindowSize / result.Rate, Mel: painter.loudest(result.Samples),
 	}
 	if waveform {
-		message.Raw, message.Denoised = extremes(result.Window), extremes(painter.denoise(result.Window, model.Settings))
+		message.Raw, message.Denoised = extremes(result.Samples), extremes(painter.denoise(result.Samples, result.Settings))
 	}
 	b.Publish(b.Subjects.Scope(p.Rig, p.Channel), message)
 }

@@ -79,6 +79,10 @@ func (s *Service) Configure(settings *Settings) error {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 
+	var errs []error
+	for _, r := range s.rigs {
+		errs = append(errs, r.pipeline.Reconfigure(r.pipelineConfig(), 0))
+	}
 	subjects := s.bus.Subjects
 	wanted := []string{subjects.Samples(">"), subjects.Failures("*"), subjects.Stress("*")}
 	if taken := settings.config.TakeRigs; len(taken) > 0 {
@@ -87,7 +91,6 @@ func (s *Service) Configure(settings *Settings) error {
 			wanted = append(wanted, subjects.Samples(rig), subjects.Samples(rig, ">"), subjects.Failures(rig), subjects.Stress(rig))
 		}
 	}
-	var errs []error
 	for subject, subscription := range s.subscriptions {
 		if !slices.Contains(wanted, subject) {
 			errs = append(errs, subscription.Drain())

@@ -8,6 +8,7 @@ import (
 	"github.com/labquake/streamd/internal/config"
 	"github.com/labquake/streamd/model/builtin"
 	"github.com/labquake/streamd/model/lab"
+	"github.com/labquake/streamd/wire"
 )
 
 // Settings are a checked config with its lab models loaded. They do not change.
@@ -77,17 +78,12 @@ func loadModel(nameOrPath string, previous loadedModel) (loadedModel, error) {
 
 func (s *Settings) rig(name string) *rigSettings { return cmp.Or(s.listed[name], s.others) }
 
-// defaultCycle is the seconds between failures assumed of a model that has no tracker to say.
-const defaultCycle = 10
-
-func (r *rigSettings) alert(channel string) config.Alert {
-	if p := r.model.Predictor(channel); p != nil && p.Spec.Tracker != nil {
-		return r.Alert.ForCycle(p.Spec.Tracker.Cycle)
+// pipelineConfig returns the rig's settings as package lab takes them.
+func (r *rig) pipelineConfig() lab.Config {
+	b, settings := r.service.bus, r.service.settings.Load().rig(r.name)
+	return lab.Config{
+		Name: r.name, Model: settings.model, Hop: settings.Hop,
+		JoinGap: cmp.Or(settings.JoinGap, -1), // to the pipeline, 0 is the default and a negative gap is none
+		OnRig:   func(p wire.RigPrediction) { b.Publish(b.Subjects.Predictions(wire.Rig, r.name), p) },
 	}
-	return r.Alert.ForCycle(defaultCycle)
-}
-
-func (r *rigSettings) channelConfig(rig, channel string) lab.ChannelConfig {
-	// The pipeline reads 0 as its default, and a negative gap as none.
-	return lab.ChannelConfig{Rig: rig, Channel: channel, Model: r.model, Hop: r.Hop, JoinGap: cmp.Or(r.JoinGap, -1)}
 }

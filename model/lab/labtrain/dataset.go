@@ -37,7 +37,7 @@ func newDataset(series *scan.Series) (*dataset, error) {
 		if w.TTF < 0 || math.IsInf(w.TTF, 0) {
 			return nil, fmt.Errorf("run %s, sample %d: the time to failure is %v; it must be 0 or more", w.Run, w.Index, w.TTF)
 		}
-		if d.rate == 0 && w.Reading.Status == wire.OK {
+		if d.rate == 0 && w.Result.Status == wire.OK {
 			d.names, d.rate, d.scale = w.Names, w.Rate, w.Scale
 		}
 	}
@@ -55,8 +55,8 @@ func (d *dataset) checkPace() error {
 	}
 	if pace := fall / elapsed; pace < 1/maxPace || pace > maxPace {
 		rate := d.Windows[d.cycles[0].from].Rate
-		return fmt.Errorf("at %.0f samples a second the time to failure falls by %.3g a second. It must be in seconds, with the rows in time order; if so, the rate is near --rate %.3g",
-			rate, pace, rate/pace)
+		return fmt.Errorf("%w: at %.0f samples a second it falls by %.3g a second. If the labels are right, the rate is near %.3g",
+			ErrPace, rate, pace, rate/pace)
 	}
 	return nil
 }
@@ -64,16 +64,16 @@ func (d *dataset) checkPace() error {
 // checkUniform refuses windows that one model cannot serve together.
 func (d *dataset) checkUniform() error {
 	if d.rate == 0 {
-		r := &d.Windows[len(d.Windows)-1].Reading
+		r := &d.Windows[len(d.Windows)-1].Result
 		return fmt.Errorf("no window is usable; the last is %s. %s", r.Status, r.Hint)
 	}
 	for i := range d.Windows {
 		switch w := &d.Windows[i]; {
-		case w.Reading.Status != wire.OK:
+		case w.Result.Status != wire.OK:
 		case !ingest.SameRate(w.Rate, d.rate):
 			return fmt.Errorf("run %s is at %.0f samples a second and an earlier one at %.0f; a model has one rate", w.Run, w.Rate, d.rate)
 		case w.Scale != d.scale:
-			return fmt.Errorf("run %s has features at scale %g and an earlier one at %g; make them all at one --scale", w.Run, w.Scale, d.scale)
+			return fmt.Errorf("%w: run %s has features at scale %g and an earlier run at %g", ErrScale, w.Run, w.Scale, d.scale)
 		}
 	}
 	return nil
@@ -123,7 +123,7 @@ func (d *dataset) countFrom(failed float64, from, to int) {
 // sample returns a window as the tracker takes it, as yet with no estimate.
 func (d *dataset) sample(i int) tracker.Sample {
 	w := &d.Windows[i]
-	return tracker.Sample{Time: d.seconds(i), WindowTTF: math.NaN(), Amplitude: w.Reading.Amplitude, TTF: w.TTF}
+	return tracker.Sample{Time: d.seconds(i), WindowTTF: math.NaN(), Amplitude: w.Result.Amplitude, TTF: w.TTF}
 }
 
 func (d *dataset) seconds(i int) float64 { return float64(d.Windows[i].Index) / d.Windows[i].Rate }
@@ -144,7 +144,7 @@ func (d *dataset) wholeCycles() []int {
 func (d *dataset) rows(cycles []int) (rows []int) {
 	for _, number := range cycles {
 		for i := d.cycles[number].from; i < d.cycles[number].to; i++ {
-			if w := &d.Windows[i]; w.Reading.Status == wire.OK && !math.IsNaN(w.TTF) {
+			if w := &d.Windows[i]; w.Result.Status == wire.OK && !math.IsNaN(w.TTF) {
 				rows = append(rows, i)
 			}
 		}

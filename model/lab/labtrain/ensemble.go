@@ -12,6 +12,7 @@ import (
 	"github.com/labquake/streamd/model"
 	"github.com/labquake/streamd/model/internal/num"
 	"github.com/labquake/streamd/model/lab"
+	"github.com/labquake/streamd/model/lab/internal/sensor"
 	"github.com/labquake/streamd/model/network"
 	"github.com/labquake/streamd/model/stack"
 	"github.com/labquake/streamd/model/tracker"
@@ -32,18 +33,18 @@ type fitter struct {
 	progress model.Stage
 }
 
-// member is the models of one inner fold.
-type member struct {
+// Member is the models of one inner fold.
+type Member struct {
 	trees        *trees.Model
 	nn1d, nn2d   *network.Network
-	treeCurve    trees.History
-	networkCurve network.History
+	TreeCurve    trees.History
+	NetworkCurve network.History
 }
 
 // ensemble is the members of one fit, with what each predicted for its fold.
 type ensemble struct {
 	recipe  recipe
-	members []member
+	Members []Member
 	rows    []int
 	// outOfFold is indexed by window.
 	outOfFold []outOfFold
@@ -59,7 +60,7 @@ func (e *ensemble) stacked(window int) float64 {
 
 // fit trains an ensemble on folds of windows. NN-1D is only ever compared.
 func (f *fitter) fit(ctx context.Context, r recipe, folds [][]int, withNN1D bool) (*ensemble, error) {
-	e := &ensemble{recipe: r, members: make([]member, len(folds)), outOfFold: make([]outOfFold, len(f.Windows))}
+	e := &ensemble{recipe: r, Members: make([]Member, len(folds)), outOfFold: make([]outOfFold, len(f.Windows))}
 	group, ctx := errgroup.WithContext(ctx)
 	for _, fold := range folds {
 		if len(fold) == 0 {
@@ -88,12 +89,12 @@ func (f *fitter) fit(ctx context.Context, r recipe, folds [][]int, withNN1D bool
 }
 
 func (f *fitter) fitMember(e *ensemble, k int, train, valid []int, withNN1D bool) (err error) {
-	m, seed := &e.members[k], f.seed*innerFolds+uint64(k)
+	m, seed := &e.Members[k], f.seed*innerFolds+uint64(k)
 
 	treeTrain, treeValid := f.treeData(train, e.recipe.trees), f.treeData(valid, e.recipe.trees)
 	params := treeParams(stat.Mean(treeTrain.Y, nil), seed)
 	params.TrainCurve = true
-	if m.trees, m.treeCurve, err = trees.Train(treeTrain, &treeValid, params); err != nil {
+	if m.trees, m.TreeCurve, err = trees.Train(treeTrain, &treeValid, params); err != nil {
 		return err
 	}
 
@@ -103,7 +104,7 @@ func (f *fitter) fitMember(e *ensemble, k int, train, valid []int, withNN1D bool
 		config.Seed = seed
 		return network.Train(netTrain, netValid, config)
 	}
-	if m.nn2d, m.networkCurve, err = fitNetwork(network.NN2D); err != nil {
+	if m.nn2d, m.NetworkCurve, err = fitNetwork(network.NN2D); err != nil {
 		return err
 	}
 	if withNN1D {
@@ -124,9 +125,9 @@ func (f *fitter) fitMember(e *ensemble, k int, train, valid []int, withNN1D bool
 }
 
 func (d *dataset) matrix(rows []int, names []string) [][]float64 {
-	columns, _ := lab.Columns(d.names, names) // recipes are drawn from d.names
+	columns, _ := sensor.Columns(d.names, names) // recipes are drawn from d.names
 	return gather(rows, func(i int) []float64 {
-		return num.Pick(nil, d.Windows[i].Reading.Features, columns)
+		return num.Pick(nil, d.Windows[i].Result.Features, columns)
 	})
 }
 
@@ -140,27 +141,27 @@ func (d *dataset) networkData(rows []int, names []string) network.Data {
 
 // spec describes a model of these windows, as yet without its own parts.
 func (d *dataset) spec(rows []int) model.LabChannel {
-	readings := gather(rows, func(i int) *lab.Reading { return &d.Windows[i].Reading })
+	results := gather(rows, func(i int) *lab.WindowResult { return &d.Windows[i].Result })
 	return model.LabChannel{
-		Name: d.Channel, Scale: d.scale, Features: d.names, Range: lab.FitRange(d.names, readings),
+		Name: d.Channel, Scale: d.scale, Features: d.names, Range: sensor.FitRange(d.names, results),
 		Windows: len(rows), MedianTTF: median(d.labels(rows)),
 	}
 }
 
 // predictor joins the members into the model that is served. It has no tracker.
-func (f *fitter) predictor(e *ensemble) (*lab.Predictor, error) {
+func (f *fitter) predictor(e *ensemble) (*sensor.Predictor, error) {
 	spec := f.spec(e.rows)
 	spec.NetworkFeatures, spec.Stack = e.recipe.network, e.stack
 	var forests []*trees.Model
 	var networks []*network.Network
-	for _, m := range e.members {
+	for _, m := range e.Members {
 		forests, networks = append(forests, m.trees), append(networks, m.nn2d)
 	}
-	return lab.NewPredictor(spec, f.settings, trees.Average(forests...), networks)
+	return sensor.NewPredictor(spec, f.settings, trees.Average(forests...), networks)
 }
 
 // fitCycles trains everything that is served on some cycles, and on no others.
-func (f *fitter) fitCycles(ctx context.Context, r recipe, cycles []int, withNN1D bool) (*lab.Predictor, *ensemble, error) {
+func (f *fitter) fitCycles(ctx context.Context, r recipe, cycles []int, withNN1D bool) (*sensor.Predictor, *ensemble, error) {
 	folds := deal(f.longestFirst(cycles), innerFolds)
 	for k := range folds {
 		folds[k] = f.rows(folds[k])
@@ -190,9 +191,9 @@ func (d *dataset) fitTracker(spec *model.LabChannel, cycles []int, estimate func
 			switch {
 			case math.IsNaN(w.TTF):
 				continue
-			case w.Reading.Status == wire.OK:
+			case w.Result.Status == wire.OK:
 				s.WindowTTF = estimate(i)
-			case w.Reading.Status != wire.Clipped:
+			case w.Result.Status != wire.Clipped:
 				continue
 			}
 			runs[len(runs)-1] = append(runs[len(runs)-1], s)

@@ -6,6 +6,7 @@ import (
 
 	"github.com/labquake/streamd/model"
 	"github.com/labquake/streamd/model/lab"
+	"github.com/labquake/streamd/model/lab/internal/sensor"
 	"github.com/labquake/streamd/model/lab/scan"
 )
 
@@ -19,23 +20,24 @@ func Evaluate(series []*scan.Series, bundle *model.Bundle, m *lab.Model) (*Resul
 		}
 		result.Channels = append(result.Channels, channel)
 	}
+	result.Rig = scoreJoint(result.Channels)
 	return result, nil
 }
 
-func evaluateChannel(s *scan.Series, p *lab.Predictor) (*ChannelResult, error) {
+func evaluateChannel(s *scan.Series, p *sensor.Predictor) (*ChannelResult, error) {
 	d, err := newDataset(s)
 	switch {
 	case err != nil:
 		return nil, err
 	case len(d.cycles) == 0:
-		return nil, errNoLabels
+		return nil, ErrNoLabels
 	case p == nil:
-		return nil, errors.New(d.Windows[0].Reading.Hint)
+		return nil, errors.New(d.Windows[0].Result.Hint)
 	}
 	outcomes := d.follow(p, d.allCycles(), false)
 	scores := score("every labelled window, which is a fair test only if the model was not trained on them", outcomes)
-	if last := &outcomes[len(outcomes)-1].message; scores.Unanswered == len(outcomes) {
+	if last := &outcomes[len(outcomes)-1].Message; scores.Unanswered == len(outcomes) {
 		return nil, fmt.Errorf("the model answers no window; the last is %s. %s", last.Status, last.Hint)
 	}
-	return &ChannelResult{Channel: s.Channel, LabScores: scores, data: d, predictor: p, outcomes: outcomes}, nil
+	return &ChannelResult{Channel: s.Channel, LabScores: scores, data: d, predictor: p, Outcomes: outcomes}, nil
 }

@@ -8,7 +8,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
-	"github.com/labquake/streamd/model/lab"
+	"github.com/labquake/streamd/model/lab/internal/sensor"
 	"github.com/labquake/streamd/model/network"
 )
 
@@ -25,13 +25,13 @@ func (f *fitter) crossValidate(ctx context.Context, c Config) (*ChannelResult, e
 	defer f.progress.Done()
 
 	var result ChannelResult
-	heldOut := make([][]outcome, len(folds))
+	heldOut := make([][]Outcome, len(folds))
 	group, ctx := errgroup.WithContext(ctx)
 	group.SetLimit(cap(f.cores))
 	group.Go(func() error {
 		p, e, err := f.fitCycles(ctx, compared[0], f.allCycles(), false)
 		if err == nil {
-			result.predictor, result.members = p, e.members
+			result.predictor, result.Members = p, e.Members
 		}
 		return err
 	})
@@ -45,10 +45,10 @@ func (f *fitter) crossValidate(ctx context.Context, c Config) (*ChannelResult, e
 		return nil, err
 	}
 	for _, outcomes := range heldOut {
-		result.outcomes = append(result.outcomes, outcomes...)
+		result.Outcomes = append(result.Outcomes, outcomes...)
 	}
 	protocol := fmt.Sprintf("whole cycles held out in %d folds, with everything fitted inside the fold", len(folds))
-	result.LabScores = score(protocol, result.outcomes)
+	result.LabScores = score(protocol, result.Outcomes)
 	return &result, nil
 }
 
@@ -68,8 +68,8 @@ func (d *dataset) outerFolds(n int) [][]int {
 }
 
 // holdOut predicts a fold with each recipe, fitted on the other cycles.
-func (f *fitter) holdOut(ctx context.Context, fold []int, compared []recipe, withNN1D bool) ([]outcome, error) {
-	var all []outcome
+func (f *fitter) holdOut(ctx context.Context, fold []int, compared []recipe, withNN1D bool) ([]Outcome, error) {
+	var all []Outcome
 	for _, r := range compared {
 		p, e, err := f.fitCycles(ctx, r, without(f.allCycles(), fold), withNN1D)
 		if err != nil {
@@ -84,15 +84,15 @@ func (f *fitter) holdOut(ctx context.Context, fold []int, compared []recipe, wit
 	return all, nil
 }
 
-func (d *dataset) addNN1D(outcomes []outcome, e *ensemble) {
+func (d *dataset) addNN1D(outcomes []Outcome, e *ensemble) {
 	var networks []*network.Network
-	for _, m := range e.members {
+	for _, m := range e.Members {
 		networks = append(networks, m.nn1d)
 	}
 	var scratch network.Scratch
 	for _, o := range outcomes {
-		if _, estimated := o.values[nn2dName]; estimated {
-			o.values[nn1dName] = lab.Average(networks, &scratch, d.matrix([]int{o.window}, e.recipe.network)[0]).TTF
+		if _, estimated := o.Values[NN2DName]; estimated {
+			o.Values[NN1DName] = sensor.Average(networks, &scratch, d.matrix([]int{o.window}, e.recipe.network)[0]).TTF
 		}
 	}
 }

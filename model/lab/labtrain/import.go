@@ -10,7 +10,7 @@ import (
 
 	"github.com/labquake/streamd/dsp"
 	"github.com/labquake/streamd/model"
-	"github.com/labquake/streamd/model/lab"
+	"github.com/labquake/streamd/model/lab/internal/sensor"
 	"github.com/labquake/streamd/model/lab/scan"
 	"github.com/labquake/streamd/model/stack"
 	"github.com/labquake/streamd/model/trees"
@@ -22,9 +22,9 @@ var treesAlone = stack.Linear{Weights: []float64{1}}
 func CheckImport(forest *trees.Model, settings dsp.Settings) error {
 	switch {
 	case !forest.HasNames():
-		return errors.New("its features have no names; train on a data frame with the columns of `streamd features lab`")
+		return errors.New("the trees' features have no names; train on a data frame with the columns of `streamd features lab`")
 	case forest.Link() == trees.Sigmoid:
-		return errors.New("it is a classifier; a regression on the time to failure in seconds is needed")
+		return errors.New("the trees are a classifier; a regression on the time to failure in seconds is needed")
 	}
 	if _, err := dsp.NewPlan(forest.Names(), settings); err != nil {
 		return fmt.Errorf("%w; train on the feature columns of `streamd features lab` only", err)
@@ -38,7 +38,7 @@ func ImportFeatures(forest *trees.Model, columns []string) []string {
 	if columns == nil {
 		columns = featureSet("core")
 	}
-	return slices.Concat(forest.Names(), without(lab.RangeFeatures(columns), forest.Names()))
+	return slices.Concat(forest.Names(), without(sensor.RangeFeatures(columns), forest.Names()))
 }
 
 // Import bundles trees from elsewhere with a range check and a tracker, both
@@ -46,27 +46,27 @@ func ImportFeatures(forest *trees.Model, columns []string) []string {
 func Import(forest *trees.Model, text []byte, series []*scan.Series, c Config) (*Result, error) {
 	return eachChannel(series, c, func(d *dataset) (*ChannelResult, error) {
 		if len(d.cycles) == 0 {
-			return nil, errNoLabels
+			return nil, ErrNoLabels
 		}
 		if err := d.checkCycles(2); err != nil {
 			return nil, err
 		}
 		rows := d.rows(d.allCycles())
 		if len(rows) == 0 {
-			return nil, errNoLabels
+			return nil, ErrNoLabels
 		}
 		if err := d.checkAlike(rows, statedRanges(forest.Names(), text)); err != nil {
 			return nil, err
 		}
 		spec := d.spec(rows)
 		spec.Stack = treesAlone
-		p, err := lab.NewPredictor(spec, c.Settings, forest, nil)
+		p, err := sensor.NewPredictor(spec, c.Settings, forest, nil)
 		if err != nil {
 			return nil, err
 		}
-		worker := lab.NewWorker()
+		worker := sensor.NewWorker()
 		return &ChannelResult{predictor: p}, d.fitTracker(&p.Spec, d.allCycles(), func(i int) float64 {
-			r := d.Windows[i].Reading
+			r := d.Windows[i].Result
 			p.Estimate(&r, worker)
 			return r.Estimates.Stack
 		})
@@ -78,8 +78,8 @@ func Import(forest *trees.Model, text []byte, series []*scan.Series, c Config) (
 func (d *dataset) checkAlike(rows []int, trained []model.LabFeatureRange) error {
 	for _, f := range trained {
 		if typical := median(slices.Concat(d.matrix(rows, []string{f.Name})...)); typical < f.Low || typical > f.High {
-			return fmt.Errorf("at scale %g, %s is about %.4g and the trees know %.4g to %.4g; give the --scale that their features were made at",
-				d.scale, f.Name, typical, f.Low, f.High)
+			return fmt.Errorf("%w: at scale %g, %s is about %.4g, and the trees were trained on %.4g to %.4g",
+				ErrScale, d.scale, f.Name, typical, f.Low, f.High)
 		}
 	}
 	return nil
@@ -90,12 +90,12 @@ func (d *dataset) checkAlike(rows []int, trained []model.LabFeatureRange) error 
 func ImportAlone(forest *trees.Model, text []byte, rate, scale float64, c Config) (*model.Bundle, error) {
 	spec := model.LabChannel{Scale: scale, Features: forest.Names(), Stack: treesAlone}
 	spec.Range.Features = statedRanges(forest.Names(), text)
-	p, err := lab.NewPredictor(spec, c.Settings, forest, nil)
+	p, err := sensor.NewPredictor(spec, c.Settings, forest, nil)
 	if err != nil {
 		return nil, err
 	}
 	limits := append([]string{"It was imported without labelled data, so it has no tracker: ttf_s is each window's own estimate, with no interval."}, c.Limits...)
-	return lab.NewBundle(c.Name, model.LabManifest{Rate: rate, Deviation: c.Settings.Deviation, Data: c.Data, Limits: limits}, []*lab.Predictor{p})
+	return sensor.NewBundle(c.Name, model.LabManifest{Rate: rate, Deviation: c.Settings.Deviation, Data: c.Data, Limits: limits}, []*sensor.Predictor{p})
 }
 
 // statedRanges reads LightGBM's line "feature_infos=[low:high] [low:high] ...".
@@ -105,7 +105,7 @@ func statedRanges(names []string, text []byte) (ranges []model.LabFeatureRange) 
 	for i, span := range strings.Fields(string(line)) {
 		var low, high float64
 		if _, err := fmt.Sscanf(span, "[%g:%g]", &low, &high); err == nil && i < len(names) && low < high && !math.IsInf(high-low, 0) {
-			ranges = append(ranges, lab.Bounds(names[i], low, high))
+			ranges = append(ranges, sensor.Bounds(names[i], low, high))
 		}
 	}
 	return ranges

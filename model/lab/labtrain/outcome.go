@@ -4,70 +4,74 @@ import (
 	"math"
 
 	"github.com/labquake/streamd/model/lab"
+	"github.com/labquake/streamd/model/lab/internal/sensor"
 	"github.com/labquake/streamd/wire"
 )
 
 // The predictors, as the scores name them.
 const (
-	constantName = "constant"
-	clockName    = "clock"
-	treesName    = "trees"
-	nn1dName     = "nn-1d"
-	nn2dName     = "nn-2d"
-	stackName    = "stack"
-	trackedName  = "tracked"
+	ConstantName = "constant"
+	ClockName    = "clock"
+	TreesName    = "trees"
+	NN1DName     = "nn-1d"
+	NN2DName     = "nn-2d"
+	StackName    = "stack"
+	TrackedName  = "tracked"
+	jointName    = "joint"
 	// forgetfulName is the tracker without its use of the previous cycle's length.
 	forgetfulName = "tracked without the previous cycle"
 )
 
-// outcome is what was predicted for one labelled window.
-type outcome struct {
-	window, cycle int
-	truth         float64
-	message       wire.LabPrediction
-	values        map[string]float64 // by predictor; one that gave none is left out
+// Outcome is what was predicted for one labelled window.
+type Outcome struct {
+	Cycle   int
+	Truth   float64 // the true time to failure, in seconds
+	Message wire.LabPrediction
+	Values  map[string]float64 // by predictor; one that gave no value is left out
+
+	window int // its position in the channel's series
 }
 
-func (o *outcome) set(predictor string, value float64) {
+func (o *Outcome) set(predictor string, value float64) {
 	if !math.IsNaN(value) {
-		o.values[predictor] = value
+		o.Values[predictor] = value
 	}
 }
 
-// leadIn is how many cycles before a fold the follower starts: it remembers
-// the previous cycle's length, and so the two failures around it.
+// leadIn is how many cycles before a fold the rig starts. The tracker uses the
+// previous cycle's length, so it must have seen the two failures around it.
 const leadIn = 2
 
 // follow takes consecutive cycles through a predictor as the daemon would. If
-// estimate is false, the readings hold the predictor's estimates already.
-func (d *dataset) follow(p *lab.Predictor, cycles []int, estimate bool) []outcome {
+// estimate is false, the windows hold the predictor's estimates already.
+func (d *dataset) follow(p *sensor.Predictor, cycles []int, estimate bool) []Outcome {
 	from := 0
 	if first := cycles[0] - leadIn; first > 0 {
 		from = d.cycles[first].from
 	}
-	worker := lab.NewWorker()
-	follower, forgetful := lab.NewFollower("", d.Channel, "", p), forgetfulFollower(p)
-	var outcomes []outcome
+	worker := sensor.NewWorker()
+	served, forgetful := d.serve(p), d.serve(withoutMemory(p))
+	var outcomes []Outcome
 	for _, number := range cycles {
 		c := d.cycles[number]
 		for i := from; i < c.to; i++ {
 			w := d.Windows[i] // a copy, as other folds read the same windows
 			if estimate {
-				p.Estimate(&w.Reading, worker)
+				p.Estimate(&w.Result, worker)
 			}
-			message, plain := follower.Step(w.Window, &w.Reading), forgetful.Step(w.Window, &w.Reading)
+			message, plain := served.Step(w.Window, &w.Result).Prediction, forgetful.Step(w.Window, &w.Result).Prediction
 			if i < c.from || math.IsNaN(w.TTF) {
 				continue
 			}
-			o := outcome{window: i, cycle: number, truth: w.TTF, message: message, values: map[string]float64{}}
-			o.set(treesName, w.Reading.Estimates.Trees)
-			o.set(nn2dName, w.Reading.Estimates.Network)
-			o.set(stackName, w.Reading.Estimates.Stack)
+			o := Outcome{window: i, Cycle: number, Truth: w.TTF, Message: message, Values: map[string]float64{}}
+			o.set(TreesName, w.Result.Estimates.Trees)
+			o.set(NN2DName, w.Result.Estimates.Network)
+			o.set(StackName, w.Result.Estimates.Stack)
 			if p.Spec.Tracker != nil {
-				o.set(trackedName, wire.Value(message.TTF))
+				o.set(TrackedName, wire.Value(message.TTF))
 				o.set(forgetfulName, wire.Value(plain.TTF))
-				o.set(constantName, p.Spec.MedianTTF)
-				o.set(clockName, max(p.Spec.Tracker.Cycle-wire.Value(message.TSF), 0))
+				o.set(ConstantName, p.Spec.MedianTTF)
+				o.set(ClockName, max(p.Spec.Tracker.Cycle-wire.Value(message.TSF), 0))
 			}
 			outcomes = append(outcomes, o)
 		}
@@ -76,24 +80,30 @@ func (d *dataset) follow(p *lab.Predictor, cycles []int, estimate bool) []outcom
 	return outcomes
 }
 
-func forgetfulFollower(p *lab.Predictor) *lab.Follower {
+// serve returns the channel of a new rig whose model is p.
+func (d *dataset) serve(p *sensor.Predictor) *lab.Channel {
+	rig, _ := lab.NewRig(lab.Config{Model: sensor.ModelOf(p, d.rate)}) // only a missing model is refused
+	return rig.Channel(d.Channel)
+}
+
+func withoutMemory(p *sensor.Predictor) *sensor.Predictor {
 	forgetful := *p
 	if p.Spec.Tracker != nil {
 		params := *p.Spec.Tracker
 		params.Memory = 0
 		forgetful.Spec.Tracker = &params
 	}
-	return lab.NewFollower("", "", "", &forgetful)
+	return &forgetful
 }
 
 // merge adds another recipe's values for the same windows, under its suffix.
-func merge(outcomes, others []outcome, suffix string) []outcome {
+func merge(outcomes, others []Outcome, suffix string) []Outcome {
 	if suffix == "" {
 		return others
 	}
 	for i, other := range others {
-		for name, value := range other.values {
-			outcomes[i].values[name+suffix] = value
+		for name, value := range other.Values {
+			outcomes[i].Values[name+suffix] = value
 		}
 	}
 	return outcomes

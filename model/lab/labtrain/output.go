@@ -4,13 +4,14 @@ import (
 	"encoding/json"
 	"fmt"
 	"io"
-	"strconv"
 
 	"github.com/labquake/streamd/internal/delimited"
+	"github.com/labquake/streamd/model"
+	"github.com/labquake/streamd/wire"
 )
 
 // WriteText writes each channel's scores as a table.
-func (r *Result) WriteText(w io.Writer) error {
+func (r *Result) WriteText(w io.Writer) {
 	for i, c := range r.Channels {
 		if i > 0 {
 			fmt.Fprintln(w)
@@ -23,14 +24,11 @@ func (r *Result) WriteText(w io.Writer) error {
 			continue
 		}
 		c.Describe(w)
-		if c.Protocol == paperProtocol {
-			fmt.Fprintln(w)
-			if err := paperTable(c.LabScores).WriteText(w); err != nil {
-				return err
-			}
-		}
 	}
-	return nil
+	if r.Rig != nil {
+		fmt.Fprintln(w, "\nThe rig's joint countdown")
+		r.Rig.Describe(w)
+	}
 }
 
 // WriteJSON writes the same scores as one JSON object.
@@ -40,25 +38,24 @@ func (r *Result) WriteJSON(w io.Writer) error {
 	return encoder.Encode(struct {
 		Model    string           `json:"model"`
 		Channels []*ChannelResult `json:"channels"`
-	}{r.Bundle.Name, r.Channels})
+		Rig      *model.LabScores `json:"rig,omitempty"`
+	}{r.Bundle.Name, r.Channels, r.Rig})
 }
 
-// HeldOut returns the predictions that the scores come from as CSV, under the
+// WriteHeldOut writes the predictions that the scores come from as CSV, under the
 // message's key names.
-func (r *Result) HeldOut() []byte {
-	text := []byte("channel,run,index,cycle,time_to_failure,status,ttf_s,ttf_low_s,ttf_high_s,window_ttf_s,trees_ttf_s,network_ttf_s,tsf_s,p_imminent\n")
+func (r *Result) WriteHeldOut(w io.Writer) error {
+	table := delimited.NewWriter(w, "channel", "run", "index", "cycle", "time_to_failure", "status",
+		"ttf_s", "ttf_low_s", "ttf_high_s", "window_ttf_s", "trees_ttf_s", "network_ttf_s", "tsf_s", "p_imminent")
 	for _, c := range r.Channels {
-		for _, o := range c.outcomes {
-			m := &o.message
-			text = delimited.AppendText(append(delimited.AppendText(text, c.Channel), ','), m.Run)
-			text = fmt.Appendf(text, ",%d,%d,%g,%s", m.Index, o.cycle, o.truth, m.Status)
+		for _, o := range c.Outcomes {
+			m := &o.Message
+			table.Text(c.Channel, m.Run).Int(m.Index).Int(int64(o.Cycle)).Float(o.Truth).Text(m.Status.String())
 			for _, value := range []*float64{m.TTF, m.TTFLow, m.TTFHigh, m.WindowTTF, m.TreesTTF, m.NetworkTTF, m.TSF, m.Imminent} {
-				if text = append(text, ','); value != nil {
-					text = strconv.AppendFloat(text, *value, 'g', -1, 64)
-				}
+				table.Float(wire.Value(value))
 			}
-			text = append(text, '\n')
+			table.EndRow()
 		}
 	}
-	return text
+	return table.Flush()
 }

@@ -6,8 +6,6 @@ import (
 	"math/rand/v2"
 	"slices"
 
-	"github.com/labquake/streamd/internal/report"
-	"github.com/labquake/streamd/model"
 	"github.com/labquake/streamd/wire"
 )
 
@@ -15,7 +13,8 @@ import (
 // contest's winners trained on, counted from 0.
 var paperCycles = []int{0, 1, 2, 4, 7, 9, 10, 11, 13, 14}
 
-const paperProtocol = "the paper's ten cycles in 3 shuffled folds, which flatters: every cycle is in the training folds too"
+// PaperProtocol is the Protocol of scores that were made as in the paper.
+const PaperProtocol = "the paper's ten cycles in 3 shuffled folds, which flatters: every cycle is in the training folds too"
 
 func (f *fitter) shuffled(rows []int) []int {
 	rows = slices.Clone(rows)
@@ -40,55 +39,30 @@ func (f *fitter) asInPaper(ctx context.Context, c Config) (*ChannelResult, error
 		if err != nil {
 			return nil, err
 		}
-		result.outcomes = merge(result.outcomes, f.outOfFoldOutcomes(e), r.suffix)
+		result.Outcomes = merge(result.Outcomes, f.outOfFoldOutcomes(e), r.suffix)
 		if r.suffix == "" {
-			result.members = e.members
+			result.Members = e.Members
 			if result.predictor, err = f.predictor(e); err != nil {
 				return nil, err
 			}
 		}
 	}
-	result.LabScores = score(paperProtocol, result.outcomes)
+	result.LabScores = score(PaperProtocol, result.Outcomes)
 	return &result, nil
 }
 
-func (d *dataset) outOfFoldOutcomes(e *ensemble) (outcomes []outcome) {
+func (d *dataset) outOfFoldOutcomes(e *ensemble) (outcomes []Outcome) {
 	for _, number := range paperCycles {
 		for _, i := range d.rows([]int{number}) {
 			w, o, stacked := &d.Windows[i], e.outOfFold[i], e.stacked(i)
-			outcomes = append(outcomes, outcome{
-				window: i, cycle: number, truth: w.TTF,
-				values: map[string]float64{treesName: o.trees, nn1dName: o.nn1d, nn2dName: o.nn2d, stackName: stacked},
-				message: wire.LabPrediction{
+			outcomes = append(outcomes, Outcome{
+				window: i, Cycle: number, Truth: w.TTF,
+				Values: map[string]float64{TreesName: o.trees, NN1DName: o.nn1d, NN2DName: o.nn2d, StackName: stacked},
+				Message: wire.LabPrediction{
 					Run: w.Run, Index: w.Index, WindowTTF: &stacked, TreesTTF: &o.trees, NetworkTTF: &o.nn2d,
 				},
 			})
 		}
 	}
 	return outcomes
-}
-
-// paperTable sets scores beside the Train-MAE columns of the paper's Table 2
-// (without the mel features) and Table 3 (with them).
-func paperTable(scores *model.LabScores) *report.Table {
-	table := &report.Table{Title: "Train-MAE", Header: []string{"model", "core features", "Table 2, published", "Table 3, published"}}
-	_, hasMel := scores.Find(treesName + withoutMel)
-	if hasMel {
-		table.Header = []string{"model", "without mel", "with mel", "Table 2, published", "Table 3, published"}
-	}
-	for _, row := range []struct{ label, name, table2, table3 string }{
-		{"LGB", treesName, "1.89379", "1.89362"},
-		{"NN-1D", nn1dName, "1.86133", "1.85528"},
-		{"NN-2D", nn2dName, "1.86481", "1.86463"},
-		{"Stacking", stackName, "1.85483", "1.85374"},
-	} {
-		cells := []string{row.label}
-		for _, name := range []string{row.name + withoutMel, row.name} {
-			if s, ok := scores.Find(name); ok {
-				cells = append(cells, report.Number(s.MAE, 5))
-			}
-		}
-		table.Add(append(cells, row.table2, row.table3)...)
-	}
-	return table
 }

@@ -5,7 +5,7 @@ import (
 	"slices"
 
 	"github.com/labquake/streamd/dsp"
-	"github.com/labquake/streamd/model/lab"
+	"github.com/labquake/streamd/model/lab/internal/sensor"
 	"github.com/labquake/streamd/model/trees"
 )
 
@@ -27,7 +27,7 @@ func Features(set string, columns []string) ([]string, error) {
 // featureSet leaves out the amplitude, which only the tracker reads.
 func featureSet(name string) []string {
 	names, _ := dsp.FeatureSet(name) // the callers' names exist
-	return without(names, []string{lab.AmplitudeFeature})
+	return without(names, []string{sensor.AmplitudeFeature})
 }
 
 func containsAll(names, wanted []string) bool { return len(without(wanted, names)) == 0 }
@@ -43,7 +43,8 @@ type recipe struct {
 	suffix string
 }
 
-const withoutMel = " without mel"
+// WithoutMel follows the name of a predictor that was fitted without the mel features.
+const WithoutMel = " without mel"
 
 // recipes returns the one to serve, then any to compare it with.
 func recipes(names []string) []recipe {
@@ -53,7 +54,7 @@ func recipes(names []string) []recipe {
 	}
 	return []recipe{
 		{trees: dsp.TreeFeatures(), network: dsp.NetworkFeatures()},
-		{trees: without(dsp.TreeFeatures(), mel), network: without(dsp.NetworkFeatures(), mel), suffix: withoutMel},
+		{trees: without(dsp.TreeFeatures(), mel), network: without(dsp.NetworkFeatures(), mel), suffix: WithoutMel},
 	}
 }
 

@@ -16,8 +16,8 @@ const (
 
 // predictorNames are in the order of the table.
 var predictorNames = []string{
-	constantName, clockName, treesName, nn1dName, nn2dName, stackName, trackedName, forgetfulName,
-	treesName + withoutMel, nn1dName + withoutMel, nn2dName + withoutMel, stackName + withoutMel, trackedName + withoutMel,
+	ConstantName, ClockName, TreesName, NN1DName, NN2DName, StackName, TrackedName, forgetfulName, jointName,
+	TreesName + WithoutMel, NN1DName + WithoutMel, NN2DName + WithoutMel, StackName + WithoutMel, TrackedName + WithoutMel,
 }
 
 // errorSum is a sum of absolute errors and their number.
@@ -28,14 +28,14 @@ func (e errorSum) mean() float64       { return e.sum / max(e.count, 1) }
 
 // byCycle sums a predictor's errors in each cycle, over the windows whose truth
 // is under limit. Outcomes come cycle by cycle.
-func byCycle(outcomes []outcome, predictor string, limit float64) []errorSum {
+func byCycle(outcomes []Outcome, predictor string, limit float64) []errorSum {
 	var sums []errorSum
 	for i, o := range outcomes {
-		if i == 0 || o.cycle != outcomes[i-1].cycle {
+		if i == 0 || o.Cycle != outcomes[i-1].Cycle {
 			sums = append(sums, errorSum{})
 		}
-		if value, ok := o.values[predictor]; ok && o.truth < limit {
-			sums[len(sums)-1].add(errorSum{math.Abs(value - o.truth), 1})
+		if value, ok := o.Values[predictor]; ok && o.Truth < limit {
+			sums[len(sums)-1].add(errorSum{math.Abs(value - o.Truth), 1})
 		}
 	}
 	return sums
@@ -69,7 +69,7 @@ func meanWithInterval(sums []errorSum) (mean, low, high float64) {
 	return total(sums).mean(), means[tail], means[resamples-1-tail]
 }
 
-func score(protocol string, outcomes []outcome) *model.LabScores {
+func score(protocol string, outcomes []Outcome) *model.LabScores {
 	scores := &model.LabScores{Protocol: protocol, Windows: len(outcomes)}
 	for _, name := range predictorNames {
 		sums := byCycle(outcomes, name, math.Inf(1))
@@ -80,22 +80,30 @@ func score(protocol string, outcomes []outcome) *model.LabScores {
 		s := model.LabScore{Predictor: name}
 		s.MAE, s.Low, s.High = meanWithInterval(sums)
 		s.LateMAE, s.LateLow, s.LateHigh = meanWithInterval(byCycle(outcomes, name, lateSeconds))
-		if tracked, _ := scores.Find(trackedName); name != forgetfulName || s.MAE != tracked.MAE {
+		if tracked, _ := scores.Find(TrackedName); name != forgetfulName || s.MAE != tracked.MAE {
 			scores.Predictors = append(scores.Predictors, s)
 		}
 	}
 	var inside, intervals float64
 	for _, o := range outcomes {
-		switch m := &o.message; {
+		switch m := &o.Message; {
 		case m.Status != wire.OK:
 			scores.Unanswered++
 		case m.TTFLow != nil:
 			intervals++
-			if *m.TTFLow <= o.truth && o.truth <= *m.TTFHigh {
+			if *m.TTFLow <= o.Truth && o.Truth <= *m.TTFHigh {
 				inside++
 			}
 		}
 	}
 	scores.Coverage = wire.Number(inside / intervals)
 	return scores
+}
+
+// ErrorByCycle returns a predictor's mean absolute error in each scored cycle, or NaN where it gave no value.
+func (c *ChannelResult) ErrorByCycle(predictor string) (means []float64) {
+	for _, s := range byCycle(c.Outcomes, predictor, math.Inf(1)) {
+		means = append(means, s.sum/s.count)
+	}
+	return means
 }

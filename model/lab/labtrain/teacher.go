@@ -10,6 +10,7 @@ import (
 	"github.com/labquake/streamd/model"
 	"github.com/labquake/streamd/model/internal/num"
 	"github.com/labquake/streamd/model/lab"
+	"github.com/labquake/streamd/model/lab/internal/sensor"
 	"github.com/labquake/streamd/wire"
 )
 
@@ -50,16 +51,16 @@ func (f *fitter) imitate(ctx context.Context, c Config) (*ChannelResult, error) 
 	}
 	p.Spec.Tracker, p.Spec.MedianTTF = teacher.Spec.Tracker, teacher.Spec.MedianTTF
 	agreement := &model.LabAgreement{Teacher: c.Teacher.Name, MAE: f.windowError(trial, groups[0])}
-	return &ChannelResult{Agreement: agreement, predictor: p, members: e.members}, nil
+	return &ChannelResult{Agreement: agreement, predictor: p, Members: e.Members}, nil
 }
 
 // labelBy labels the windows that the teacher answers and returns them. It
 // then drops the features that only the teacher reads.
-func (d *dataset) labelBy(teacher *lab.Predictor) (rows []int, err error) {
+func (d *dataset) labelBy(teacher *sensor.Predictor) (rows []int, err error) {
 	if teacher.Scale() != d.scale {
 		return nil, fmt.Errorf("the features are at scale %g and the teacher reads %g", d.scale, teacher.Scale())
 	}
-	columns, err := lab.Columns(d.names, teacher.Names())
+	columns, err := sensor.Columns(d.names, teacher.Names())
 	if err != nil {
 		return nil, err
 	}
@@ -67,15 +68,15 @@ func (d *dataset) labelBy(teacher *lab.Predictor) (rows []int, err error) {
 	if err != nil {
 		return nil, err
 	}
-	ownColumns, _ := lab.Columns(d.names, own) // Features chose among d.names
-	worker := lab.NewWorker()
+	ownColumns, _ := sensor.Columns(d.names, own) // Features chose among d.names
+	worker := sensor.NewWorker()
 	for i := range d.Windows {
 		w := &d.Windows[i]
-		if w.Reading.Status != wire.OK {
+		if w.Result.Status != wire.OK {
 			continue
 		}
-		r := w.Reading
-		r.Features, w.Reading.Features = num.Pick(nil, r.Features, columns), num.Pick(nil, r.Features, ownColumns)
+		r := w.Result
+		r.Features, w.Result.Features = num.Pick(nil, r.Features, columns), num.Pick(nil, r.Features, ownColumns)
 		if teacher.Estimate(&r, worker); r.Status == wire.OK {
 			w.TTF, d.tsf[i] = r.Estimates.Stack, r.Estimates.TSF
 			rows = append(rows, i)
@@ -88,7 +89,7 @@ func (d *dataset) labelBy(teacher *lab.Predictor) (rows []int, err error) {
 	return rows, nil
 }
 
-func (f *fitter) fitWindows(ctx context.Context, r recipe, rows []int) (*lab.Predictor, *ensemble, error) {
+func (f *fitter) fitWindows(ctx context.Context, r recipe, rows []int) (*sensor.Predictor, *ensemble, error) {
 	e, err := f.fit(ctx, r, deal(rows, innerFolds), false)
 	if err != nil {
 		return nil, nil, err
@@ -97,11 +98,11 @@ func (f *fitter) fitWindows(ctx context.Context, r recipe, rows []int) (*lab.Pre
 	return p, e, err
 }
 
-func (d *dataset) windowError(p *lab.Predictor, rows []int) float64 {
+func (d *dataset) windowError(p *sensor.Predictor, rows []int) float64 {
 	var sum errorSum
-	worker := lab.NewWorker()
+	worker := sensor.NewWorker()
 	for _, i := range rows {
-		r := d.Windows[i].Reading
+		r := d.Windows[i].Result
 		p.Estimate(&r, worker)
 		sum.add(errorSum{math.Abs(r.Estimates.Stack - d.Windows[i].TTF), 1})
 	}

@@ -16,7 +16,9 @@ import (
 	"github.com/labquake/streamd/ingest"
 	"github.com/labquake/streamd/model"
 	"github.com/labquake/streamd/model/lab"
+	"github.com/labquake/streamd/model/lab/internal/sensor"
 	"github.com/labquake/streamd/model/lab/scan"
+	"github.com/labquake/streamd/model/trees"
 )
 
 // MinCycles is the fewest whole cycles that can be trained on: one to hold
@@ -48,6 +50,8 @@ type Config struct {
 type Result struct {
 	Bundle   *model.Bundle
 	Channels []*ChannelResult
+	// Rig scores the rig's joint countdown. It is nil if there is only one channel.
+	Rig *model.LabScores
 }
 
 // ChannelResult is one channel's part of a [Result].
@@ -56,10 +60,31 @@ type ChannelResult struct {
 	Agreement *model.LabAgreement `json:"agreement,omitempty"`
 	*model.LabScores
 
+	// Outcomes are the scored predictions, cycle by cycle.
+	Outcomes []Outcome `json:"-"`
+	// Members hold the learning curves. A model that was only scored has none.
+	Members []Member `json:"-"`
+
 	data      *dataset
-	predictor *lab.Predictor
-	members   []member // for the learning curves; none for a model that was only scored
-	outcomes  []outcome
+	predictor *sensor.Predictor
+}
+
+// Trees returns the trees that estimate the time to failure.
+func (c *ChannelResult) Trees() *trees.Model { return c.predictor.Trees }
+
+// Example returns the samples of one healthy window, or nil if the data was a table.
+func (c *ChannelResult) Example() []float32 { return c.data.Example }
+
+// Elapsed returns the time of each outcome in seconds, with the runs laid end to end.
+func (c *ChannelResult) Elapsed() []float64 {
+	seconds := make([]float64, len(c.Outcomes))
+	for i := 1; i < len(seconds); i++ {
+		seconds[i] = seconds[i-1]
+		if w := c.Outcomes[i].window; w == c.Outcomes[i-1].window+1 && !c.data.Windows[w].NewRun {
+			seconds[i] += c.data.seconds(w) - c.data.seconds(w-1)
+		}
+	}
+	return seconds
 }
 
 // Train fits a model for each channel and bundles them.
@@ -70,7 +95,7 @@ func Train(ctx context.Context, series []*scan.Series, c Config) (*Result, error
 		case c.Teacher != nil:
 			return f.imitate(ctx, c)
 		case len(d.cycles) == 0:
-			return nil, errNoLabels
+			return nil, ErrNoLabels
 		case c.Paper:
 			return f.asInPaper(ctx, c)
 		}
@@ -78,18 +103,28 @@ func Train(ctx context.Context, series []*scan.Series, c Config) (*Result, error
 	})
 }
 
-var errNoLabels = errors.New("no window has a time to failure: the files need a time_to_failure or stress column, or failure marks, or give --failures or --stress")
+// The errors that a program may want to add its own advice to.
+var (
+	// ErrNoLabels means that the data does not say when the failures were.
+	ErrNoLabels = errors.New("no window has a time to failure: the files have no time_to_failure or stress column, and no failure marks")
+	// ErrChannel precedes the error of one channel among several.
+	ErrChannel = errors.New("channel")
+	// ErrPace means that the labels do not fall by a second each second, as when the rate is wrong.
+	ErrPace = errors.New("the time to failure must be in seconds, with the rows in time order")
+	// ErrScale means that features were computed at another scale than is needed.
+	ErrScale = errors.New("the scales differ")
+)
 
 func eachChannel(series []*scan.Series, c Config, fit func(*dataset) (*ChannelResult, error)) (*Result, error) {
 	var result Result
-	var predictors []*lab.Predictor
+	var predictors []*sensor.Predictor
 	for _, s := range series {
 		d, err := newDataset(s)
 		if err == nil {
 			err = d.checkUniform()
 		}
 		if err == nil && len(result.Channels) > 0 && !ingest.SameRate(d.rate, result.Channels[0].data.rate) {
-			err = errors.New("its rate differs from the first channel's; a model has one rate")
+			err = errors.New("the sample rate differs from the first channel's, and a model has one rate")
 		}
 		var channel *ChannelResult
 		if err == nil {
@@ -102,12 +137,14 @@ func eachChannel(series []*scan.Series, c Config, fit func(*dataset) (*ChannelRe
 		channel.predictor.Spec.Scores, channel.predictor.Spec.Agreement = channel.LabScores, channel.Agreement
 		result.Channels, predictors = append(result.Channels, channel), append(predictors, channel.predictor)
 	}
+	result.Rig = scoreJoint(result.Channels)
 	manifest := model.LabManifest{
-		Rate: result.Channels[0].data.rate, Deviation: c.Settings.Deviation, Data: c.Data,
+		Scores: result.Rig,
+		Rate:   result.Channels[0].data.rate, Deviation: c.Settings.Deviation, Data: c.Data,
 		Limits: append([]string{"It holds only for the sensor, gain, rate, material and loading that it was trained on."}, c.Limits...),
 	}
 	var err error
-	result.Bundle, err = lab.NewBundle(c.Name, manifest, predictors)
+	result.Bundle, err = sensor.NewBundle(c.Name, manifest, predictors)
 	return &result, err
 }
 
@@ -115,7 +152,7 @@ func channelError(all []*scan.Series, s *scan.Series, err error) error {
 	if len(all) == 1 {
 		return err
 	}
-	return fmt.Errorf("channel %s (--channels picks others): %w", s.Channel, err)
+	return fmt.Errorf("%w %s: %w", ErrChannel, s.Channel, err)
 }
 
 func (f *fitter) startProgress(c Config, ensembles int) {

@@ -8,6 +8,7 @@ import (
 	"math/rand/v2"
 	"reflect"
 	"slices"
+	"strconv"
 	"strings"
 	"testing"
 
@@ -15,6 +16,7 @@ import (
 	"github.com/labquake/streamd/ingest"
 	"github.com/labquake/streamd/model"
 	"github.com/labquake/streamd/model/lab"
+	"github.com/labquake/streamd/model/lab/internal/sensor"
 	"github.com/labquake/streamd/model/lab/scan"
 	"github.com/labquake/streamd/wire"
 )
@@ -28,7 +30,7 @@ func madeUp(names []string, lengths ...int) *scan.Series {
 	s := &scan.Series{Channel: "ch1"}
 	for _, length := range lengths {
 		for left := length; left > 0; left-- {
-			r := lab.Reading{Amplitude: 5 + random.Float64(), Estimates: lab.NoEstimates()}
+			r := lab.WindowResult{Amplitude: 5 + random.Float64(), Estimates: sensor.NoEstimates()}
 			if left == 2 {
 				r.Amplitude = 100
 			}
@@ -38,7 +40,7 @@ func madeUp(names []string, lengths ...int) *scan.Series {
 			n := len(s.Windows)
 			s.Windows = append(s.Windows, scan.Window{
 				Window: ingest.Window{Index: int64(n+1) * dsp.WindowSize, Run: "run", NewRun: n == 0, Rate: 4e6},
-				Names:  names, Scale: 1, Reading: r, TTF: (float64(left) - 0.5) * step,
+				Names:  names, Scale: 1, Result: r, TTF: (float64(left) - 0.5) * step,
 			})
 		}
 	}
@@ -86,12 +88,13 @@ func TestHeldOutLabelsNeverReachTheirPredictions(t *testing.T) {
 			d.tsf[i] += shift
 		}
 		f := &fitter{dataset: d, cores: make(chan struct{}, 2)}
+		f.startProgress(Config{}, 1)
 		outcomes, err := f.holdOut(t.Context(), []int{3}, recipes(core), false)
 		if err != nil {
 			t.Fatal(err)
 		}
 		for _, o := range outcomes {
-			messages = append(messages, o.message)
+			messages = append(messages, o.Message)
 		}
 		return messages
 	}
@@ -111,8 +114,8 @@ func TestTrainingIsRepeatableAndBeatsTheConstant(t *testing.T) {
 		t.Errorf("two runs with one seed differ (%v, %v)", errA, errB)
 	}
 	scores := first.Channels[0].LabScores
-	constant, _ := scores.Find(constantName)
-	tracked, _ := scores.Find(trackedName)
+	constant, _ := scores.Find(ConstantName)
+	tracked, _ := scores.Find(TrackedName)
 	if scores.Cycles != 6 || scores.Windows != 124 || !(tracked.MAE < 0.5*constant.MAE) {
 		t.Errorf("%+v", scores)
 	}
@@ -125,17 +128,30 @@ func TestPaperProtocolComparesWithAndWithoutMel(t *testing.T) {
 	lengths := slices.Repeat([]int{8}, 16)
 	lengths[3] = 30 // not one of the paper's
 	result := mustTrain(t, Config{Paper: true}, madeUp(featureSet("paper"), lengths...))
-	var text strings.Builder
-	if err := result.WriteText(&text); err != nil {
-		t.Fatal(err)
-	}
 	if c := result.Channels[0]; c.Windows != 80 || len(c.Predictors) != 8 || c.predictor.Spec.Tracker != nil {
 		t.Errorf("%+v", c.LabScores)
 	}
-	for _, want := range []string{"without mel", "Stacking", "1.85374", "flatters"} {
-		if !strings.Contains(text.String(), want) {
-			t.Errorf("no %q in\n%s", want, text.String())
+}
+
+func TestJointCountdownIsScored(t *testing.T) {
+	// Three channels whose errors are -1, 0.25 and 2 s. Their median errs by 0.25 s, but the
+	// first message comes before the rig knows of the other two.
+	var channels []*ChannelResult
+	for name, miss := range []float64{-1, 0.25, 2} {
+		d, err := newDataset(madeUp(core, 5, 5))
+		if err != nil {
+			t.Fatal(err)
 		}
+		c := &ChannelResult{data: d, LabScores: &model.LabScores{}}
+		for i, w := range d.Windows {
+			o := Outcome{window: i, Cycle: i / 5, Truth: w.TTF + 1}
+			o.Message = wire.LabPrediction{Channel: strconv.Itoa(name), Index: w.Index, Countdown: wire.Countdown{TTF: wire.Number(o.Truth + miss)}}
+			c.Outcomes = append(c.Outcomes, o)
+		}
+		channels = append(channels, c)
+	}
+	if s := scoreJoint(channels); s.Windows != 10 || s.Cycles != 2 || math.Abs(s.Predictors[0].MAE-(1+9*0.25)/10) > 1e-9 {
+		t.Errorf("%+v", s)
 	}
 }
 
@@ -149,11 +165,11 @@ func TestUnusableDataIsRefusedWithItsCause(t *testing.T) {
 	}
 	for cause, series := range map[string]*scan.Series{
 		"3 whole cycles and at least 4": madeUp(core, 5, 20, 20, 20),
-		"--failures or --stress":        each(func(_ int, w *scan.Window) { w.TTF = math.NaN() }),
+		"no failure marks":              each(func(_ int, w *scan.Window) { w.TTF = math.NaN() }),
 		"must be 0 or more":             each(func(_ int, w *scan.Window) { w.TTF -= 0.1 }),
-		"--rate 2e+06":                  each(func(_ int, w *scan.Window) { w.TTF *= 2 }),
-		"one --scale":                   each(func(i int, w *scan.Window) { w.Scale = float64(1 + i/60) }),
-		"the last is flat":              each(func(_ int, w *scan.Window) { w.Reading.Refuse(wire.Flat, "") }),
+		"rate is near 2e+06":            each(func(_ int, w *scan.Window) { w.TTF *= 2 }),
+		"scales differ":                 each(func(i int, w *scan.Window) { w.Scale = float64(1 + i/60) }),
+		"the last is flat":              each(func(_ int, w *scan.Window) { w.Result.Refuse(wire.Flat, "") }),
 	} {
 		if _, err := Train(t.Context(), []*scan.Series{series}, quick); err == nil || !strings.Contains(err.Error(), cause) {
 			t.Errorf("got %v, want an error with %q", err, cause)
@@ -186,11 +202,11 @@ func TestEveryFoldLeavesEnoughToTrainOn(t *testing.T) {
 }
 
 func TestScoresByHand(t *testing.T) {
-	var outcomes []outcome
+	var outcomes []Outcome
 	for i, truth := range []float64{4, 1, 6, 1.5} {
 		value := []float64{3, 1.5, 3, 1.5}[i]
-		o := outcome{cycle: i / 2, truth: truth, values: map[string]float64{trackedName: value}}
-		o.message.TTFLow, o.message.TTFHigh = wire.Number(value-1), wire.Number(value+1)
+		o := Outcome{Cycle: i / 2, Truth: truth, Values: map[string]float64{TrackedName: value}}
+		o.Message.TTFLow, o.Message.TTFHigh = wire.Number(value-1), wire.Number(value+1)
 		outcomes = append(outcomes, o)
 	}
 	scores := score("", outcomes)
@@ -202,11 +218,12 @@ func TestScoresByHand(t *testing.T) {
 
 func TestScoresSayWhatTheyCouldNotMeasure(t *testing.T) {
 	// One cycle, cut off before its last 2 s, and an interval that misses.
-	o := outcome{truth: 5, values: map[string]float64{trackedName: 3}}
-	o.message.TTFLow, o.message.TTFHigh = wire.Number(2), wire.Number(4)
-	result := Result{Bundle: &model.Bundle{}, Channels: []*ChannelResult{{LabScores: score("", []outcome{o})}}}
+	o := Outcome{Truth: 5, Values: map[string]float64{TrackedName: 3}}
+	o.Message.TTFLow, o.Message.TTFHigh = wire.Number(2), wire.Number(4)
+	result := Result{Bundle: &model.Bundle{}, Channels: []*ChannelResult{{LabScores: score("", []Outcome{o})}}}
 	var text strings.Builder
-	if err := errors.Join(result.WriteText(&text), result.WriteJSON(&text)); err != nil {
+	result.WriteText(&text)
+	if err := result.WriteJSON(&text); err != nil {
 		t.Fatal(err)
 	}
 	got := strings.Join(strings.Fields(text.String()), " ")

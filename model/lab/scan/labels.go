@@ -13,10 +13,11 @@ import (
 	"github.com/labquake/streamd/dsp"
 	"github.com/labquake/streamd/ingest/recording"
 	"github.com/labquake/streamd/model/lab"
+	"github.com/labquake/streamd/model/lab/internal/sensor"
 	"github.com/labquake/streamd/wire"
 )
 
-// stressFrames of a stress column are averaged into one reading.
+// stressFrames is how many frames of a stress column are averaged into one sample.
 const stressFrames = 1000
 
 // Labels names logs that say when a recording's failures came: one for each
@@ -32,11 +33,11 @@ func (l Labels) read(files int, note func(string)) ([]*failureLog, error) {
 	paths := slices.Concat(l.Failures, l.Stress)
 	switch {
 	case len(l.Failures) > 0 && len(l.Stress) > 0:
-		return nil, errors.New("give --failures or --stress, not both")
+		return nil, errors.New("give logs of failures or of stress, not both")
 	case len(paths) > 1 && len(paths) != files:
 		return nil, fmt.Errorf("there are %d logs for %d recordings; give one for each, or one for all", len(paths), files)
 	case len(paths) == 0 && l.Offset != 0:
-		return nil, errors.New("--clock-offset needs --failures or --stress")
+		return nil, errors.New("a clock offset needs a log of failures or of stress")
 	}
 	var logs []*failureLog
 	for _, path := range paths {
@@ -51,7 +52,7 @@ func (l Labels) read(files int, note func(string)) ([]*failureLog, error) {
 			return nil, err
 		}
 		if l.Offset != 0 && slices.ContainsFunc(log.marks, hasIndex) {
-			return nil, fmt.Errorf("%s: it gives sample indices, which --clock-offset does not move", path)
+			return nil, fmt.Errorf("%s: the log gives sample indices, which a clock offset does not move", path)
 		}
 		for i := range log.marks {
 			log.marks[i].Time = log.marks[i].Time.Add(l.Offset)
@@ -158,7 +159,7 @@ func (l *failureLog) label(runs [][]Window, given bool, note func(string)) error
 		l.markStress(note)
 	}
 	if l.shared && (!runs[0][0].Dated || slices.ContainsFunc(l.marks, hasIndex)) {
-		return fmt.Errorf("%s: several recordings can share a log only if they and it give times; give a log for each", l.name)
+		return fmt.Errorf("%s: several recordings can share a log only if the recordings and the log all give times; give a log for each", l.name)
 	}
 	l.severalRuns = slices.ContainsFunc(runs, func(run []Window) bool { return run[0].Run != runs[0][0].Run })
 	if given {
@@ -201,7 +202,7 @@ func (l *failureLog) failuresIn(run []Window) []float64 {
 		}
 	}
 	slices.Sort(failures)
-	return slices.CompactFunc(failures, lab.SameFailure)
+	return slices.CompactFunc(failures, sensor.SameFailure)
 }
 
 // place returns a mark's index in a run, and whether the mark is among the
@@ -244,17 +245,17 @@ func indexAt(run []Window, t time.Time) float64 {
 
 func (l *failureLog) explainMiss(run []Window) error {
 	if len(l.marks) == 0 {
-		return fmt.Errorf("%s: it shows no failure", l.name)
+		return fmt.Errorf("%s: the log shows no failure", l.name)
 	}
 	first, last, mark := run[0], run[len(run)-1], l.marks[0]
 	if mark.HasIndex {
 		return fmt.Errorf("%s: no failure falls within the recording's samples %d to %d; the first is at %d", l.name, first.Index, last.Index, mark.Index)
 	}
-	advice := "Set --clock-offset, or --start if the recording has no times"
+	var advice string
 	if isPlain(mark.Time) && !isPlain(first.Time) {
 		began := float64(first.Time.UnixMicro())/1e6 - float64(min(first.Index, dsp.WindowSize))/first.Rate
-		advice = fmt.Sprintf("The log has no dates, so give the Unix time of its zero: about --clock-offset %.3f if it began with the recording", began)
+		advice = fmt.Sprintf(". The log has no dates, so its clock offset is the Unix time of its zero: about %.3f if it began with the recording", began)
 	}
-	return fmt.Errorf("%s: no failure falls within the recording, %s to %s; the first is at %s. %s",
-		l.name, showTime(first.Time), showTime(last.Time), showTime(mark.Time), advice)
+	return fmt.Errorf("%s: %w, %s to %s; the first is at %s%s",
+		l.name, ErrClocksDiffer, showTime(first.Time), showTime(last.Time), showTime(mark.Time), advice)
 }

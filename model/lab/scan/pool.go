@@ -4,7 +4,7 @@ import (
 	"runtime"
 
 	"github.com/labquake/streamd/dsp"
-	"github.com/labquake/streamd/model/lab"
+	"github.com/labquake/streamd/model/lab/internal/sensor"
 )
 
 // pool works on windows in parallel and delivers them in order, on the
@@ -13,7 +13,7 @@ import (
 type pool struct {
 	slots   []slot
 	turn    int
-	workers chan *lab.Worker
+	workers chan *sensor.Worker
 	visit   func(*Window) error
 	err     error // visit's first
 }
@@ -27,9 +27,9 @@ type slot struct {
 
 func newPool(visit func(*Window) error) *pool {
 	cores := runtime.GOMAXPROCS(0)
-	p := &pool{slots: make([]slot, 3*cores-2), workers: make(chan *lab.Worker, cores), visit: visit}
+	p := &pool{slots: make([]slot, 3*cores-2), workers: make(chan *sensor.Worker, cores), visit: visit}
 	for range cores {
-		p.workers <- lab.NewWorker()
+		p.workers <- sensor.NewWorker()
 	}
 	for i := range p.slots {
 		p.slots[i].done = make(chan struct{}, 1)
@@ -57,7 +57,7 @@ func (p *pool) next() *slot {
 	return s
 }
 
-func (p *pool) start(s *slot, work func(*lab.Worker)) {
+func (p *pool) start(s *slot, work func(*sensor.Worker)) {
 	s.busy = true
 	go func() {
 		worker := <-p.workers

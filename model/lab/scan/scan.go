@@ -1,5 +1,5 @@
-// Package scan takes recordings and feature tables through the stages of
-// package lab, on all cores and in constant memory, and labels their windows.
+// Package scan cuts recordings and feature tables into windows, measures them on
+// all cores and in constant memory, and labels them with the time to failure.
 package scan
 
 import (
@@ -17,6 +17,7 @@ import (
 	"github.com/labquake/streamd/ingest"
 	"github.com/labquake/streamd/ingest/recording"
 	"github.com/labquake/streamd/model/lab"
+	"github.com/labquake/streamd/model/lab/internal/sensor"
 )
 
 // Config says how to read files and what to make of their windows.
@@ -51,9 +52,9 @@ type Window struct {
 	// Dated is false if Time only counts from the configured start.
 	Dated bool
 	// Names are those of Reading.Features, which were computed at Scale.
-	Names   []string
-	Scale   float64
-	Reading lab.Reading
+	Names  []string
+	Scale  float64
+	Result lab.WindowResult
 	// TTF is the true time to failure in seconds, or NaN.
 	TTF float64
 	// Samples are nil for a table's row and for an incomplete window.
@@ -72,13 +73,21 @@ func Files(ctx context.Context, paths []string, c Config, visit func(*Window) er
 	return nil
 }
 
-var errTooManyChannels = fmt.Errorf("it has over %d channels; pick some with --channels", ingest.MaxChannels)
+// The errors that a program may want to add its own advice to.
+var (
+	// ErrTooManyChannels means that a file has more than [ingest.MaxChannels].
+	ErrTooManyChannels = fmt.Errorf("the file has over %d channels", ingest.MaxChannels)
+	// ErrNoAmplitude means that a feature table lacks the column that the model's tracker reads.
+	ErrNoAmplitude = errors.New("the table has no column " + sensor.AmplitudeFeature + ", in which the model looks for the main burst")
+	// ErrClocksDiffer means that no time in a log of failures falls within its recording.
+	ErrClocksDiffer = errors.New("no failure falls within the recording")
+)
 
 type scanner struct {
 	Config
 	pool   *pool
-	fixed  *lab.Extractor // at Config.Scale, or at 1
-	scaler *lab.Scaler
+	fixed  *sensor.Extractor // at Config.Scale, or at 1
+	scaler *sensor.Scaler
 }
 
 func newScanner(c Config, visit func(*Window) error) *scanner {
@@ -122,7 +131,7 @@ func (s *scanner) scan(ctx context.Context, number int, path string) (*failureLo
 		s.Note(note)
 	}
 	if f.windows == 0 {
-		return nil, fmt.Errorf("%s: it is shorter than one window of %d samples", f.info.Name, dsp.WindowSize)
+		return nil, fmt.Errorf("%s: the recording is shorter than one window of %d samples", f.info.Name, dsp.WindowSize)
 	}
 	return f.log, nil
 }
@@ -135,10 +144,10 @@ func (s *scanner) plan(columns []string) error {
 	if err != nil {
 		return err
 	}
-	if s.fixed, err = lab.NewExtractor(names, s.Settings, cmp.Or(s.Scale, 1)); err != nil {
+	if s.fixed, err = sensor.NewExtractor(names, s.Settings, cmp.Or(s.Scale, 1)); err != nil {
 		return err
 	}
-	s.scaler, err = lab.NewScaler(names, s.Settings)
+	s.scaler, err = sensor.NewScaler(names, s.Settings)
 	return err
 }
 
@@ -172,14 +181,14 @@ func (f *file) defaultRate() float64 {
 func (f *file) addSamples(block *recording.Block) error {
 	chunk := block.Chunk
 	f.dated = f.dated || !chunk.Time.IsZero()
-	// Only streamd's own recordings keep chunks as they arrived, faults and all.
+	// Only streamd's own recordings keep chunks as they arrived, with any disorder and repeats.
 	asArrived := f.info.Channels == nil
 	chunk.Ordered = chunk.Ordered || !asArrived
 	for i, channel := range chunk.Channels {
 		stream, ok := f.streams[channel]
 		if !ok {
 			if len(f.streams) == ingest.MaxChannels {
-				return errTooManyChannels
+				return ErrTooManyChannels
 			}
 			var err error
 			if stream, err = ingest.NewStream(ingest.StreamConfig{Hop: f.Hop, JoinGap: f.JoinGap, Rate: f.defaultRate()}); err != nil {
@@ -207,7 +216,7 @@ func (f *file) begin(channel string, w ingest.Window, ttf float64) *slot {
 		w.Time, dated = f.Start.Add(ingest.Duration(w.Index, w.Rate)), false
 	}
 	s := f.pool.next()
-	s.Window = Window{Window: w.Detached(), File: f.number, Channel: channel, Dated: dated, Reading: s.Reading, TTF: ttf}
+	s.Window = Window{Window: w.Detached(), File: f.number, Channel: channel, Dated: dated, Result: s.Result, TTF: ttf}
 	return s
 }
 
@@ -222,7 +231,7 @@ func (f *file) addWindow(channel string, w ingest.Window, block *recording.Block
 		w.CopyTo(s.Samples)
 	}
 	if f.Model != nil {
-		f.pool.start(s, func(worker *lab.Worker) { f.Model.Read(&s.Reading, worker, channel, w, s.Samples) })
+		f.pool.start(s, func(worker *sensor.Worker) { f.Model.Read(&s.Result, worker, channel, w, s.Samples) })
 		return
 	}
 	e := f.fixed
@@ -230,5 +239,5 @@ func (f *file) addWindow(channel string, w ingest.Window, block *recording.Block
 		e = f.scaler.Extractor(channel, s.Samples)
 	}
 	s.Names, s.Scale = e.Names(), e.Scale()
-	f.pool.start(s, func(worker *lab.Worker) { e.Read(&s.Reading, worker, w.State, s.Samples) })
+	f.pool.start(s, func(worker *sensor.Worker) { e.Read(&s.Result, worker, w.State, s.Samples) })
 }

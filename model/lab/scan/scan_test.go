@@ -93,7 +93,7 @@ func TestLogsThatCannotLabelAreRefused(t *testing.T) {
 		files  int
 		labels scan.Labels
 	}{
-		"--clock-offset":       {1, scan.Labels{Failures: []string{marks}}},
+		"no failure falls within":       {1, scan.Labels{Failures: []string{marks}}},
 		"gives sample indices": {1, scan.Labels{Failures: []string{write(t, "f.csv", "index\n1575000\n")}, Offset: time.Second}},
 		"not both":             {1, scan.Labels{Failures: []string{marks}, Stress: []string{marks}}},
 		"2 logs for 3":         {3, scan.Labels{Failures: []string{marks, marks}}},
@@ -131,7 +131,7 @@ func TestPlainSecondsOnADatedRecordingAreToldTheirOffset(t *testing.T) {
 	table := write(t, "dated.csv", lines("window,time,std", 35, func(i int) string { return fmt.Sprintf("%d,2026-01-01T00:00:%02dZ,5", i, i+1) }))
 	labels := scan.Labels{Failures: []string{write(t, "f.csv", "time\n10.5\n")}}
 	_, err := scan.Load(t.Context(), []string{table}, config(new([]string)), labels, func() {})
-	if err == nil || !strings.Contains(err.Error(), "--clock-offset 1767225600.000") { // date -d 2026-01-01Z +%s
+	if err == nil || !strings.Contains(err.Error(), "about 1767225600.000") { // date -d 2026-01-01Z +%s
 		t.Errorf("got %v", err)
 	}
 	labels.Offset = 1767225600 * time.Second
@@ -165,7 +165,7 @@ func TestWindowsComeInOrderAtEachChannelsOwnScale(t *testing.T) {
 			t.Fatalf("%d windows", got)
 		}
 		for j, w := range series[i].Windows {
-			std := w.Reading.Features[0]
+			std := w.Result.Features[0]
 			if math.Abs(w.Scale/scale-1) > 0.05 || math.Abs(std/float64(3+j%8)-1) > 0.05 || w.NewRun != (j%8 == 0) {
 				t.Errorf("channel %d, window %d: std %v at scale %v, new run %v", i, j, std, w.Scale, w.NewRun)
 			}

@@ -17,11 +17,11 @@ type Series struct {
 	// Example is the samples of one healthy window, or nil for a table.
 	Example []float32
 
-	exampleIsLively bool
+	exampleIsActive bool
 }
 
-// lively is the ratio of amplitude to floor at which a window shows some events.
-const lively = 2.5
+// minActivityRatio is the ratio of amplitude to noise floor at which a window shows some events.
+const minActivityRatio = 2.5
 
 // Load reads and labels the files, and calls progress after each window.
 func Load(ctx context.Context, paths []string, c Config, labels Labels, progress func()) ([]*Series, error) {
@@ -55,13 +55,13 @@ func Load(ctx context.Context, paths []string, c Config, labels Labels, progress
 }
 
 func (s *Series) add(w *Window) {
-	r := &w.Reading
-	isLively := r.Amplitude > lively*r.Floor
-	if w.Samples != nil && r.Status == wire.OK && (s.Example == nil || isLively && !s.exampleIsLively) {
-		s.Example, s.exampleIsLively = append(s.Example[:0], w.Samples...), isLively
+	r := &w.Result
+	isActive := r.Amplitude > minActivityRatio*r.Floor
+	if w.Samples != nil && r.Status == wire.OK && (s.Example == nil || isActive && !s.exampleIsActive) {
+		s.Example, s.exampleIsActive = append(s.Example[:0], w.Samples...), isActive
 	}
 	kept := *w
-	kept.Samples, kept.Reading.Features = nil, slices.Clone(r.Features)
+	kept.Samples, kept.Result.Features = nil, slices.Clone(r.Features)
 	s.Windows = append(s.Windows, kept)
 }
 

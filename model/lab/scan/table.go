@@ -2,19 +2,15 @@ package scan
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
 	"math"
 	"slices"
 
 	"github.com/labquake/streamd/ingest"
 	"github.com/labquake/streamd/ingest/recording"
-	"github.com/labquake/streamd/model/lab"
+	"github.com/labquake/streamd/model/lab/internal/sensor"
 	"github.com/labquake/streamd/wire"
 )
-
-var errNoAmplitude = errors.New("the table has no column " + lab.AmplitudeFeature +
-	", in which the model looks for the main burst; make it with `streamd features lab --set all`")
 
 func (f *file) addRows(rows []recording.Row) error {
 	for i := range rows {
@@ -28,7 +24,7 @@ func (f *file) addRows(rows []recording.Row) error {
 func (f *file) addRow(row *recording.Row) error {
 	last, seen := f.rows[row.Channel]
 	if !seen && len(f.rows) == ingest.MaxChannels {
-		return errTooManyChannels
+		return ErrTooManyChannels
 	}
 	w := ingest.Window{
 		Index: row.Index, Run: row.Run, Time: row.Time, Rate: cmp.Or(f.Options.Rate, row.Rate, f.defaultRate()),
@@ -38,20 +34,20 @@ func (f *file) addRow(row *recording.Row) error {
 	s := f.begin(row.Channel, w, row.Label)
 	if f.Model == nil {
 		s.Names, s.Scale = f.fixed.Names(), cmp.Or(row.Scale, f.fixed.Scale())
-		return f.finishRow(s, f.fixed.ReadRow(&s.Reading, f.info.Features, row.Values), func(*lab.Worker) {})
+		return f.finishRow(s, f.fixed.ReadRow(&s.Result, f.info.Features, row.Values), func(*sensor.Worker) {})
 	}
 	if hint := f.mismatch(row, w.Rate); hint != "" {
-		s.Reading.Refuse(wire.Mismatch, hint)
-		return f.finishRow(s, nil, func(*lab.Worker) {})
+		s.Result.Refuse(wire.Mismatch, hint)
+		return f.finishRow(s, nil, func(*sensor.Worker) {})
 	}
 	p := f.Model.Predictor(row.Channel)
-	if t := p.Spec.Tracker; t != nil && t.BurstLevel > 0 && !slices.Contains(f.info.Features, lab.AmplitudeFeature) {
-		return errNoAmplitude
+	if t := p.Spec.Tracker; t != nil && t.BurstLevel > 0 && !slices.Contains(f.info.Features, sensor.AmplitudeFeature) {
+		return ErrNoAmplitude
 	}
-	return f.finishRow(s, p.ReadRow(&s.Reading, f.info.Features, row.Values), func(worker *lab.Worker) { p.Estimate(&s.Reading, worker) })
+	return f.finishRow(s, p.ReadRow(&s.Result, f.info.Features, row.Values), func(worker *sensor.Worker) { p.Estimate(&s.Result, worker) })
 }
 
-func (f *file) finishRow(s *slot, err error, work func(*lab.Worker)) error {
+func (f *file) finishRow(s *slot, err error, work func(*sensor.Worker)) error {
 	if err == nil {
 		f.pool.start(s, work)
 	}
@@ -63,7 +59,7 @@ func (f *file) mismatch(row *recording.Row, rate float64) string {
 		return hint
 	}
 	if want := f.Model.Predictor(row.Channel).Scale(); row.Scale != 0 && math.Abs(row.Scale/want-1) > 1e-6 {
-		return fmt.Sprintf("The table was made at scale %g and the model reads %g. Make it with `streamd features lab --scale %[2]g`.", row.Scale, want)
+		return fmt.Sprintf("The table was made at scale %g and the model reads scale %g. Make the table again at that scale.", row.Scale, want)
 	}
 	return ""
 }

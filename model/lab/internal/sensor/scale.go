@@ -1,4 +1,4 @@
-package lab
+package sensor
 
 import (
 	"math"
@@ -38,8 +38,8 @@ func (s *Scaler) Extractor(channel string, samples []float32) *Extractor {
 	if e, ok := s.channels[channel]; ok {
 		return e
 	}
-	var r Reading
-	examine(&r, samples, 1)
+	var r WindowResult
+	checkSignal(&r, samples, 1)
 	scale := standardFloor / r.Floor
 	if r.Status != wire.OK || !(scale < math.MaxFloat32) {
 		return s.unscaled
@@ -51,3 +51,6 @@ func (s *Scaler) Extractor(channel string, samples []float32) *Extractor {
 	s.channels[channel] = &e
 	return &e
 }
+
+// Knows reports whether the channel's scale is fixed yet.
+func (s *Scaler) Knows(channel string) bool { return s.channels[channel] != nil }

@@ -1,4 +1,5 @@
-package labtrain
+// Package labreport shows the scores of a time-to-failure model, as text and as a page.
+package labreport
 
 import (
 	"cmp"
@@ -8,14 +9,23 @@ import (
 
 	"github.com/labquake/streamd/dsp"
 	"github.com/labquake/streamd/internal/report"
+	"github.com/labquake/streamd/model"
+	"github.com/labquake/streamd/model/lab/labtrain"
 	"github.com/labquake/streamd/wire"
 )
 
+type channel struct{ *labtrain.ChannelResult }
+
 // Page returns the scores and plots as a self-contained page.
-func (r *Result) Page() *report.Page {
+func Page(r *labtrain.Result) *report.Page {
 	manifest := r.Bundle.Lab
 	page := report.NewPage("Time to failure: "+r.Bundle.Name, "Trained on: "+manifest.Data)
-	for _, c := range r.Channels {
+	if r.Rig != nil {
+		page.Section("The rig's joint countdown")
+		addScores(page, r.Rig)
+	}
+	for _, result := range r.Channels {
+		c := channel{result}
 		section := func(heading string) {
 			if len(r.Channels) > 1 {
 				heading = c.Channel + ": " + heading
@@ -26,7 +36,7 @@ func (r *Result) Page() *report.Page {
 		if c.Agreement != nil {
 			page.Note(fmt.Sprintf("Model-labelled by %s, from which it differs by %.3f s on held-out windows.", c.Agreement.Teacher, c.Agreement.MAE))
 		} else {
-			c.addScores(page)
+			addScores(page, c.LabScores)
 			section("Predictions")
 			page.Charts(c.timeline())
 			page.Charts(c.errorByTruth(), c.errorByCycle())
@@ -39,15 +49,15 @@ func (r *Result) Page() *report.Page {
 	return page
 }
 
-func (c *ChannelResult) addScores(page *report.Page) {
+func addScores(page *report.Page, c *model.LabScores) {
 	var facts []report.Fact
 	table := report.Table{
-		Title: "Mean absolute error, seconds", Header: []string{"predictor", "all", "last 2 s"}, Highlight: trackedName,
+		Title: "Mean absolute error, seconds", Header: []string{"predictor", "all", "last 2 s"}, Highlight: labtrain.TrackedName,
 		Caption: fmt.Sprintf("%d windows of %d cycles: %s. In brackets, 95%% intervals from resampling whole cycles.", c.Windows, c.Cycles, c.Protocol),
 	}
 	for _, s := range c.Predictors {
 		table.Add(s.Predictor, scoreCell(s.MAE, s.Low, s.High), scoreCell(s.LateMAE, s.LateLow, s.LateHigh))
-		if label, ok := map[string]string{constantName: "Constant", stackName: "One window", trackedName: "Tracked"}[s.Predictor]; ok {
+		if label, ok := map[string]string{labtrain.ConstantName: "Constant", labtrain.StackName: "One window", labtrain.TrackedName: "Tracked"}[s.Predictor]; ok {
 			facts = append(facts, report.Fact{Label: label, Value: report.Number(s.MAE, 2) + " s"})
 		}
 	}
@@ -59,8 +69,8 @@ func (c *ChannelResult) addScores(page *report.Page) {
 	if caveat := c.Caveat(); caveat != "" {
 		page.Note(caveat)
 	}
-	if c.Protocol == paperProtocol {
-		page.Table(*paperTable(c.LabScores))
+	if c.Protocol == labtrain.PaperProtocol {
+		page.Table(*paperTable(c))
 	}
 }
 
@@ -69,39 +79,30 @@ func scoreCell(mae, low, high float64) string {
 	return report.Interval(cmp.Or(mae, math.NaN()), low, cmp.Or(high, math.NaN()), 2)
 }
 
-func (c *ChannelResult) column(value func(*outcome) float64) []float64 {
-	values := make([]float64, len(c.outcomes))
-	for i := range c.outcomes {
-		values[i] = value(&c.outcomes[i])
+func (c channel) column(value func(*labtrain.Outcome) float64) []float64 {
+	values := make([]float64, len(c.Outcomes))
+	for i := range c.Outcomes {
+		values[i] = value(&c.Outcomes[i])
 	}
 	return values
 }
 
-func (c *ChannelResult) timeline() *report.Chart {
-	var elapsed float64
-	previous := -1
-	// Runs are laid end to end.
-	seconds := c.column(func(o *outcome) float64 {
-		if o.window == previous+1 && !c.data.Windows[o.window].NewRun {
-			elapsed += c.data.seconds(o.window) - c.data.seconds(previous)
-		}
-		previous = o.window
-		return elapsed
-	})
+func (c channel) timeline() *report.Chart {
+	seconds := c.Elapsed()
 	chart := report.NewChart("Predicted against true", report.Axis{Label: "time, s"}, report.Axis{Label: "time to failure, s"})
-	chart.Scatter("one window", seconds, c.column(func(o *outcome) float64 { return wire.Value(o.message.WindowTTF) }))
+	chart.Scatter("one window", seconds, c.column(func(o *labtrain.Outcome) float64 { return wire.Value(o.Message.WindowTTF) }))
 	if c.Coverage != nil {
 		chart.Band("80% interval", seconds,
-			c.column(func(o *outcome) float64 { return wire.Value(o.message.TTFLow) }),
-			c.column(func(o *outcome) float64 { return wire.Value(o.message.TTFHigh) }))
-		chart.Line("tracked", seconds, c.column(func(o *outcome) float64 { return wire.Value(o.message.TTF) }))
+			c.column(func(o *labtrain.Outcome) float64 { return wire.Value(o.Message.TTFLow) }),
+			c.column(func(o *labtrain.Outcome) float64 { return wire.Value(o.Message.TTFHigh) }))
+		chart.Line("tracked", seconds, c.column(func(o *labtrain.Outcome) float64 { return wire.Value(o.Message.TTF) }))
 	}
-	return chart.Guide("true", seconds, c.column(func(o *outcome) float64 { return o.truth }))
+	return chart.Guide("true", seconds, c.column(func(o *labtrain.Outcome) float64 { return o.Truth }))
 }
 
 // plotted returns the predictors worth a line, the first two in the timeline's colours.
-func (c *ChannelResult) plotted() (names []string) {
-	for _, name := range []string{stackName, trackedName, clockName, constantName} {
+func (c channel) plotted() (names []string) {
+	for _, name := range []string{labtrain.StackName, labtrain.TrackedName, labtrain.ClockName, labtrain.ConstantName} {
 		if _, ok := c.Find(name); ok {
 			names = append(names, name)
 		}
@@ -109,59 +110,57 @@ func (c *ChannelResult) plotted() (names []string) {
 	return names
 }
 
-func (c *ChannelResult) errorByTruth() *report.Chart {
+func (c channel) errorByTruth() *report.Chart {
 	const bins = 20
-	width := slices.Max(c.column(func(o *outcome) float64 { return o.truth })) / bins
+	width := slices.Max(c.column(func(o *labtrain.Outcome) float64 { return o.Truth })) / bins
 	chart := report.NewChart("Error by time to failure", report.Axis{Label: "true time to failure, s"}, report.Axis{Label: "mean absolute error, s"})
 	for _, name := range c.plotted() {
-		var sums [bins]errorSum
-		for _, o := range c.outcomes {
-			if value, ok := o.values[name]; ok && width > 0 {
-				sums[min(int(o.truth/width), bins-1)].add(errorSum{math.Abs(value - o.truth), 1})
+		var sums, counts [bins]float64
+		for _, o := range c.Outcomes {
+			if value, ok := o.Values[name]; ok && width > 0 {
+				bin := min(int(o.Truth/width), bins-1)
+				sums[bin] += math.Abs(value - o.Truth)
+				counts[bin]++
 			}
 		}
 		x, y := make([]float64, bins), make([]float64, bins)
-		for i, s := range sums {
-			x[i], y[i] = (float64(i)+0.5)*width, s.sum/s.count
+		for i, sum := range sums {
+			x[i], y[i] = (float64(i)+0.5)*width, sum/counts[i]
 		}
 		chart.Line(name, x, y)
 	}
 	return chart
 }
 
-func (c *ChannelResult) errorByCycle() *report.Chart {
+func (c channel) errorByCycle() *report.Chart {
 	chart := report.NewChart("Error by cycle", report.Axis{Label: "scored cycle"}, report.Axis{Label: "mean absolute error, s"})
 	for _, name := range c.plotted() {
-		var y []float64
-		for _, s := range byCycle(c.outcomes, name, math.Inf(1)) {
-			y = append(y, s.sum/s.count)
-		}
-		chart.Line(name, nil, y)
+		chart.Line(name, nil, c.ErrorByCycle(name))
 	}
 	return chart
 }
 
-func (c *ChannelResult) addModel(page *report.Page) {
-	if len(c.members) > 0 {
+func (c channel) addModel(page *report.Page) {
+	if len(c.Members) > 0 {
 		loss := report.Axis{Label: "mean absolute error, s"}
 		forest := report.NewChart("Learning curve: trees", report.Axis{Label: "trees"}, loss)
 		net := report.NewChart("Learning curve: NN-2D", report.Axis{Label: "epoch"}, loss)
-		for k, m := range c.members {
+		for k, m := range c.Members {
 			name, trainName := fmt.Sprintf("validation, member %d", k+1), ""
-			if k == len(c.members)-1 {
+			if k == len(c.Members)-1 {
 				trainName = "training"
 			}
-			forest.Line(name, nil, m.treeCurve.Valid).Guide(trainName, nil, m.treeCurve.Train)
-			net.Line(name, nil, m.networkCurve.Valid).Guide(trainName, nil, m.networkCurve.Train)
+			forest.Line(name, nil, m.TreeCurve.Valid).Guide(trainName, nil, m.TreeCurve.Train)
+			net.Line(name, nil, m.NetworkCurve.Valid).Guide(trainName, nil, m.NetworkCurve.Train)
 		}
 		page.Charts(forest, net)
 	}
-	forest := c.predictor.Trees
+	forest := c.Trees()
 	page.Charts(report.NewBars("Feature importance in the trees", "total gain", forest.Names(), forest.Importance()))
 }
 
-func (c *ChannelResult) addSignal(page *report.Page, settings dsp.Settings, rate float64) {
-	window := c.data.Example
+func (c channel) addSignal(page *report.Page, settings dsp.Settings, rate float64) {
+	window := c.Example()
 	if window == nil {
 		page.Text("A feature table holds no samples. With a recording, this section shows a window before and after denoising, and its mel spectrogram.")
 		return

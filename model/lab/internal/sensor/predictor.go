@@ -1,6 +1,7 @@
-package lab
+package sensor
 
 import (
+	"cmp"
 	"fmt"
 	"math"
 	"slices"
@@ -20,8 +21,15 @@ type Predictor struct {
 	Trees *trees.Model
 
 	networks []*network.Network
+	targets  []target // in the order of Spec.Targets
 	// Where each model's inputs stand among the features.
 	treeColumns, networkColumns, rangeColumns []int
+}
+
+// target is the model of a quantity other than the time to failure.
+type target struct {
+	trees   *trees.Model
+	columns []int
 }
 
 // NewPredictor checks that the parts of an ensemble fit together.
@@ -45,6 +53,16 @@ func NewPredictor(spec model.LabChannel, settings dsp.Settings, forest *trees.Mo
 		return nil, err
 	}
 	return p, nil
+}
+
+// AddTarget makes the predictor estimate another quantity too. Call it before the predictor is shared.
+func (p *Predictor) AddTarget(spec model.LabTarget, forest *trees.Model) error {
+	columns, err := Columns(p.Spec.Features, forest.Names())
+	if err := cmp.Or(err, wire.CheckName("target", spec.Name)); err != nil {
+		return err
+	}
+	p.Spec.Targets, p.targets = append(p.Spec.Targets, spec), append(p.targets, target{forest, columns})
+	return nil
 }
 
 func checkSpec(spec *model.LabChannel, networks []*network.Network) error {
@@ -74,15 +92,15 @@ func Columns(names, wanted []string) ([]int, error) {
 	columns := make([]int, len(wanted))
 	for i, name := range wanted {
 		if columns[i] = slices.Index(names, name); columns[i] < 0 {
-			return nil, fmt.Errorf("the feature %s is needed and missing", name)
+			return nil, fmt.Errorf("the feature %s is missing, and the model needs it", name)
 		}
 	}
 	return columns, nil
 }
 
-// Estimate adds the range check and the single-window outputs to a reading of
-// this predictor's features.
-func (p *Predictor) Estimate(r *Reading, w *Worker) {
+// Estimate adds the range check and the single-window outputs to a result that
+// holds this predictor's features.
+func (p *Predictor) Estimate(r *WindowResult, w *Worker) {
 	if r.Status != wire.OK && r.Status != wire.Clipped {
 		return
 	}
@@ -109,6 +127,10 @@ func (p *Predictor) Estimate(r *Reading, w *Worker) {
 	}
 	inputs := [2]float64{e.Trees, e.Network}
 	e.Stack = max(p.Spec.Stack.Predict(inputs[:len(p.Spec.Stack.Weights)]), 0)
+	for i, t := range p.targets {
+		w.row = num.Pick(w.row[:0], r.Features, t.columns)
+		e.Targets = append(e.Targets, wire.Estimate{Name: p.Spec.Targets[i].Name, Value: t.trees.Predict(w.row)})
+	}
 	r.Estimates = e
 }
 

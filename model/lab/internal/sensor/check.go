@@ -1,4 +1,4 @@
-package lab
+package sensor
 
 import (
 	"math"
@@ -10,8 +10,9 @@ import (
 	"github.com/labquake/streamd/wire"
 )
 
+// The hints that go with each failed signal check.
 const (
-	warmingHint = "The run has not yet delivered a whole window of 150000 samples."
+	WarmingHint = "The run has not yet delivered a whole window of 150000 samples."
 	gapHint     = "Samples were lost less than a window ago."
 	nanHint     = "The window holds NaN or infinite samples. Check the sensor and Streamd-Format."
 	flatHint    = "The signal is stuck at one value. Check the sensor, its cable and its amplifier."
@@ -19,9 +20,9 @@ const (
 )
 
 const (
-	// clippedSamples at a window's extremes show a limit rather than chance.
+	// A window with this many samples at its extremes is clipped: chance would not give so many.
 	clippedSamples = dsp.WindowSize / 1000
-	// stuckSamples equal ones in a row do not come from a working sensor.
+	// A working sensor never gives this many equal samples in a row.
 	stuckSamples = 2048
 
 	floorProbes = 33
@@ -29,15 +30,15 @@ const (
 	clipBlock   = 64
 )
 
-// examine sets a reading's status, amplitude and floor from samples that were
+// checkSignal sets a result's status, amplitude and floor from samples that were
 // multiplied by scale, and reports whether features can be computed from them.
-func examine(r *Reading, samples []float32, scale float32) bool {
+func checkSignal(r *WindowResult, samples []float32, scale float32) bool {
 	s := dsp.Inspect(samples)
 	if !s.Finite {
 		r.Refuse(wire.Gap, nanHint)
 		return false
 	}
-	r.Refuse(wire.OK, "")
+	r.Reset()
 	r.Amplitude, r.Floor = s.Std, noiseFloor(samples)
 	low, high := float32(s.Min), float32(s.Max)
 	stuckAt, stuck := findStuck(samples)
@@ -45,7 +46,7 @@ func examine(r *Reading, samples []float32, scale float32) bool {
 	case stuck && !atRail(stuckAt, low, high, scale):
 		r.Status, r.Hint = wire.Flat, flatHint
 	case stuck:
-		r.Status, r.Hint, r.Amplitude = wire.Clipped, clippedHint, math.NaN() // a burst would swing
+		r.Status, r.Hint, r.Amplitude = wire.Clipped, clippedHint, math.NaN() // not a burst, which would swing between the limits
 	case s.AtMin+s.AtMax >= clippedSamples:
 		r.Status, r.Hint = wire.Clipped, clippedHint
 		r.Amplitude = max(r.Amplitude, unclippedAmplitude(samples, low, high, s.Mean))

@@ -10,7 +10,7 @@ import (
 	"github.com/labquake/streamd/wire"
 )
 
-func TestFaultyWindowGetsNoNumberAndTheChannelRecovers(t *testing.T) {
+func TestBadWindowGetsNoNumberAndTheChannelRecovers(t *testing.T) {
 	m, e := loadModel(t, "lanl"), simulated()
 	good := e.windows[1]
 	replace := func(from, to int, value float32) []float32 {
@@ -65,7 +65,7 @@ func TestFaultyWindowGetsNoNumberAndTheChannelRecovers(t *testing.T) {
 			}
 			after := b.send(good)
 			if after.Status != wire.OK || after.Hint != "" || math.Abs(*after.TTF-*before.TTF) > 1.5 {
-				t.Errorf("%v with %v s after the fault, and %v s before it", after.Status, wire.Value(after.TTF), *before.TTF)
+				t.Errorf("%v with %v s after the bad windows, and %v s before it", after.Status, wire.Value(after.TTF), *before.TTF)
 			}
 		})
 	}

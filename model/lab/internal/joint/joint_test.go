@@ -1,13 +1,17 @@
-package lab_test
+package joint
 
 import (
 	"math"
 	"testing"
+	"time"
 
 	"github.com/labquake/streamd/ingest"
-	"github.com/labquake/streamd/model/lab"
 	"github.com/labquake/streamd/wire"
 )
+
+const size = ingest.DefaultWindow
+
+var start = time.Date(2026, 1, 1, 0, 0, 0, 0, time.UTC)
 
 // report is a channel's message for a window; a negative ttf stands for a flat channel.
 type report struct {
@@ -16,7 +20,7 @@ type report struct {
 	ttf     float64
 }
 
-func observe(rig *lab.Rig, run string, reports ...report) (joint []wire.RigPrediction) {
+func observe(rig *Countdown, run string, reports ...report) (joint []wire.RigPrediction) {
 	for _, r := range reports {
 		p := wire.LabPrediction{Channel: r.channel, Run: run, Index: r.window * size}
 		p.Envelope = wire.NewEnvelope(start.Add(ingest.Duration(p.Index, 4e6)), wire.Flat)
@@ -31,8 +35,8 @@ func observe(rig *lab.Rig, run string, reports ...report) (joint []wire.RigPredi
 	return joint
 }
 
-func threeChannels() *lab.Rig {
-	rig := lab.NewRig("r")
+func threeChannels() *Countdown {
+	rig := New("r")
 	observe(rig, "1", report{"a", 1, 5}, report{"b", 1, 5}, report{"c", 1, 5})
 	return rig
 }

@@ -1,4 +1,4 @@
-package lab
+package sensor
 
 import (
 	"github.com/labquake/streamd/dsp"
@@ -11,18 +11,14 @@ type Worker struct {
 	dsp     *dsp.Workspace
 	network network.Scratch
 	row     []float64
-
-	// For a Channel, whose own memory is only its ring.
 	samples []float32
-	reading Reading
-	result  Result
 }
 
 // NewWorker returns a worker that grows to what its models need.
 func NewWorker() *Worker { return &Worker{dsp: dsp.NewWorkspace()} }
 
-// copyOf returns a window's samples, or nil if it is not complete.
-func (w *Worker) copyOf(window ingest.Window) []float32 {
+// CopyOf returns a window's samples, which are valid until the next call, or nil if it is not complete.
+func (w *Worker) CopyOf(window ingest.Window) []float32 {
 	if window.State != ingest.Complete {
 		return nil
 	}

@@ -1,4 +1,4 @@
-package lab
+package sensor
 
 import (
 	"fmt"
@@ -35,7 +35,7 @@ func NewExtractor(names []string, settings dsp.Settings, scale float64) (*Extrac
 	return &Extractor{names, plan, scale}, nil
 }
 
-// Names returns the features, in the order of [Reading.Features].
+// Names returns the features, in the order of [WindowResult.Features].
 func (e *Extractor) Names() []string { return e.names }
 
 // Scale returns what samples are multiplied by.
@@ -43,17 +43,17 @@ func (e *Extractor) Scale() float64 { return e.scale }
 
 // Read fills r from a window in the given state. The samples are needed only
 // if it is complete, and are scaled in place.
-func (e *Extractor) Read(r *Reading, w *Worker, state ingest.State, samples []float32) {
+func (e *Extractor) Read(r *WindowResult, w *Worker, state ingest.State, samples []float32) {
 	switch state {
 	case ingest.Warming:
-		r.Refuse(wire.Warming, warmingHint)
+		r.Refuse(wire.Warming, WarmingHint)
 	case ingest.Gap:
 		r.Refuse(wire.Gap, gapHint)
 	case ingest.Complete:
 		if e.scale != 1 {
 			f32.Scale(samples, samples, float32(e.scale))
 		}
-		if examine(r, samples, float32(e.scale)) {
+		if checkSignal(r, samples, float32(e.scale)) {
 			r.Features = slices.Grow(r.Features, len(e.names))[:len(e.names)]
 			w.dsp.Extract(r.Features, e.plan, samples)
 			if !allFinite(r.Features) && r.Status == wire.OK {
@@ -64,12 +64,12 @@ func (e *Extractor) Read(r *Reading, w *Worker, state ingest.State, samples []fl
 }
 
 // ReadRow fills r from a table's row, whose columns have the given names.
-func (e *Extractor) ReadRow(r *Reading, names []string, row []float64) error {
-	r.Refuse(wire.OK, "")
+func (e *Extractor) ReadRow(r *WindowResult, names []string, row []float64) error {
+	r.Reset()
 	for _, name := range e.names {
 		i := slices.Index(names, name)
 		if i < 0 {
-			return fmt.Errorf("the table has no column %s, which the model needs", name)
+			return fmt.Errorf("there is no column %s, which the model needs", name)
 		}
 		r.Features = append(r.Features, row[i])
 	}

@@ -1,9 +1,10 @@
-package lab
+package sensor
 
 import (
 	"fmt"
 	"math"
 	"slices"
+	"strings"
 
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
@@ -33,7 +34,7 @@ func RangeFeatures(names []string) []string {
 	return slices.DeleteFunc(slices.Clone(rangeFeatures), func(name string) bool { return !slices.Contains(names, name) })
 }
 
-// Bounds returns the values to accept of a feature that was trained from low to high.
+// Bounds returns the accepted range of a feature whose training values ran from low to high.
 func Bounds(name string, low, high float64) model.LabFeatureRange {
 	margin := rangeMargin * (high - low)
 	bounds := model.LabFeatureRange{Name: name, Low: low - margin, High: high + margin, Mean: (low + high) / 2}
@@ -46,21 +47,21 @@ func Bounds(name string, low, high float64) model.LabFeatureRange {
 
 // FitRange bounds the training windows, of which there must be several, read
 // with the named features.
-func FitRange(names []string, readings []*Reading) model.LabRange {
+func FitRange(names []string, results []*WindowResult) model.LabRange {
 	var bounds model.LabRange
 	used := RangeFeatures(names)
 	if len(used) == 0 {
 		return bounds
 	}
 	columns, _ := Columns(names, used) // used is drawn from names
-	values := make([]float64, len(readings))
+	values := make([]float64, len(results))
 	for j, name := range used {
-		for i, r := range readings {
+		for i, r := range results {
 			values[i] = r.Features[columns[j]]
 		}
 		bounds.Features = append(bounds.Features, Bounds(name, floats.Min(values), floats.Max(values)))
 	}
-	for i, r := range readings {
+	for i, r := range results {
 		values[i] = r.Amplitude
 	}
 	if floats.HasNaN(values) {
@@ -68,7 +69,7 @@ func FitRange(names []string, readings []*Reading) model.LabRange {
 	}
 	loud := quantile(values, 1-loudShare)
 	var quiet []float64
-	for _, r := range readings {
+	for _, r := range results {
 		if r.Amplitude <= loud {
 			quiet = num.Pick(quiet, r.Features, columns)
 		}
@@ -117,13 +118,29 @@ func distance(bounds *model.LabRange, x []float64) float64 {
 func outOfRange(bounds *model.LabRange, x []float64, amplitude float64) string {
 	for i, f := range bounds.Features {
 		if !(f.Low <= x[i] && x[i] <= f.High) {
-			return fmt.Sprintf("%s is %.4g and the model accepts %.4g to %.4g. %s", f.Name, x[i], f.Low, f.High, rangeAdvice)
+			return fmt.Sprintf("%s: %s is %.4g, and the model accepts %.4g to %.4g. %s", difference(f, x[i]), f.Name, x[i], f.Low, f.High, rangeAdvice)
 		}
 	}
 	if len(bounds.Precision) > 0 && amplitude < bounds.Loud && distance(bounds, x) > bounds.Distance {
 		return "The noise floor and the spectrum are unlike the training data's. " + rangeAdvice
 	}
 	return ""
+}
+
+// difference says in words what it means that a feature is outside its bounds.
+func difference(f model.LabFeatureRange, value float64) string {
+	switch {
+	case !isLevel(f.Name):
+		return "This signal is unlike the model's"
+	case value < f.Low:
+		return "This signal is much quieter than the model's"
+	}
+	return "This signal is much louder than the model's"
+}
+
+// isLevel reports whether a feature grows with the loudness of the signal.
+func isLevel(name string) bool {
+	return strings.HasPrefix(name, "num_peaks") || strings.HasPrefix(name, "percentile_roll")
 }
 
 func rangeNames(bounds *model.LabRange) []string {

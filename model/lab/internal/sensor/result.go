@@ -1,13 +1,14 @@
-package lab
+package sensor
 
 import (
 	"math"
 
+	"github.com/labquake/streamd/dsp"
 	"github.com/labquake/streamd/wire"
 )
 
-// Reading is all that one window says on its own.
-type Reading struct {
+// WindowResult holds everything that can be computed from one window alone.
+type WindowResult struct {
 	Status wire.Status
 	Hint   string
 	// Features is empty if the window has no samples to compute them from.
@@ -26,24 +27,33 @@ type Reading struct {
 type Estimates struct {
 	Trees, Network, Stack float64
 	TSF, Imminent         float64
+	// Targets are the model's other quantities, each in its own unit.
+	Targets []wire.Estimate
 }
 
 // NoEstimates has every value NaN.
 func NoEstimates() Estimates {
 	nan := math.NaN()
-	return Estimates{nan, nan, nan, nan, nan}
+	return Estimates{nan, nan, nan, nan, nan, nil}
 }
 
 // FitsTable reports whether the window may be a row of a feature table. A row
 // has no status, so a stuck signal would pass for a healthy one.
-func (r *Reading) FitsTable() bool {
+func (r *WindowResult) FitsTable() bool {
 	return r.Status == wire.OK || r.Status == wire.Clipped && !math.IsNaN(r.Amplitude)
 }
 
-// Refuse empties the reading and gives the reason.
-func (r *Reading) Refuse(status wire.Status, hint string) {
-	*r = Reading{
+// Reset empties the result and makes its status OK.
+func (r *WindowResult) Reset() { r.Refuse(wire.OK, "") }
+
+// Refuse empties the result and records why the window gives no number.
+func (r *WindowResult) Refuse(status wire.Status, hint string) {
+	*r = WindowResult{
 		Status: status, Hint: hint, Features: r.Features[:0],
 		Amplitude: math.NaN(), Floor: math.NaN(), Estimates: NoEstimates(),
 	}
 }
+
+// SameFailure reports whether marks at two sample indices are of the same failure, as when a
+// rig marks it both by index and by time. A cycle of under two windows could not be followed.
+func SameFailure(a, b float64) bool { return math.Abs(a-b) < 2*dsp.WindowSize }

@@ -1,14 +1,7 @@
-// Package lab turns one channel's samples into predictions of the time to
-// failure.
-//
-// A window passes three stages. An [Extractor] measures it and a [Predictor]
-// estimates from the measurements; both are stateless, so windows may pass
-// them in parallel. A [Follower] then takes the windows in order and gives
-// the message. A [Channel] joins the stages to a stream for the daemon; the
-// file commands and training join them to files.
-//
-// The package knows no transport, logger or wall clock.
-package lab
+// Package sensor holds the stages that need only one window of one sensor: the
+// signal checks, the features, the range check and the models of each target.
+// They keep no state, so windows may pass through them in parallel.
+package sensor
 
 import (
 	"errors"
@@ -60,8 +53,15 @@ func channelDir(i int) string    { return fmt.Sprintf("channel-%d", i) }
 func treesFile(i int) string     { return channelDir(i) + "/trees.txt" }
 func networkDir(i, j int) string { return fmt.Sprintf("%s/network-%d", channelDir(i), j) }
 
-func loadPredictor(b *model.Bundle, i int, settings dsp.Settings) (*Predictor, error) {
-	text, err := b.File(treesFile(i))
+func targetFile(i, j int) string { return fmt.Sprintf("%s/target-%d.txt", channelDir(i), j) }
+
+// ModelOf returns a model that serves every channel with one predictor.
+func ModelOf(p *Predictor, rate float64) *Model {
+	return &Model{Rate: rate, predictors: []*Predictor{p}}
+}
+
+func loadTrees(b *model.Bundle, file string) (*trees.Model, error) {
+	text, err := b.File(file)
 	if err != nil {
 		return nil, err
 	}
@@ -70,6 +70,14 @@ func loadPredictor(b *model.Bundle, i int, settings dsp.Settings) (*Predictor, e
 		return nil, err
 	}
 	forest.Predict(make([]float64, len(forest.Names()))) // builds the evaluator now, not during the first window
+	return forest, nil
+}
+
+func loadPredictor(b *model.Bundle, i int, settings dsp.Settings) (*Predictor, error) {
+	forest, err := loadTrees(b, treesFile(i))
+	if err != nil {
+		return nil, err
+	}
 	spec := b.Lab.Channels[i]
 	var networks []*network.Network
 	for j := range spec.Networks {
@@ -79,7 +87,15 @@ func loadPredictor(b *model.Bundle, i int, settings dsp.Settings) (*Predictor, e
 		}
 		networks = append(networks, n)
 	}
-	return NewPredictor(spec, settings, forest, networks)
+	targets := spec.Targets
+	spec.Targets = nil
+	p, err := NewPredictor(spec, settings, forest, networks)
+	for j := 0; err == nil && j < len(targets); j++ {
+		if forest, err = loadTrees(b, targetFile(i, j)); err == nil {
+			err = p.AddTarget(targets[j], forest)
+		}
+	}
+	return p, err
 }
 
 // NewBundle stores predictors, one for each channel, under a manifest whose
@@ -93,6 +109,9 @@ func NewBundle(name string, manifest model.LabManifest, predictors []*Predictor)
 	for i, p := range predictors {
 		manifest.Channels = append(manifest.Channels, p.Spec)
 		files[treesFile(i)] = p.Trees.Text()
+		for j, target := range p.targets {
+			files[targetFile(i, j)] = target.trees.Text()
+		}
 		for j, n := range p.networks {
 			parts, err := n.Files()
 			if err != nil {
@@ -137,7 +156,7 @@ func (m *Model) Mismatch(channel string, rate float64) string {
 
 // Read fills r from a channel's window, whose samples are needed only if it is
 // complete. They are scaled in place.
-func (m *Model) Read(r *Reading, w *Worker, channel string, window ingest.Window, samples []float32) {
+func (m *Model) Read(r *WindowResult, w *Worker, channel string, window ingest.Window, samples []float32) {
 	if hint := m.Mismatch(channel, window.Rate); hint != "" {
 		r.Refuse(wire.Mismatch, hint)
 		return

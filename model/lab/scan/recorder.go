@@ -1,27 +1,29 @@
-package lab
+package scan
 
 import (
 	"slices"
 
 	"github.com/labquake/streamd/dsp"
 	"github.com/labquake/streamd/ingest"
+	"github.com/labquake/streamd/model/lab/internal/sensor"
 	"github.com/labquake/streamd/wire"
 )
 
 // FeatureRecorder computes the features of a rig's windows as training would.
 // It is not safe for concurrent use.
 type FeatureRecorder struct {
-	scaler *Scaler
-	worker *Worker
+	scaler *sensor.Scaler
+	worker *sensor.Worker
+	result sensor.WindowResult
 }
 
 // NewFeatureRecorder returns a recorder of the named features.
 func NewFeatureRecorder(names []string, settings dsp.Settings) (*FeatureRecorder, error) {
-	scaler, err := NewScaler(names, settings)
+	scaler, err := sensor.NewScaler(names, settings)
 	if err != nil {
 		return nil, err
 	}
-	return &FeatureRecorder{scaler, NewWorker()}, nil
+	return &FeatureRecorder{scaler: scaler, worker: sensor.NewWorker()}, nil
 }
 
 // Extract returns a window's features, valid until the next call, and the
@@ -31,12 +33,11 @@ func (f *FeatureRecorder) Extract(channel string, window ingest.Window) (values 
 	if window.State != ingest.Complete {
 		return nil, 0, false
 	}
-	samples, r := f.worker.copyOf(window), &f.worker.reading
+	samples, r := f.worker.CopyOf(window), &f.result
 	e := f.scaler.Extractor(channel, samples)
 	e.Read(r, f.worker, window.State, samples)
-	if i := slices.Index(e.names, AmplitudeFeature); i >= 0 && r.Status == wire.Clipped {
+	if i := slices.Index(e.Names(), sensor.AmplitudeFeature); i >= 0 && r.Status == wire.Clipped {
 		r.Features[i] = r.Amplitude // the burst level must be learned from what the tracker will be served
 	}
-	scaled := f.scaler.channels[channel] != nil
-	return r.Features, e.scale, scaled && r.FitsTable()
+	return r.Features, e.Scale(), f.scaler.Knows(channel) && r.FitsTable()
 }
