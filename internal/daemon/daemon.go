@@ -72,8 +72,9 @@ func Start(ctx context.Context, c config.Config, options Options) (*Daemon, erro
 	}
 	d := &Daemon{options: options, settings: loaded, bus: &bus.Bus{
 		Subjects: wire.Subjects(c.Prefix), Instance: cmp.Or(c.Instance, defaultInstance()),
-		Log: options.Log, Faults: bus.NewFaults(options.Log),
+		Log: options.Log, Errors: bus.NewErrorLog(options.Log),
 	}}
+	d.bus.Faults = d.bus.Errors
 	d.config.Store(&c)
 	if err := d.start(ctx, &c); err != nil {
 		return nil, errors.Join(err, d.Close())
@@ -86,7 +87,7 @@ func (d *Daemon) start(ctx context.Context, c *config.Config) (err error) {
 		return err
 	}
 	if c.Embedded() {
-		if d.broker, err = broker.Start(c, d.bus.Faults); err != nil {
+		if d.broker, err = broker.Start(c, d.bus.Errors); err != nil {
 			return err
 		}
 		d.onClose(func(context.Context) error { return d.broker.Close() })
@@ -188,8 +189,8 @@ func (d *Daemon) Ready() error {
 		return errNotRunning
 	case !d.link.control.IsConnected() || !d.link.samples.IsConnected():
 		return errors.New("not connected to the NATS server")
-	case d.broker.DiskFault() != nil:
-		return d.broker.DiskFault()
+	case d.broker.DiskError() != nil:
+		return d.broker.DiskError()
 	case !d.keeper.Stored():
 		return errors.New("JetStream does not answer")
 	}
@@ -210,7 +211,7 @@ func (d *Daemon) keepTime(ctx context.Context) {
 			d.channels.Tick(time.Now())
 		case <-status:
 			d.publishStatus(time.Now())
-			d.bus.Faults.Sweep(time.Now())
+			d.bus.Errors.Sweep(time.Now())
 		}
 	}
 }

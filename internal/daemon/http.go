@@ -55,7 +55,7 @@ func (d *Daemon) serveHTTP(c *config.Config) error {
 
 	server := &http.Server{
 		Handler: mux, ReadHeaderTimeout: 10 * time.Second, IdleTimeout: 2 * time.Minute,
-		ErrorLog: log.New(d.bus.Faults.Writer("HTTP"), "", 0),
+		ErrorLog: log.New(d.bus.Errors.Writer("HTTP"), "", 0),
 	}
 	go server.Serve(listener) //nolint:errcheck // it ends only when closed
 	d.onClose(func(context.Context) error { return server.Close() })

@@ -111,7 +111,7 @@ func TestMalformedInputIsRefusedWithItsCause(t *testing.T) {
 	}
 	statuses.Find("six rejections", func(s wire.LabStatus) bool { return s.Rejected == 6 && s.LastRejection != "" && s.Windows == 1 })
 	if n := strings.Count(d.log.String(), `"rig r"`); n != 1 {
-		t.Errorf("the rig's faults were logged %d times, want once", n)
+		t.Errorf("the rig's errors were logged %d times, want once", n)
 	}
 }
 

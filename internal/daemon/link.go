@@ -69,7 +69,7 @@ func (d *Daemon) samplesLost() {
 
 func (d *Daemon) dial(ctx context.Context, c *config.Config, purpose string, options ...nats.Option) (conn *nats.Conn, err error) {
 	options = append(options, nats.ErrorHandler(func(_ *nats.Conn, _ *nats.Subscription, err error) {
-		d.bus.Faults.Report("NATS connection for "+purpose, err)
+		d.bus.Errors.Report("NATS connection for "+purpose, err)
 		if purpose == "samples" && errors.Is(err, nats.ErrSlowConsumer) {
 			d.samplesLost()
 		}
@@ -96,7 +96,7 @@ func (d *Daemon) dial(ctx context.Context, c *config.Config, purpose string, opt
 // openStore waits for a cluster to form, but not for a lone server to gain what it lacks.
 func (d *Daemon) openStore(ctx context.Context, c *config.Config) (err error) {
 	conn := d.link.control
-	if d.store, err = store.New(conn, d.bus.Subjects, c.Storage, d.broker.DiskFault); err != nil {
+	if d.store, err = store.New(conn, d.bus.Subjects, c.Storage, d.broker.DiskError); err != nil {
 		return err
 	}
 	if d.broker != nil {
@@ -131,7 +131,7 @@ func (d *Daemon) retry(ctx context.Context, attempt func() (again bool, err erro
 		if !again {
 			return err
 		}
-		d.bus.Faults.Report("start-up", err)
+		d.bus.Errors.Report("start-up", err)
 		select {
 		case <-ctx.Done():
 			return ctx.Err()

@@ -25,8 +25,8 @@ type Broker struct {
 
 // Start opens the data directory and listens. The caller must check the stored data and
 // then call Accept, or else Close puts the directory back as it was found.
-func Start(c *config.Config, faults *bus.Faults) (*Broker, error) {
-	b := &Broker{password: rand.Text(), log: &serverLog{faults: faults, fatal: make(chan error, 1)}}
+func Start(c *config.Config, errorLog *bus.ErrorLog) (*Broker, error) {
+	b := &Broker{password: rand.Text(), log: &serverLog{errorLog: errorLog, fatal: make(chan error, 1)}}
 	var err error
 	if b.options, err = b.serverOptions(c); err != nil {
 		return nil, err
@@ -90,8 +90,8 @@ func listenAt(address string) (host string, port int) {
 	return host, port
 }
 
-// DiskFault says why nothing more can be stored, or returns nil. A nil Broker knows of none.
-func (b *Broker) DiskFault() error {
+// DiskError says why nothing more can be stored, or returns nil. A nil Broker knows of none.
+func (b *Broker) DiskError() error {
 	if b == nil || b.log.writeError.Load() == nil {
 		return nil
 	}

@@ -13,8 +13,8 @@ import (
 // serverLog passes on the server's warnings. Its fatal errors, such as a port
 // in use, are the only way in which it says why it did not start.
 type serverLog struct {
-	faults *bus.Faults
-	fatal  chan error
+	errorLog *bus.ErrorLog
+	fatal    chan error
 	// writeError is the first failure to write, after which a stream answers nothing until a restart.
 	writeError atomic.Pointer[error]
 }
@@ -38,7 +38,7 @@ func (l *serverLog) Warnf(format string, args ...any) {
 		l.writeError.CompareAndSwap(nil, new(fmt.Errorf("the disk failed (%s): make room or mend it, then restart streamd", cause)))
 	}
 	kind := firstWords.FindString(clientPrefix.ReplaceAllString(message, ""))
-	l.faults.Report("NATS server: "+kind, errors.New(message))
+	l.errorLog.Report("NATS server: "+kind, errors.New(message))
 }
 
 // A message's first words tell its kind. What names the client differs with each connection.

@@ -1,5 +1,4 @@
-// Package bus is how the parts of the daemon speak: it publishes results,
-// answers requests and logs faults without flooding.
+// Package bus publishes results and replies, and logs errors without flooding the log.
 package bus
 
 import (
@@ -19,14 +18,15 @@ type Bus struct {
 	Subjects wire.Subjects
 	Instance string
 	Log      zerolog.Logger
-	Faults   *Faults
+	Errors   *ErrorLog
+	Faults   *ErrorLog // the same as Errors
 }
 
 // Publish sends message as JSON.
 func (b *Bus) Publish(subject string, message any) {
 	data, err := json.Marshal(message)
 	if err != nil {
-		b.Faults.Report("publishing", err)
+		b.Errors.Report("publishing", err)
 		return
 	}
 	b.PublishJSON(subject, data)
@@ -35,7 +35,7 @@ func (b *Bus) Publish(subject string, message any) {
 // PublishJSON sends a message that is already encoded.
 func (b *Bus) PublishJSON(subject string, data []byte) {
 	if err := b.Conn.Publish(subject, data); err != nil {
-		b.Faults.Report("publishing", err)
+		b.Errors.Report("publishing", err)
 	}
 }
 

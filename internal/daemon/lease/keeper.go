@@ -188,7 +188,7 @@ func (k *Keeper) recover(ctx context.Context, cause error) {
 		return err
 	})
 	if err != nil {
-		k.bus.Faults.Report("JetStream", fmt.Errorf("cannot renew this instance's leases: %w", err))
+		k.bus.Errors.Report("JetStream", fmt.Errorf("cannot renew this instance's leases: %w", err))
 	}
 }
 

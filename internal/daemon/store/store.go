@@ -45,18 +45,18 @@ type Store struct {
 	js       jetstream.JetStream
 	subjects wire.Subjects
 	limits   config.Storage
-	// diskFault says why the server cannot write, which it tells only its log.
-	diskFault func() error
+	// diskError says why the server cannot write, which it tells only its log.
+	diskError func() error
 
 	events, regions, forecasts, history, statuses, leases string // stream names
 }
 
 // New returns the store under a subject prefix. Ensure creates it.
-func New(conn *nats.Conn, subjects wire.Subjects, limits config.Storage, diskFault func() error) (*Store, error) {
+func New(conn *nats.Conn, subjects wire.Subjects, limits config.Storage, diskError func() error) (*Store, error) {
 	js, err := jetstream.New(conn)
 	name := strings.ReplaceAll(string(subjects), ".", "_") + "_"
 	return &Store{
-		js: js, subjects: subjects, limits: limits, diskFault: diskFault,
+		js: js, subjects: subjects, limits: limits, diskError: diskError,
 		events: name + "events", regions: name + "regions", forecasts: name + "forecasts",
 		history: name + "history", statuses: name + "statuses", leases: name + "leases",
 	}, err
@@ -161,7 +161,7 @@ func (s *Store) publish(ctx context.Context, stream, subject string, data []byte
 	options = append(options, jetstream.WithMsgID(rand.Text()), jetstream.WithRetryAttempts(int(writeTimeout/jetstream.DefaultPubRetryWait)))
 	var err error
 	for range writeAttempts {
-		if s.diskFault() != nil {
+		if s.diskError() != nil {
 			break
 		}
 		var ack *jetstream.PubAck
@@ -175,7 +175,7 @@ func (s *Store) publish(ctx context.Context, stream, subject string, data []byte
 			break
 		}
 	}
-	return nil, cmp.Or(s.diskFault(), explain(stream, err))
+	return nil, cmp.Or(s.diskError(), explain(stream, err))
 }
 
 // last returns the newest message on a subject, or nil.
