@@ -3,6 +3,7 @@ package catalog
 import (
 	"fmt"
 	"math"
+	"strings"
 	"time"
 )
 
@@ -83,6 +84,21 @@ func (r Region) Exclude(e *Event) Exclusion {
 
 // Contains reports whether e counts in the region.
 func (r Region) Contains(e Event) bool { return r.Exclude(&e) == Included }
+
+// String describes the area and Mc for people.
+func (r Region) String() string {
+	var parts []string
+	if b := r.Box; b != nil {
+		parts = append(parts, fmt.Sprintf("box %g,%g,%g,%g", b.South, b.North, b.West, b.East))
+	}
+	if c := r.Circle; c != nil {
+		parts = append(parts, fmt.Sprintf("within %g km of %g,%g", c.RadiusKm, c.Latitude, c.Longitude))
+	}
+	if parts == nil {
+		parts = append(parts, "anywhere")
+	}
+	return fmt.Sprintf("%s, Mc %g", strings.Join(parts, " and "), r.Mc)
+}
 
 // Validate reports a region that cannot be what its author meant.
 func (r Region) Validate() error {

@@ -3,16 +3,23 @@ package model
 import (
 	"time"
 
+	"github.com/labquake/streamd/catalog"
 	"github.com/labquake/streamd/model/rate"
 	"github.com/labquake/streamd/model/stack"
+)
+
+// The files of a catalogue bundle.
+const (
+	CatalogTreesFile      = "trees.txt"
+	CatalogBackgroundFile = "background.json"
 )
 
 // CatalogManifest describes the forecast model of a region. It answers one
 // question: will an event of Magnitude or more come within HorizonDays?
 type CatalogManifest struct {
-	Region      CatalogRegion `json:"region"`
-	Magnitude   float64       `json:"magnitude"`
-	HorizonDays float64       `json:"horizon_days"`
+	Region      catalog.Region `json:"region"`
+	Magnitude   float64        `json:"magnitude"`
+	HorizonDays float64        `json:"horizon_days"`
 
 	// Window is the number of events that the features describe, and Features
 	// are the trees' inputs, in order.
@@ -32,30 +39,6 @@ type CatalogManifest struct {
 	// HeldOut scores the same recipe fitted without the test period. An
 	// imported model has none.
 	HeldOut *CatalogScores `json:"held_out,omitempty"`
-}
-
-// CatalogRegion selects a model's events. With neither Box nor Circle it takes
-// them from anywhere.
-type CatalogRegion struct {
-	Box    *CatalogBox    `json:"box,omitempty"`
-	Circle *CatalogCircle `json:"circle,omitempty"`
-	Mc     float64        `json:"mc"`
-	From   time.Time      `json:"from,omitzero"`
-}
-
-// CatalogBox is an area in degrees, running eastwards from West to East.
-type CatalogBox struct {
-	South float64 `json:"south"`
-	North float64 `json:"north"`
-	West  float64 `json:"west"`
-	East  float64 `json:"east"`
-}
-
-// CatalogCircle is the area within RadiusKm of a point.
-type CatalogCircle struct {
-	Latitude  float64 `json:"latitude"`
-	Longitude float64 `json:"longitude"`
-	RadiusKm  float64 `json:"radius_km"`
 }
 
 // CatalogScaling carries a forecast to other magnitudes and horizons. Its

@@ -45,20 +45,6 @@ func (m *CatalogManifest) McNote() string {
 		*m.HeldOut.Mc, m.Region.Mc)
 }
 
-func (r CatalogRegion) String() string {
-	var parts []string
-	if b := r.Box; b != nil {
-		parts = append(parts, fmt.Sprintf("box %g,%g,%g,%g", b.South, b.North, b.West, b.East))
-	}
-	if c := r.Circle; c != nil {
-		parts = append(parts, fmt.Sprintf("within %g km of %g,%g", c.RadiusKm, c.Latitude, c.Longitude))
-	}
-	if parts == nil {
-		parts = append(parts, "anywhere")
-	}
-	return fmt.Sprintf("%s, Mc %g", strings.Join(parts, " and "), r.Mc)
-}
-
 // Facts returns what the model is, as pairs of a label and a text.
 func (m *CatalogManifest) Facts() [][2]string {
 	t, e := m.Training, m.Rate.ETAS

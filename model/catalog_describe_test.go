@@ -3,10 +3,12 @@ package model
 import (
 	"strings"
 	"testing"
+
+	"github.com/labquake/streamd/catalog"
 )
 
 func TestCatalogManifestDescribesItselfWithAndWithoutScores(t *testing.T) {
-	m := &CatalogManifest{Magnitude: 5, HorizonDays: 15, Region: CatalogRegion{Circle: &CatalogCircle{35, -118, 40}, Mc: 2.6}}
+	m := &CatalogManifest{Magnitude: 5, HorizonDays: 15, Region: catalog.Region{Circle: &catalog.Circle{Latitude: 35, Longitude: -118, RadiusKm: 40}, Mc: 2.6}}
 	if got, want := m.Summary(), "M5+ within 15 days; within 40 km of 35,-118, Mc 2.6"; got != want {
 		t.Errorf("got %q, want %q", got, want)
 	}

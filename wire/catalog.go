@@ -40,6 +40,14 @@ type CatalogPrediction struct {
 	Driver3   string   `json:"driver_3,omitempty"`
 }
 
+// CatalogFeatures holds the fixed keys of a region's features message. Each feature adds a key of its own.
+type CatalogFeatures struct {
+	Envelope
+	Region  string `json:"region"`
+	Model   string `json:"model"`
+	EventID string `json:"event_id"`
+}
+
 // CatalogStatus is published once a second for each region.
 type CatalogStatus struct {
 	Envelope
@@ -50,7 +58,7 @@ type CatalogStatus struct {
 
 	Clock  time.Time `json:"clock,omitzero"`
 	Events int       `json:"events"`
-	// Excluded counts what is no earthquake, such as quarry blasts.
+	// Excluded counts the events that are not earthquakes, such as quarry blasts.
 	Excluded int `json:"excluded"`
 
 	// HeldOutSkill is the model's daily Brier skill on its test period, and

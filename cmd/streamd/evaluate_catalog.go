@@ -9,6 +9,7 @@ import (
 
 	"github.com/labquake/streamd/catalog"
 	"github.com/labquake/streamd/internal/delimited"
+	"github.com/labquake/streamd/internal/report/forecastreport"
 	"github.com/labquake/streamd/model"
 	"github.com/labquake/streamd/model/forecast/forecasttrain"
 )
@@ -62,6 +63,9 @@ func (c *evaluateCatalogCmd) Run(a *app) error {
 		return printCatalogScores(a, bundle, e)
 	}
 	fmt.Fprintf(a.stdout, "Model %s: %s\n%s\n", m.Name(), bundle.Catalog.Question(), e.Standing())
+	if e.InSample {
+		fmt.Fprintln(a.stdout, "`streamd model show` prints them.")
+	}
 	e.Scores.Describe(a.stdout)
 	fmt.Fprintf(a.stdout, "\n%s\n", model.ForecastCaveat)
 	return nil
@@ -84,7 +88,7 @@ func (f *catalogScoreFlags) save(a *app, e *forecasttrain.Evaluation, b catalog.
 	if f.Report == "" {
 		return nil
 	}
-	page, err := e.Report(b)
+	page, err := forecastreport.Page(e, b)
 	if err != nil {
 		return err
 	}
@@ -113,7 +117,7 @@ func printCatalogScores(a *app, b *model.Bundle, e *forecasttrain.Evaluation) er
 	out.SetIndent("", "  ")
 	return out.Encode(struct {
 		Model       string                `json:"model"`
-		Region      model.CatalogRegion   `json:"region"`
+		Region      catalog.Region        `json:"region"`
 		Magnitude   float64               `json:"magnitude"`
 		HorizonDays float64               `json:"horizon_days"`
 		Window      int                   `json:"window"`

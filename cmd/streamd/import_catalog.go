@@ -38,7 +38,7 @@ func (c *importCatalogCmd) Run(a *app) (err error) {
 	}
 	bundle, err := forecasttrain.Import(a.ctx, data, c.target(), in)
 	if err != nil {
-		return fmt.Errorf("importing %s: %w", c.Trees, err)
+		return fmt.Errorf("importing %s: %w", c.Trees, withTrainingAdvice(err))
 	}
 	if err := bundle.WriteFile(c.Out); err != nil {
 		return err

@@ -36,9 +36,9 @@ func (c *predictCatalogCmd) Run(a *app) error {
 	out := bufio.NewWriterSize(a.stdout, 256<<10)
 	lines, used := json.NewEncoder(out), false
 	replay := forecast.Replay{Events: !c.Daily, Midnights: c.Daily, Received: time.Now()}
-	err = replay.Run(a.ctx, c.Region, m, batch, func(r *forecast.Result) {
-		used = used || r.Prediction.Events > 0
-		_ = lines.Encode(&r.Prediction) // out keeps a write's error for Flush
+	err = replay.Run(a.ctx, m, batch, func(r *forecast.Result) {
+		used = used || r.Events > 0
+		_ = lines.Encode(r.Message(c.Region)) // out keeps a write's error for Flush
 	})
 	if err == nil && !used {
 		_, err = loadRegion(m.Region(), batch.Events) // says why the region is empty, if it is

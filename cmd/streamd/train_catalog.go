@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/labquake/streamd/catalog"
+	"github.com/labquake/streamd/model/forecast"
 	"github.com/labquake/streamd/model/forecast/forecasttrain"
 )
 
@@ -34,7 +35,7 @@ func (c *trainCatalogCmd) Run(a *app) error {
 		Target: c.target(), Windows: c.Window, Set: c.Set, Seed: c.Seed, EstimateMc: c.Mc == nil, Progress: a.progress,
 	})
 	if err != nil {
-		return err
+		return withTrainingAdvice(err)
 	}
 	if err := trained.Bundle.WriteFile(c.Out); err != nil {
 		return err
@@ -51,6 +52,24 @@ func (c *trainCatalogCmd) Run(a *app) error {
 	}
 	trained.Bundle.Catalog.Describe(a.stdout)
 	return nil
+}
+
+// withTrainingAdvice adds the flags that would help to an error from training.
+func withTrainingAdvice(err error) error {
+	for cause, advice := range map[error]string{
+		forecasttrain.ErrTooFewEvents:    "widen the region, lower --mc or use a smaller --window",
+		forecasttrain.ErrTooShort:        "use a longer catalogue or a shorter --horizon",
+		forecasttrain.ErrNoMc:            "give --mc, or --from to leave out the years of a poorer network",
+		forecasttrain.ErrNeverHappens:    "lower --magnitude or lengthen --horizon",
+		forecasttrain.ErrAlwaysHappens:   "raise --magnitude, shorten --horizon or narrow the region",
+		forecasttrain.ErrUnnamedFeatures: "train them on named columns of `streamd features catalog`",
+		forecast.ErrUnknownFeature:       "`streamd features catalog --set all` prints the names",
+	} {
+		if errors.Is(err, cause) {
+			return fmt.Errorf("%w; %s", err, advice)
+		}
+	}
+	return err
 }
 
 // targetFlags is embedded in the commands that make a catalogue model.

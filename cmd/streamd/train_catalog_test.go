@@ -10,6 +10,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/labquake/streamd/catalog"
 	"github.com/labquake/streamd/model"
 	"github.com/labquake/streamd/wire"
 )
@@ -70,7 +71,7 @@ func TestTrainEvaluateAndPredictOnASimulatedCatalogue(t *testing.T) {
 	} {
 		var out struct {
 			Model    string
-			Region   model.CatalogRegion
+			Region   catalog.Region
 			InSample bool `json:"in_sample"`
 			Scores   model.CatalogScores
 		}

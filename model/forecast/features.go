@@ -1,6 +1,7 @@
 package forecast
 
 import (
+	"errors"
 	"fmt"
 	"math"
 	"slices"
@@ -19,6 +20,9 @@ const (
 
 // magnitudeBin is the step to which agencies report magnitudes.
 const magnitudeBin = 0.1
+
+// ErrUnknownFeature means that a name is in no feature set.
+var ErrUnknownFeature = errors.New("unknown feature")
 
 var featureNames = slices.Concat(catalog.FeatureNames(), []string{"b_positive", "a_positive"}, generic.Names())
 
@@ -45,7 +49,7 @@ func Columns(names []string) ([]int, error) {
 	columns := make([]int, len(names))
 	for i, name := range names {
 		if columns[i] = slices.Index(featureNames, name); columns[i] < 0 {
-			return nil, fmt.Errorf("unknown feature %q: `streamd features catalog --set all` prints the names", name)
+			return nil, fmt.Errorf("%w %q", ErrUnknownFeature, name)
 		}
 	}
 	return columns, nil

@@ -58,7 +58,7 @@ func batch(events ...catalog.Event) catalog.Batch { return catalog.Batch{Events:
 // apply returns the forecasts that a batch gives.
 func apply(t testing.TB, r *forecast.Region, b catalog.Batch, received time.Time) (out []wire.CatalogPrediction) {
 	t.Helper()
-	if err := r.Apply(b, received, func(r *forecast.Result) { out = append(out, r.Prediction) }); err != nil {
+	if err := r.Apply(b, received, func(r *forecast.Result) { out = append(out, r.Message("test")) }); err != nil {
 		t.Fatal(err)
 	}
 	return out
@@ -67,7 +67,7 @@ func apply(t testing.TB, r *forecast.Region, b catalog.Batch, received time.Time
 // restored returns a region that holds the batch.
 func restored(t testing.TB, m *forecast.Model, b catalog.Batch) *forecast.Region {
 	t.Helper()
-	r := forecast.NewRegion("test", m)
+	r := forecast.NewRegion(m)
 	if err := r.Apply(b, now, nil); err != nil {
 		t.Fatal(err)
 	}
@@ -76,17 +76,17 @@ func restored(t testing.TB, m *forecast.Model, b catalog.Batch) *forecast.Region
 
 func latest(t testing.TB, r *forecast.Region) wire.CatalogPrediction {
 	t.Helper()
-	result, ok := r.Latest()
-	if !ok {
+	result := r.Forecast()
+	if result.Time.IsZero() {
 		t.Fatal("the region has no forecast")
 	}
-	return result.Prediction
+	return result.Message("test")
 }
 
 func replay(t testing.TB, p forecast.Replay, m *forecast.Model, b catalog.Batch) (out []wire.CatalogPrediction) {
 	t.Helper()
 	p.Received = now
-	if err := p.Run(context.Background(), "test", m, b, func(r *forecast.Result) { out = append(out, r.Prediction) }); err != nil {
+	if err := p.Run(context.Background(), m, b, func(r *forecast.Result) { out = append(out, r.Message("test")) }); err != nil {
 		t.Fatal(err)
 	}
 	return out

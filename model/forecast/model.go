@@ -1,25 +1,17 @@
-// Package forecast turns one region's events into forecasts. The daemon and the
-// predict, train and evaluate commands all run this code, which knows no NATS,
-// no logger and no wall clock.
 package forecast
 
 import (
-	"encoding/json"
 	"errors"
 	"fmt"
 	"math"
+	"time"
 
 	"github.com/labquake/streamd/catalog"
 	"github.com/labquake/streamd/model"
+	"github.com/labquake/streamd/model/forecast/internal/temporal"
 	"github.com/labquake/streamd/model/internal/num"
 	"github.com/labquake/streamd/model/stack"
 	"github.com/labquake/streamd/model/trees"
-)
-
-// The files of a catalogue bundle.
-const (
-	treesFile      = "trees.txt"
-	backgroundFile = "background.json"
 )
 
 // Limits on a model's settings.
@@ -29,14 +21,6 @@ const (
 	MaxHorizonDays = 3650
 )
 
-// The places of the stack's inputs. The rate stack takes those before InputTrees.
-const (
-	InputETAS = iota
-	InputOmori
-	InputTrees
-	InputCount
-)
-
 // Model is a catalogue bundle ready to forecast. Any number of regions, on any
 // goroutines, may share one.
 type Model struct {
@@ -44,26 +28,14 @@ type Model struct {
 	manifest   *model.CatalogManifest
 	trees      *trees.Model
 	columns    []int // of the trees' features, in a row of an Extractor
-	background *Background
-	horizons   *Horizons
-}
-
-// NewBundle packs the parts of a model.
-func NewBundle(name string, manifest *model.CatalogManifest, t *trees.Model, b *Background) (*model.Bundle, error) {
-	background, err := json.Marshal(b)
-	if err != nil {
-		return nil, fmt.Errorf("%s: %w", backgroundFile, err)
-	}
-	return &model.Bundle{
-		Manifest: model.Manifest{Format: model.FormatVersion, Name: name, Catalog: manifest},
-		Files:    map[string][]byte{treesFile: t.Text(), backgroundFile: background},
-	}, nil
+	background *temporal.Background
+	horizons   *temporal.Horizons
 }
 
 // NewModel checks and loads a bundle.
 func NewModel(b *model.Bundle) (*Model, error) {
 	if b.Catalog == nil {
-		return nil, fmt.Errorf("model %q is a %s model: a region needs a catalog one", b.Name, b.Kind())
+		return nil, fmt.Errorf("model %q is a %s model: a region needs a catalog model", b.Name, b.Kind())
 	}
 	m := &Model{name: b.Name, manifest: b.Catalog}
 	if err := m.load(b); err != nil {
@@ -79,23 +51,23 @@ func (m *Model) load(b *model.Bundle) (err error) {
 	if m.columns, err = Columns(m.manifest.Features); err != nil {
 		return err
 	}
-	text, err := b.File(treesFile)
+	text, err := b.File(model.CatalogTreesFile)
 	if err != nil {
 		return err
 	}
 	if m.trees, err = trees.ParseLightGBM(text); err != nil {
-		return fmt.Errorf("%s: %w", treesFile, err)
+		return fmt.Errorf("%s: %w", model.CatalogTreesFile, err)
 	}
 	if n := len(m.trees.Names()); n != len(m.columns) {
 		return fmt.Errorf("the trees take %d features and the manifest names %d", n, len(m.columns))
 	}
-	if text, err = b.File(backgroundFile); err != nil {
+	if text, err = b.File(model.CatalogBackgroundFile); err != nil {
 		return err
 	}
-	if m.background, err = parseBackground(text); err != nil {
-		return fmt.Errorf("%s: %w", backgroundFile, err)
+	if m.background, err = temporal.ParseBackground(text); err != nil {
+		return fmt.Errorf("%s: %w", model.CatalogBackgroundFile, err)
 	}
-	m.horizons = NewHorizons(m.manifest)
+	m.horizons = temporal.NewHorizons(m.manifest)
 	return nil
 }
 
@@ -115,8 +87,8 @@ func (m *Model) checkManifest() error {
 		CheckQuestion(c.Magnitude, c.HorizonDays, c.Region.Mc),
 		CheckWindow(c.Window),
 		c.Rate.ETAS.Check(),
-		checkStack("stack", c.Stack, InputCount),
-		checkStack("rate_stack", c.RateStack, InputTrees),
+		checkStack("stack", c.Stack, temporal.InputCount),
+		checkStack("rate_stack", c.RateStack, temporal.InputTrees),
 		checkStack("x6", c.X6, 1),
 	)
 }
@@ -159,15 +131,11 @@ func (m *Model) Name() string { return m.name }
 // Manifest returns the bundle's manifest, which must not be changed.
 func (m *Model) Manifest() *model.CatalogManifest { return m.manifest }
 
-// Region returns the events that the model takes. It has no end date.
+// Region returns the selection of events that the model takes. It has no end date.
 func (m *Model) Region() catalog.Region {
 	r := m.manifest.Region
-	return catalog.Region{Box: (*catalog.Box)(r.Box), Circle: (*catalog.Circle)(r.Circle), Mc: r.Mc, From: r.From}
-}
-
-// ManifestRegion is the inverse of [Model.Region].
-func ManifestRegion(r catalog.Region) model.CatalogRegion {
-	return model.CatalogRegion{Box: (*model.CatalogBox)(r.Box), Circle: (*model.CatalogCircle)(r.Circle), Mc: r.Mc, From: r.From}
+	r.To = time.Time{}
+	return r
 }
 
 // Contributions returns the exact SHAP value, in log-odds, of each of the

@@ -57,7 +57,7 @@ func TestAnyArrivalOrderOfRevisionsGivesTheSameFinalForecast(t *testing.T) {
 
 		versions = append(versions, versions[:100]...) // some come twice
 		rng.Shuffle(len(versions), func(i, j int) { versions[i], versions[j] = versions[j], versions[i] })
-		r := forecast.NewRegion("test", m)
+		r := forecast.NewRegion(m)
 		for piece := range slices.Chunk(versions, 5+rng.IntN(40)) {
 			apply(t, r, batch(piece...), now)
 		}
@@ -71,7 +71,7 @@ func TestForecastsDoNotDependOnBatchSizeOrOnTheOrderWithinOne(t *testing.T) {
 	m, events := chile(t), simulated(t, 2020, 2024)
 	want := text(t, replay(t, forecast.Replay{Events: true}, m, batch(events...)))
 	for _, size := range []int{1, 7, len(events)} {
-		r := forecast.NewRegion("test", m)
+		r := forecast.NewRegion(m)
 		var got []wire.CatalogPrediction
 		for piece := range slices.Chunk(events, size) {
 			newestFirst := slices.Clone(piece)
@@ -142,9 +142,9 @@ func TestAnUndatedRevisionToAnEarlierTimeWinsWithinOneBatch(t *testing.T) {
 }
 
 func TestApplyReportsARefusedEventAndKeepsTheRest(t *testing.T) {
-	r := forecast.NewRegion("test", chile(t))
+	r := forecast.NewRegion(chile(t))
 	err := r.Apply(batch(quake("good", date(2030), 5), quake("bad", date(2031), 50)), now, nil)
-	if s := r.Status(); err == nil || !strings.Contains(err.Error(), "bad") || s.Events != 1 || !s.Clock.Equal(date(2030)) {
+	if s := latest(t, r); err == nil || !strings.Contains(err.Error(), "bad") || s.Events != 1 || !s.Time.Equal(date(2030)) {
 		t.Errorf("error %v, status %s", err, text(t, s))
 	}
 }

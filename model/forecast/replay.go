@@ -16,16 +16,16 @@ type Replay struct {
 	Events, Midnights bool
 	// Events before From are only history. Zero forecasts from the start.
 	From time.Time
-	// Unexplained leaves the drivers out, which is several times faster.
-	Unexplained bool
+	// SkipDrivers leaves the drivers out, which is several times faster.
+	SkipDrivers bool
 	// Received is the time of issue, which decides what is backfill.
 	Received time.Time
 }
 
-// Run pushes the batch through a new region. A Result at midnight has no Event.
-func (p Replay) Run(ctx context.Context, name string, m *Model, b catalog.Batch, emit func(*Result)) error {
-	r := NewRegion(name, m)
-	r.unexplained = p.Unexplained
+// Run pushes the batch through a new region. It calls emit as [Region.Apply] does.
+func (p Replay) Run(ctx context.Context, m *Model, b catalog.Batch, emit func(*Result)) error {
+	r := NewRegion(m)
+	r.window.skipDrivers = p.SkipDrivers
 	events := inTimeOrder(b.Events)
 	end := Clock(b)
 	// applyThrough applies the events up to t, a few at a time to notice ctx's end.
@@ -56,7 +56,7 @@ func (p Replay) Run(ctx context.Context, name string, m *Model, b catalog.Batch,
 			return err
 		}
 		r.advance(midnight, p.Received)
-		emit(r.forecast(nil))
+		emit(r.forecast(false))
 	}
 	if err := applyThrough(end, onEvent); err != nil {
 		return err
@@ -83,11 +83,11 @@ func Clock(b catalog.Batch) time.Time {
 func (p Replay) firstMidnight(r *Region, pending []catalog.Event, end time.Time) time.Time {
 	ceiling := func(t time.Time) time.Time { return t.Add(oneDay - 1).Truncate(oneDay) }
 	if p.Midnights {
-		if r.store.Len() > 0 {
+		if r.events.Len() > 0 {
 			return ceiling(p.From)
 		}
 		for _, e := range pending {
-			if r.store.Region().Contains(e) {
+			if r.events.Region().Contains(e) {
 				return ceiling(e.Time)
 			}
 		}

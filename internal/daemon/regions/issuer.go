@@ -47,7 +47,7 @@ func loadIssuer(ctx context.Context, r *region) (*issuer, error) {
 	if last.Feed != r.feed.name {
 		last, clock = store.RegionState{Sequence: last.Sequence, Feed: r.feed.name, Alert: last.Alert}, time.Time{}
 	}
-	i := &issuer{region: r, pipeline: forecast.NewRegion(r.name, r.settings.model), state: last, heard: time.Now()}
+	i := &issuer{region: r, pipeline: forecast.NewRegion(r.settings.model), state: last, heard: time.Now()}
 	if err := i.replay(ctx, clock); err != nil {
 		return nil, err
 	}
@@ -76,8 +76,8 @@ func (i *issuer) replay(ctx context.Context, clock time.Time) error {
 		return err
 	}
 	restore(catalog.Batch{Heartbeat: clock})
-	if result, ok := i.pipeline.Latest(); ok {
-		i.latest = result.Prediction
+	if result := i.pipeline.Forecast(); !result.Time.IsZero() {
+		i.latest = result.Message(i.name)
 	}
 	return i.state.CheckBatches(batches)
 }
@@ -86,7 +86,7 @@ func (i *issuer) replay(ctx context.Context, clock time.Time) error {
 // old forecasts, and so was the alert, which only a live forecast can keep raised.
 func (i *issuer) startAfresh(old *wire.CatalogPrediction) {
 	i.state.Score = store.Score{}
-	if result, ok := i.pipeline.Latest(); ok {
+	if result := i.pipeline.Forecast(); !result.Time.IsZero() {
 		i.add(result)
 	}
 	if !isLive(&i.latest) {
@@ -125,7 +125,7 @@ func (i *issuer) newest(n int) []catalog.Event {
 }
 
 func (i *issuer) add(result *forecast.Result) {
-	b, p := i.service.bus, result.Prediction
+	b, p := i.service.bus, result.Message(i.name)
 	message, err := json.Marshal(p)
 	if err != nil {
 		b.Faults.Report("region "+i.name, err)
@@ -135,7 +135,7 @@ func (i *issuer) add(result *forecast.Result) {
 	i.forecasts = append(i.forecasts, message)
 	i.later(func() { b.PublishJSON(b.Subjects.Predictions(wire.Catalog, i.name), message) })
 	if i.settings.Features {
-		head := featuresHead{p.Envelope, p.Region, p.Model, p.EventID}
+		head := wire.CatalogFeatures{Envelope: p.Envelope, Region: p.Region, Model: p.Model, EventID: p.EventID}
 		names, values := result.FeatureNames, slices.Clone(result.Features)
 		i.later(func() { b.PublishFeatures(head, names, values, wire.Catalog, i.name) })
 	}
@@ -163,13 +163,6 @@ func (i *issuer) setAlert(active bool, envelope wire.Envelope, p *wire.CatalogPr
 	i.later(func() { i.service.bus.PublishAlert(alert, wire.Catalog, i.name) })
 }
 
-type featuresHead struct {
-	wire.Envelope
-	Region  string `json:"region"`
-	Model   string `json:"model"`
-	EventID string `json:"event_id"`
-}
-
 func (i *issuer) later(publish func()) { i.outbox = append(i.outbox, publish) }
 
 func (i *issuer) commit(ctx context.Context) error {
@@ -192,8 +185,15 @@ func (i *issuer) commit(ctx context.Context) error {
 func (i *issuer) show() {
 	i.mu.Lock()
 	defer i.mu.Unlock()
-	status, score := i.pipeline.Status(), &i.state.Score
+	now, score := i.pipeline.Forecast().Message(i.name), &i.state.Score
+	status := wire.CatalogStatus{
+		Envelope: now.Envelope, Region: i.name, Model: now.Model, Clock: now.Time,
+		Events: now.Events, Excluded: i.pipeline.Excluded(catalog.NotEarthquake),
+		Scored: score.Closed, LiveSkill: wire.Number(1 - score.Error/score.BaseError),
+	}
 	status.Alert = i.state.Alert
-	status.Scored, status.LiveSkill = score.Closed, wire.Number(1-score.Error/score.BaseError)
+	if skill, ok := i.settings.model.Manifest().DailySkill(); ok {
+		status.HeldOutSkill = wire.Number(skill)
+	}
 	i.view.Store(&view{Report: Report{Status: status, Latest: i.latest}, position: i.state.Position, heard: i.heard, newest: i.newest})
 }

@@ -7,7 +7,7 @@ import (
 
 	"github.com/labquake/streamd/catalog"
 	"github.com/labquake/streamd/model"
-	"github.com/labquake/streamd/model/forecast"
+	"github.com/labquake/streamd/model/forecast/internal/temporal"
 	"github.com/labquake/streamd/model/internal/num"
 	"github.com/labquake/streamd/model/stack"
 )
@@ -95,12 +95,12 @@ type scaled struct {
 // otherQuestions returns the table's questions at each midnight.
 func otherQuestions(m *model.CatalogManifest, s series, points []point) []scaled {
 	var questions []question
-	for _, magnitude := range forecast.TableMagnitudes {
-		for _, days := range forecast.TableDays {
+	for _, magnitude := range temporal.TableMagnitudes {
+		for _, days := range temporal.TableDays {
 			questions = append(questions, s.ask(magnitude, days))
 		}
 	}
-	rates, horizons := forecast.NewRates(m.Rate, m.HorizonDays, &forecast.Background{}), forecast.NewHorizons(m)
+	rates, horizons := temporal.NewRates(m.Rate, m.HorizonDays, &temporal.Background{}), temporal.NewHorizons(m)
 	var rows []scaled
 	for _, p := range points {
 		if !p.midnight {
@@ -108,7 +108,7 @@ func otherQuestions(m *model.CatalogManifest, s series, points []point) []scaled
 		}
 		state := rates.At(s.times[:p.events], s.mags[:p.events], p.day)
 		x, ratios := rates.Inputs(&state), horizons.Ratios(&state)
-		probability := m.RateStack.Predict(x[:forecast.InputTrees])
+		probability := m.RateStack.Predict(x[:temporal.InputTrees])
 		for i, q := range questions {
 			if q.known(p) && q.magnitude >= m.Region.Mc-catalog.Tolerance {
 				weight := midnightWeight(q.days) / float64(len(ratios)) // the horizons share their events
@@ -127,7 +127,7 @@ func fitScaling(rows []scaled) (model.CatalogScaling, error) {
 	cost := func(x []float64) float64 {
 		s, sum := scaling(x), (x[0]*x[0]+x[1]*x[1])/(2*scalingSpread*scalingSpread)
 		for _, r := range rows {
-			sum += r.weight * logLoss(forecast.Scale(s, r.p, r.step, r.ratio), r.happened)
+			sum += r.weight * logLoss(temporal.Scale(s, r.p, r.step, r.ratio), r.happened)
 		}
 		return sum
 	}

@@ -3,6 +3,7 @@ package forecasttrain
 import (
 	"context"
 	"fmt"
+	"math"
 	"slices"
 	"time"
 
@@ -22,10 +23,14 @@ type Evaluation struct {
 	// InSample is true if the model was fitted to some of the period.
 	InSample bool
 
-	model     *forecast.Model
-	data      *Data
+	// McNote is set if the model that is served has another Mc than the one that was scored.
+	McNote string
+
+	// Model is the model that was scored, and Region selects the events that it was given.
+	Model  *forecast.Model
+	Region catalog.Region
+
 	explained [][]float64 // the features of evenly spaced events
-	mcNote    string      // set if the model that is served has another Mc
 }
 
 // Forecast is one forecast and what followed.
@@ -48,18 +53,18 @@ func Evaluate(ctx context.Context, b *model.Bundle, d *Data, from time.Time) (*E
 		return nil, err
 	}
 	c := b.Catalog
-	e := &Evaluation{BaseRate: c.Stack.BaseRate, model: m, data: d}
+	e := &Evaluation{BaseRate: c.Stack.BaseRate, Model: m, Region: d.region}
 	q := d.ask(c.Magnitude, c.HorizonDays)
 	explainEvery := stride(len(d.times)-d.count(catalog.Days(from)), explainedRows)
-	replay := forecast.Replay{Events: true, Midnights: true, From: from, Unexplained: true}
-	err = replay.Run(ctx, b.Name, m, d.batch(), func(r *forecast.Result) {
-		p := point{day: catalog.Days(r.Prediction.Time), events: r.Prediction.Events, midnight: r.Event == nil}
+	replay := forecast.Replay{Events: true, Midnights: true, From: from, SkipDrivers: true}
+	err = replay.Run(ctx, m, d.batch(), func(r *forecast.Result) {
+		p := point{day: catalog.Days(r.Time), events: r.Events, midnight: !r.AtEvent}
 		if r.Features == nil || !q.known(p) {
 			return
 		}
 		e.Forecasts = append(e.Forecasts, Forecast{
-			Day: p.day, Midnight: p.midnight, EventID: r.Prediction.EventID,
-			Served: *r.Prediction.Probability, Trees: *r.Prediction.TreesProbability, Rate: *r.Prediction.RateProbability,
+			Day: p.day, Midnight: p.midnight, EventID: r.Newest.Key(),
+			Served: r.Probability, Trees: r.TreesProbability, Rate: r.RateProbability,
 			X6: r.Features[catalog.FeatureX6], Happened: q.happens(p), Quiet: q.quiet(p),
 		})
 		if !p.midnight && p.events%explainEvery == 0 {
@@ -88,9 +93,20 @@ func UnseenFrom(m *model.CatalogManifest, d *Data) time.Time {
 
 // Standing says in a sentence how far the scores can be trusted.
 func (e *Evaluation) Standing() string {
-	fittedTo := e.model.Manifest().Training.To.Format(time.DateOnly)
+	fittedTo := e.Model.Manifest().Training.To.Format(time.DateOnly)
 	if e.InSample {
-		return "IN SAMPLE: the model was fitted to events up to " + fittedTo + ", so these scores flatter it. `streamd model show` has its held-out scores."
+		return "IN SAMPLE: the model was fitted to events up to " + fittedTo + ", so these scores flatter it. The bundle records its held-out scores."
 	}
 	return "Held out: the model was fitted to none of this period. Its training data ends on " + fittedTo + "."
+}
+
+// Importance returns the mean absolute SHAP value, in log-odds, of each of the model's features.
+func (e *Evaluation) Importance() []float64 {
+	importance := make([]float64, len(e.Model.Manifest().Features))
+	for _, features := range e.explained {
+		for i, shap := range e.Model.Contributions(features) {
+			importance[i] += math.Abs(shap) / float64(len(e.explained))
+		}
+	}
+	return importance
 }

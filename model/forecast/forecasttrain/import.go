@@ -22,7 +22,7 @@ type Imported struct {
 	TrainedTo time.Time
 }
 
-// Import fits the rate model and the stack to d, round trees that stay as they are.
+// Import fits the rate model and the stack to d, around trees that stay as they are.
 func Import(ctx context.Context, d *Data, t Target, in Imported) (*model.Bundle, error) {
 	names, err := in.features()
 	if err != nil {
@@ -54,5 +54,5 @@ func (in Imported) features() ([]string, error) {
 			return all, nil
 		}
 	}
-	return nil, fmt.Errorf("the trees take %d unnamed features, which is no whole set: train them on named columns of `streamd features catalog`", len(names))
+	return nil, fmt.Errorf("%w, and %d unnamed features are not a whole feature set", ErrUnnamedFeatures, len(names))
 }

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/labquake/streamd/model/forecast"
+	"github.com/labquake/streamd/model/forecast/internal/temporal"
 	"github.com/labquake/streamd/model/trees"
 )
 
@@ -36,7 +37,7 @@ func TestImportedTreesEarnWeightOnlyAfterTheirTrainingData(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		if w := b.Catalog.Stack.Terms[forecast.InputTrees].Weight; w > 0 != weighs || b.Catalog.Features[0] != "t_days" {
+		if w := b.Catalog.Stack.Terms[temporal.InputTrees].Weight; w > 0 != weighs || b.Catalog.Features[0] != "t_days" {
 			t.Errorf("trained to %s: the weight is %g, and the first feature %s", trainedTo, w, b.Catalog.Features[0])
 		}
 	}

@@ -2,13 +2,14 @@ package forecasttrain
 
 import (
 	"context"
+	"encoding/json"
 	"fmt"
 	"slices"
 	"time"
 
 	"github.com/labquake/streamd/catalog"
 	"github.com/labquake/streamd/model"
-	"github.com/labquake/streamd/model/forecast"
+	"github.com/labquake/streamd/model/forecast/internal/temporal"
 	"github.com/labquake/streamd/model/internal/num"
 	"github.com/labquake/streamd/model/stack"
 	"github.com/labquake/streamd/model/trees"
@@ -73,21 +74,29 @@ func (r *recipe) fit(ctx context.Context, d *Data, progress model.Stage) (*model
 	}
 	rows := weigh(slices.Concat(samples[:]...), q.days)
 	m := &model.CatalogManifest{
-		Region: forecast.ManifestRegion(d.region), Magnitude: r.Magnitude, HorizonDays: r.HorizonDays,
+		Region: d.region, Magnitude: r.Magnitude, HorizonDays: r.HorizonDays,
 		Window: r.window, Features: r.features, Rate: final.rate,
 		Stack:     fitStack(rows, final.baseRate, final.terms[:]),
-		RateStack: fitStack(rows, final.baseRate, final.terms[:forecast.InputTrees]),
+		RateStack: fitStack(rows, final.baseRate, final.terms[:temporal.InputTrees]),
 		X6:        fitX6(q, x6.points[:x6.labelled(q)], x6.rows, final.baseRate),
 		Training: model.CatalogTraining{
 			Source: d.source, Events: len(d.times), Trees: r.settings,
 			From: catalog.FromDays(d.times[0]), To: catalog.FromDays(d.end),
 		},
 	}
-	m.Stack.Terms[forecast.InputTrees].Weight /= reach(final.terms[forecast.InputTrees])
+	m.Region.To = time.Time{} // the end of the training data does not end the forecasts
+	m.Stack.Terms[temporal.InputTrees].Weight /= reach(final.terms[temporal.InputTrees])
 	if m.Scaling, err = fitScaling(otherQuestions(m, d.series, table.points[:table.labelled(q)])); err != nil {
 		return nil, fmt.Errorf("fitting the other horizons: %w", err)
 	}
-	return forecast.NewBundle(r.Name, m, final.trees, forecast.NewBackground(m.Rate, d.times, d.mags, d.end))
+	background, err := json.Marshal(temporal.NewBackground(m.Rate, d.times, d.mags, d.end))
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", model.CatalogBackgroundFile, err)
+	}
+	return &model.Bundle{
+		Manifest: model.Manifest{Format: model.FormatVersion, Name: r.Name, Catalog: m},
+		Files:    map[string][]byte{model.CatalogTreesFile: final.trees.Text(), model.CatalogBackgroundFile: background},
+	}, nil
 }
 
 // forwardFold returns the rows of period k+1, from models fitted to the periods
@@ -112,15 +121,15 @@ func (f *fitting) forwardFold(q question, k int) ([]sample, error) {
 		if p.day <= past.end {
 			continue
 		}
-		x := make([]float64, forecast.InputCount)
+		x := make([]float64, temporal.InputCount)
 		for j, term := range s.terms {
 			// Not held to the fold's range: a great earthquake, cut down to
 			// it, would seem to call for large weights.
 			x[j] = s.inputs[i][j] - term.Mean
 		}
-		x[forecast.InputTrees] /= reach(s.terms[forecast.InputTrees])
+		x[temporal.InputTrees] /= reach(s.terms[temporal.InputTrees])
 		if p.day <= f.treesSeen {
-			x[forecast.InputTrees] = 0
+			x[temporal.InputTrees] = 0
 		}
 		samples = append(samples, sample{stack.Observation{X: x, Offset: num.Logit(s.baseRate), Happened: q.happens(p)}, p.midnight})
 	}
@@ -137,13 +146,13 @@ func (t *table) check(q question) error {
 	d, until := t.events(q, 0), catalog.FromDays(q.end).Format(time.DateOnly)
 	switch {
 	case len(d.Y) < minFitRows:
-		return fmt.Errorf("only %d events up to %s have a full window and a closed horizon, and fitting needs %d: use more events or a shorter --horizon", len(d.Y), until, minFitRows)
+		return fmt.Errorf("%w: only %d events up to %s have a full window and a closed horizon, and fitting needs %d", ErrTooShort, len(d.Y), until, minFitRows)
 	case q.end-q.days-t.points[0].day < minFitDays:
-		return fmt.Errorf("up to %s, under %d days have a full window and a closed horizon, too few for a base rate: use a longer catalogue", until, minFitDays)
+		return fmt.Errorf("%w: up to %s, under %d days have a full window and a closed horizon, too few for a base rate", ErrTooShort, until, minFitDays)
 	case !slices.Contains(d.Y, 1):
-		return fmt.Errorf("up to %s, no event is followed by M%g+ within %g days, so there is nothing to learn: lower --magnitude or lengthen --horizon", until, q.magnitude, q.days)
+		return fmt.Errorf("%w: up to %s, no event is followed by M%g+ within %g days, so there is nothing to learn", ErrNeverHappens, until, q.magnitude, q.days)
 	case !slices.Contains(d.Y, 0):
-		return fmt.Errorf("up to %s, every event is followed by M%g+ within %g days, so there is nothing to learn: raise --magnitude, shorten --horizon or narrow the region", until, q.magnitude, q.days)
+		return fmt.Errorf("%w: up to %s, every event is followed by M%g+ within %g days, so there is nothing to learn", ErrAlwaysHappens, until, q.magnitude, q.days)
 	}
 	return nil
 }

@@ -27,7 +27,7 @@ func (c Config) split(d *Data) (s split, err error) {
 	s.scored, s.served = d, d
 	if c.EstimateMc {
 		if s.served, err = d.complete(len(d.times)); err != nil {
-			return s, fmt.Errorf("%w; give --mc", err)
+			return s, fmt.Errorf("%w: %w", ErrNoMc, err)
 		}
 	}
 	// The validation part is the smallest, and loses a window to its gap.
@@ -38,15 +38,15 @@ func (c Config) split(d *Data) (s split, err error) {
 	}
 	if c.EstimateMc {
 		if s.scored, err = d.complete(boundary); err != nil {
-			return s, fmt.Errorf("before the test period, %w; give --mc", err)
+			return s, fmt.Errorf("%w before the test period: %w", ErrNoMc, err)
 		}
 	}
 	last, mc := d.times[boundary-1], s.scored.region.Mc
 	before := s.scored.count(last)
 	if after := len(s.scored.times) - before; before < int(needBefore) || after <= gap || c.Magnitude < mc-catalog.Tolerance {
-		return s, fmt.Errorf("the test period starts on %s, and Mc is %g before it: that leaves %d events to fit to and %d to test on, "+
-			"where a test needs %d, %d and a --magnitude of Mc or more; give --mc, or --from to leave out the years of a poorer network",
-			catalog.FromDays(last).Format(time.DateOnly), mc, before, after, int(needBefore), gap+1)
+		return s, fmt.Errorf("%w: the test period starts on %s, and Mc is %g before it: that leaves %d events to fit to and %d to test on, "+
+			"where a test needs %d, %d and a target magnitude of Mc or more",
+			ErrNoMc, catalog.FromDays(last).Format(time.DateOnly), mc, before, after, int(needBefore), gap+1)
 	}
 	s.fitted = &Data{source: d.source, region: s.scored.region, series: s.scored.head(before)}
 	s.testFrom = catalog.FromDays(s.scored.times[before+gap])

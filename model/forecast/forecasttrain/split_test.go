@@ -2,6 +2,7 @@ package forecasttrain
 
 import (
 	"bytes"
+	"errors"
 	"reflect"
 	"slices"
 	"strings"
@@ -38,7 +39,7 @@ func TestTheTestPeriodsMagnitudesChangeNothingInTheModelScored(t *testing.T) {
 
 	want := train(t, dataOf(t, anyMagnitude, events), estimating())
 	got := train(t, dataOf(t, anyMagnitude, changed), estimating())
-	was, is := want.HeldOut.model, got.HeldOut.model
+	was, is := want.HeldOut.Model, got.HeldOut.Model
 	if !reflect.DeepEqual(was.Manifest(), is.Manifest()) {
 		t.Errorf("the model scored was\n%+v\nand is\n%+v", was.Manifest(), is.Manifest())
 	}
@@ -75,7 +76,7 @@ func TestTheTestPeriodsMagnitudesChangeNothingInTheModelScored(t *testing.T) {
 func TestSplitSaysWhenTheEarlierMcLeavesNoTest(t *testing.T) {
 	events := simulate(t, 2000, 2020, func(c *sim.CatalogConfig) { c.ETAS.K = 0 })
 	_, err := estimating().split(dataOf(t, anyMagnitude, raised(events, len(events)*7/10, len(events), -2)))
-	if err == nil || !strings.Contains(err.Error(), "give --mc") {
+	if !errors.Is(err, ErrNoMc) {
 		t.Errorf("got %v", err)
 	}
 }

@@ -5,7 +5,7 @@ import (
 	"slices"
 
 	"github.com/labquake/streamd/catalog"
-	"github.com/labquake/streamd/model/forecast"
+	"github.com/labquake/streamd/model/forecast/internal/temporal"
 	"github.com/labquake/streamd/model/rate"
 	"github.com/labquake/streamd/model/stack"
 	"github.com/labquake/streamd/model/trees"
@@ -21,14 +21,14 @@ const (
 )
 
 // inputs are the stack's, at one point.
-type inputs = [forecast.InputCount]float64
+type inputs = [temporal.InputCount]float64
 
 // stage is the stack's inputs as fitted to the series up to some day.
 type stage struct {
 	rate     rate.Model
 	trees    *trees.Model
 	baseRate float64
-	terms    [forecast.InputCount]stack.Term // with no weights yet
+	terms    [temporal.InputCount]stack.Term // with no weights yet
 	// inputs has one entry for each of the table's points, up to a later day.
 	inputs []inputs
 }
@@ -44,15 +44,15 @@ func (f *fitting) newStage(q question, whole series, n int) (*stage, error) {
 	if s.trees, err = f.fitTrees(f.table.events(q, 0)); err != nil {
 		return nil, err
 	}
-	rates := forecast.NewRates(s.rate, q.days, &forecast.Background{})
+	rates := temporal.NewRates(s.rate, q.days, &temporal.Background{})
 	s.inputs = make([]inputs, n)
 	for i, p := range f.table.points[:n] {
 		state := rates.At(whole.times[:p.events], whole.mags[:p.events], p.day)
 		s.inputs[i] = rates.Inputs(&state)
 		if i > 0 && p.events == f.table.points[i-1].events {
-			s.inputs[i][forecast.InputTrees] = s.inputs[i-1][forecast.InputTrees]
+			s.inputs[i][temporal.InputTrees] = s.inputs[i-1][temporal.InputTrees]
 		} else {
-			s.inputs[i][forecast.InputTrees] = s.trees.Margin(f.table.rows[i])
+			s.inputs[i][temporal.InputTrees] = s.trees.Margin(f.table.rows[i])
 		}
 	}
 	fitted := f.table.points[:f.table.labelled(q)]

@@ -74,7 +74,7 @@ func Train(ctx context.Context, d *Data, c Config) (*Trained, error) {
 		return nil, err
 	}
 	final.Catalog.HeldOut = heldOut.Scores
-	heldOut.mcNote = final.Catalog.McNote()
+	heldOut.McNote = final.Catalog.McNote()
 	return &Trained{Bundle: final, HeldOut: heldOut}, nil
 }
 
@@ -92,7 +92,7 @@ func (c Config) check() error {
 
 func (t Target) check(d *Data, events int) error {
 	if n := len(d.times); n < events {
-		return fmt.Errorf("the region has %d events of M%g+ and needs %d: widen it, lower --mc or use a smaller --window", n, d.region.Mc, events)
+		return fmt.Errorf("%w: the region has %d of M%g+ and needs %d", ErrTooFewEvents, n, d.region.Mc, events)
 	}
 	return forecast.CheckQuestion(t.Magnitude, t.HorizonDays, d.region.Mc)
 }
@@ -161,8 +161,8 @@ func coarseTrial(ctx context.Context, d *Data, c Config, window int, names []str
 		return nil, err
 	}
 	if len(t.valid.Y) == 0 {
-		return nil, fmt.Errorf("the validation events, up to %s, all fall within one horizon of %g days: use a longer catalogue or a shorter --horizon",
-			catalog.FromDays(d.end).Format(time.DateOnly), c.HorizonDays)
+		return nil, fmt.Errorf("%w: the validation events, up to %s, all fall within one horizon of %g days",
+			ErrTooShort, catalog.FromDays(d.end).Format(time.DateOnly), c.HorizonDays)
 	}
 	start := cautious
 	start.Set, start.Seed = c.Set, c.Seed

@@ -1,7 +1,6 @@
 package forecasttrain
 
 import (
-	"bytes"
 	"context"
 	"errors"
 	"math"
@@ -110,16 +109,16 @@ func TestRecentEventsYearsAfterTheBundleGiveNearlyTheWholeHistorysForecast(t *te
 		t.Fatal(err)
 	}
 	between := func(from, to time.Time) float64 {
-		r := forecast.NewRegion("test", m)
+		r := forecast.NewRegion(m)
 		outside := func(e catalog.Event) bool { return e.Time.Before(from) || e.Time.After(to) }
 		if err := r.Apply(catalog.Batch{Events: slices.DeleteFunc(slices.Clone(events), outside), Heartbeat: to}, to, nil); err != nil {
 			t.Fatal(err)
 		}
-		result, _ := r.Latest()
-		if result.Prediction.Probability == nil {
+		result := r.Forecast()
+		if !result.Ready {
 			t.Fatalf("still warming on %s", to)
 		}
-		return *result.Prediction.Probability
+		return result.Probability
 	}
 	var differences []float64
 	for y := 2012; y <= 2020; y++ {
@@ -203,13 +202,13 @@ func TestCentralChileOnThePapersSplit(t *testing.T) {
 func TestTrainSaysWhatItLacks(t *testing.T) {
 	d := dataOf(t, anyM4, simulate(t, 2000, 2010, nil))
 	for want, change := range map[string]func(*Config){
-		"use a smaller --window":    func(c *Config) { c.Windows = []int{1000} },
+		"too few events":            func(c *Config) { c.Windows = []int{1000} },
 		"the window is 3 events":    func(c *Config) { c.Windows = []int{50, 3} },
 		"must be from Mc":           func(c *Config) { c.Magnitude = 3 },
 		"the horizon is NaN":        func(c *Config) { c.HorizonDays = math.NaN() },
 		"no event is followed by":   func(c *Config) { c.Magnitude = 9.5 },
 		"every event is followed":   func(c *Config) { c.Magnitude, c.HorizonDays = 4, 200 },
-		"or a shorter --horizon":    func(c *Config) { c.HorizonDays = 3000 },
+		"too short for the horizon": func(c *Config) { c.HorizonDays = 3000 },
 		`unknown feature set "mel"`: func(c *Config) { c.Set = "mel" },
 	} {
 		c := defaultConfig()
@@ -228,22 +227,5 @@ func TestTrainSaysWhatItLacks(t *testing.T) {
 	cancel()
 	if _, err := Train(ctx, d, defaultConfig()); !errors.Is(err, context.Canceled) {
 		t.Errorf("got %v after an interrupt", err)
-	}
-}
-
-func TestReportHoldsEveryChart(t *testing.T) {
-	events, trained := clustered(t)
-	page, err := trained.HeldOut.Report(catalog.Batch{Events: events})
-	if err != nil {
-		t.Fatal(err)
-	}
-	var html bytes.Buffer
-	if err := page.Write(&html); err != nil {
-		t.Fatal(err)
-	}
-	for _, want := range []string{"Magnitude and frequency", "ROC, per day", "Reliability", "Importance", "Probability of M5", model.ForecastCaveat, trained.HeldOut.Scores.PerDay.Served.AUC.String()} {
-		if !strings.Contains(html.String(), want) {
-			t.Errorf("the page lacks %q", want)
-		}
 	}
 }

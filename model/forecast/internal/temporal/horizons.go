@@ -1,4 +1,4 @@
-package forecast
+package temporal
 
 import (
 	"math"
@@ -6,7 +6,6 @@ import (
 	"github.com/labquake/streamd/catalog"
 	"github.com/labquake/streamd/model"
 	"github.com/labquake/streamd/model/rate"
-	"github.com/labquake/streamd/wire"
 )
 
 // The other questions that every forecast answers.
@@ -55,20 +54,26 @@ func Scale(s model.CatalogScaling, p, step, ratio float64) float64 {
 	return -math.Expm1(math.Exp(exponent) * math.Log1p(-p))
 }
 
-// fill answers the table's questions, but for magnitudes under Mc, of which the
-// region knows nothing.
-func (h *Horizons) fill(message *wire.CatalogPrediction, p float64, s *rate.State) {
-	keys := [len(TableMagnitudes)][len(TableDays)]**float64{
-		{&message.M5Day1, &message.M5Day7, &message.M5Day15, &message.M5Day30},
-		{&message.M6Day1, &message.M6Day7, &message.M6Day15, &message.M6Day30},
-	}
-	ratios := h.Ratios(s)
+// Table holds a probability for each of TableMagnitudes within each of TableDays.
+type Table = [len(TableMagnitudes)][len(TableDays)]float64
+
+// UnknownTable returns a table of NaN.
+func UnknownTable() Table {
+	nan := math.NaN()
+	return Table{{nan, nan, nan, nan}, {nan, nan, nan, nan}}
+}
+
+// Table carries the forecast p to the table's questions. Those about magnitudes
+// under Mc stay NaN, because the region knows nothing of them.
+func (h *Horizons) Table(p float64, s *rate.State) Table {
+	table, ratios := UnknownTable(), h.Ratios(s)
 	for i, magnitude := range TableMagnitudes {
 		if magnitude < h.manifest.Region.Mc-catalog.Tolerance {
 			continue
 		}
 		for j, ratio := range ratios {
-			*keys[i][j] = wire.Number(Scale(h.manifest.Scaling, p, magnitude-h.manifest.Magnitude, ratio))
+			table[i][j] = Scale(h.manifest.Scaling, p, magnitude-h.manifest.Magnitude, ratio)
 		}
 	}
+	return table
 }

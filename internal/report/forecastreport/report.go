@@ -1,4 +1,5 @@
-package forecasttrain
+// Package forecastreport draws the scores of a forecast model as a page of charts.
+package forecastreport
 
 import (
 	"fmt"
@@ -11,43 +12,46 @@ import (
 	"github.com/labquake/streamd/catalog"
 	"github.com/labquake/streamd/internal/report"
 	"github.com/labquake/streamd/model"
+	"github.com/labquake/streamd/model/forecast/forecasttrain"
 )
 
 // reliabilityGroups is how many equal groups of days the reliability chart has.
 const reliabilityGroups = 10
 
+type scored = forecasttrain.Forecast
+
 // predictor is a forecast that the charts compare.
 type predictor struct {
 	name  string
-	value func(Forecast) float64
+	value func(scored) float64
 }
 
 var (
 	probabilities = []predictor{
-		{"served", func(f Forecast) float64 { return f.Served }},
-		{"trees", func(f Forecast) float64 { return f.Trees }},
-		{"rate model", func(f Forecast) float64 { return f.Rate }},
+		{"served", func(f scored) float64 { return f.Served }},
+		{"trees", func(f scored) float64 { return f.Trees }},
+		{"rate model", func(f scored) float64 { return f.Rate }},
 	}
-	x6Alone = predictor{"x6 alone", func(f Forecast) float64 { return f.X6 }}
+	x6Alone = predictor{"x6 alone", func(f scored) float64 { return f.X6 }}
 )
 
-// Report returns a page of the scores and their charts. b is the whole
+// Page returns a page of the scores and their charts. b is the whole
 // catalogue, which also holds the events under Mc.
-func (e *Evaluation) Report(b catalog.Batch) (*report.Page, error) {
-	region := e.data.region
+func Page(e *forecasttrain.Evaluation, b catalog.Batch) (*report.Page, error) {
+	region := e.Region
 	region.Mc = catalog.MinMagnitude
 	all, err := catalog.Load(region, b.Events)
 	if err != nil {
 		return nil, err
 	}
-	m, s := e.model.Manifest(), e.Scores
-	days, events := e.only(true), e.only(false)
+	m, s := e.Model.Manifest(), e.Scores
+	days, events := issuedAt(e, true), issuedAt(e, false)
 
-	p := report.NewPage("Forecast model "+e.model.Name(), fmt.Sprintf("%s; %s; scored from %s to %s",
+	p := report.NewPage("Forecast model "+e.Model.Name(), fmt.Sprintf("%s; %s; scored from %s to %s",
 		m.Question(), m.Region, s.From.Format(time.DateOnly), s.To.Format(time.DateOnly)))
 	p.Note(model.ForecastCaveat + " " + e.Standing())
-	if e.mcNote != "" {
-		p.Note(e.mcNote)
+	if e.McNote != "" {
+		p.Note(e.McNote)
 	}
 	p.Facts(
 		headline("Brier skill per day", s.PerDay.Served.BrierSkill),
@@ -56,9 +60,9 @@ func (e *Evaluation) Report(b catalog.Batch) (*report.Page, error) {
 		report.Fact{Label: "Base rate", Value: report.Number(e.BaseRate, 3)},
 	)
 	p.Section("Forecasts")
-	p.Charts(e.timeChart())
+	p.Charts(timeChart(e, all))
 	p.Charts(rocChart("ROC, per day", days), rocChart("ROC, per event", events))
-	p.Charts(reliabilityChart(days), e.importanceChart())
+	p.Charts(reliabilityChart(days), report.NewBars("Importance of the trees' features", "mean |SHAP|, in log-odds", m.Features, e.Importance()))
 	p.Section("Scores")
 	p.Text("Brackets hold 95% block-bootstrap intervals. Skill and gain are against the base rate: 0 is no better, and less is worse. " +
 		"Scores per event are dominated by aftershocks; those per day say how the forecast does on any day.")
@@ -84,11 +88,11 @@ func headline(label string, e *model.Estimate) report.Fact {
 	return report.Fact{Label: fmt.Sprintf("%s (%.2f to %.2f)", label, e.Low, e.High), Value: report.Number(e.Value, 3)}
 }
 
-func (e *Evaluation) only(midnight bool) []Forecast {
-	return slices.DeleteFunc(slices.Clone(e.Forecasts), func(f Forecast) bool { return f.Midnight != midnight })
+func issuedAt(e *forecasttrain.Evaluation, midnight bool) []scored {
+	return slices.DeleteFunc(slices.Clone(e.Forecasts), func(f scored) bool { return f.Midnight != midnight })
 }
 
-func column(forecasts []Forecast, value func(Forecast) float64) []float64 {
+func column(forecasts []scored, value func(scored) float64) []float64 {
 	values := make([]float64, len(forecasts))
 	for i, f := range forecasts {
 		values[i] = value(f)
@@ -96,13 +100,13 @@ func column(forecasts []Forecast, value func(Forecast) float64) []float64 {
 	return values
 }
 
-func (e *Evaluation) timeChart() *report.Chart {
-	m := e.model.Manifest()
-	days := column(e.Forecasts, func(f Forecast) float64 { return f.Day })
+func timeChart(e *forecasttrain.Evaluation, all *catalog.Store) *report.Chart {
+	m := e.Model.Manifest()
+	days := column(e.Forecasts, func(f scored) float64 { return f.Day })
 	first, last := days[0], days[len(days)-1]
 	var large []float64
-	for _, i := range e.data.ask(m.Magnitude, m.HorizonDays).positions {
-		if day := e.data.times[i]; day >= first && day <= last {
+	for i, day := range all.Times() {
+		if all.Mags()[i] >= m.Magnitude-catalog.Tolerance && day >= first && day <= last {
 			large = append(large, day)
 		}
 	}
@@ -116,9 +120,12 @@ func unitChart(title, x, y string) *report.Chart {
 	return report.NewChart(title, report.Axis{Label: x, Max: 1}, report.Axis{Label: y, Max: 1})
 }
 
-var diagonal = []float64{0, 1}
+var (
+	diagonal  = []float64{0, 1}
+	indicator = map[bool]float64{false: 0, true: 1}
+)
 
-func rocChart(title string, forecasts []Forecast) *report.Chart {
+func rocChart(title string, forecasts []scored) *report.Chart {
 	c := unitChart(title, "false positive rate", "true positive rate")
 	c.Caption = "Where the trees have little weight, the rate model's curve covers the served one."
 	for _, p := range append(slices.Clip(probabilities), x6Alone) {
@@ -133,11 +140,11 @@ func rocChart(title string, forecasts []Forecast) *report.Chart {
 	return c.Guide("chance", diagonal, diagonal)
 }
 
-func reliabilityChart(days []Forecast) *report.Chart {
+func reliabilityChart(days []scored) *report.Chart {
 	c := unitChart("Reliability, per day", "forecast probability", "share followed by an event")
 	c.Caption = "The days are sorted by forecast into ten equal groups. A forecast that can be trusted lies on the diagonal."
 	for _, p := range probabilities {
-		values, outcomes := column(days, p.value), column(days, func(f Forecast) float64 { return indicator(f.Happened) })
+		values, outcomes := column(days, p.value), column(days, func(f scored) float64 { return indicator[f.Happened] })
 		stat.SortWeighted(values, outcomes)
 		var forecast, observed []float64
 		for g := range reliabilityGroups {
@@ -147,17 +154,6 @@ func reliabilityChart(days []Forecast) *report.Chart {
 		c.Line(p.name, forecast, observed)
 	}
 	return c.Guide("ideal", diagonal, diagonal)
-}
-
-func (e *Evaluation) importanceChart() *report.Chart {
-	names := e.model.Manifest().Features
-	importance := make([]float64, len(names))
-	for _, features := range e.explained {
-		for i, shap := range e.model.Contributions(features) {
-			importance[i] += math.Abs(shap) / float64(len(e.explained))
-		}
-	}
-	return report.NewBars("Importance of the trees' features", "mean |SHAP|, in log-odds", names, importance)
 }
 
 func frequencyChart(mags []float64, mc float64) *report.Chart {

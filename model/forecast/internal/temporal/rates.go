@@ -1,4 +1,6 @@
-package forecast
+// Package temporal follows the temporal ETAS model and the Omori score along a series of
+// events. Forecasting and training share it.
+package temporal
 
 import (
 	"math"
@@ -6,6 +8,14 @@ import (
 	"sort"
 
 	"github.com/labquake/streamd/model/rate"
+)
+
+// The places of the stack's inputs. The rate stack takes those before InputTrees.
+const (
+	InputETAS = iota
+	InputOmori
+	InputTrees
+	InputCount
 )
 
 // omoriFloor keeps the score's logarithm finite through years of silence.
@@ -37,8 +47,8 @@ func NewRates(m rate.Model, horizonDays float64, background *Background) *Rates 
 	return &Rates{model: m, horizon: m.Horizon(horizonDays), background: background, spare: map[float64]*block{}}
 }
 
-// invalidate says that the series has changed from position on.
-func (r *Rates) invalidate(position int) {
+// Invalidate says that the series has changed from position on.
+func (r *Rates) Invalidate(position int) {
 	if position >= r.added {
 		return
 	}
@@ -120,9 +130,9 @@ func (r *Rates) Inputs(s *rate.State) [InputCount]float64 {
 	}
 }
 
-// carriedShare returns how much of the Omori score of s, the state on the given
+// CarriedShare returns how much of the Omori score of s, the state on the given
 // day, comes from the background and not from the series, which starts at first.
-func (r *Rates) carriedShare(s *rate.State, first, day float64) float64 {
+func (r *Rates) CarriedShare(s *rate.State, first, day float64) float64 {
 	carried := r.background.stateAt(first)
 	carried.Advance(day)
 	return r.horizon.Omori(&carried) / (r.horizon.Omori(s) + omoriFloor)

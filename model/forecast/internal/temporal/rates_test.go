@@ -1,4 +1,4 @@
-package forecast
+package temporal
 
 import (
 	"math"
@@ -27,7 +27,7 @@ func TestRatesAfterChangesEqualThoseOfTheFinalSeries(t *testing.T) {
 		default:
 			times, mags = slices.Delete(times, i, i+1), slices.Delete(mags, i, i+1)
 		}
-		if followed.invalidate(i); step%2 == 0 {
+		if followed.Invalidate(i); step%2 == 0 {
 			followed.At(times, mags, 0)
 		}
 	}

@@ -41,7 +41,7 @@ func TestWarmingEndsWhenTheHistorySupportsANumber(t *testing.T) {
 	} {
 		r := restored(t, chile(t), c.batch)
 		p := latest(t, r)
-		if warm := p.Status == wire.OK; warm != c.warm || r.Status().Status != p.Status || warm == strings.Contains(p.Hint, "more history") {
+		if warm := p.Status == wire.OK; warm != c.warm || r.Forecast().Ready != warm || warm == strings.Contains(p.Hint, "more history") {
 			t.Errorf("%s: %s", name, text(t, p))
 		}
 		if (p.Probability != nil) != c.warm || (p.M6Day30 != nil) != c.warm || (p.TreesProbability != nil) != c.trees || (p.Driver1 != "") != c.trees {
@@ -72,7 +72,7 @@ func TestAnswersAreNeverOutOfOrder(t *testing.T) {
 	events := append(simulated(t, 2026, 2030), quake("great", date(2029), 9))
 	for _, question := range [][2]float64{{5, 15}, {4.5, 3}, {5.5, 10}, {6, 30}, {7, 365}} {
 		m := edited(t, func(b *model.Bundle) { b.Catalog.Magnitude, b.Catalog.HorizonDays = question[0], question[1] })
-		for _, p := range replay(t, forecast.Replay{Events: true, Midnights: true, From: date(2028), Unexplained: true}, m, batch(events...)) {
+		for _, p := range replay(t, forecast.Replay{Events: true, Midnights: true, From: date(2028), SkipDrivers: true}, m, batch(events...)) {
 			answers := []answer{
 				{p.Magnitude, p.HorizonDays, *p.Probability},
 				{5, 1, *p.M5Day1}, {5, 7, *p.M5Day7}, {5, 15, *p.M5Day15}, {5, 30, *p.M5Day30},
@@ -98,12 +98,12 @@ func TestNothingIsSaidOfMagnitudesUnderMc(t *testing.T) {
 
 func TestDriversAreTheLargestContributions(t *testing.T) {
 	m := chile(t)
-	result, _ := restored(t, m, batch(simulated(t, 2026, 2030)...)).Latest()
+	result := restored(t, m, batch(simulated(t, 2026, 2030)...)).Forecast()
 	weight := map[string]float64{}
 	for i, shap := range m.Contributions(result.Features) {
 		weight[m.Manifest().Features[i]] = math.Abs(shap)
 	}
-	for _, driver := range []string{result.Prediction.Driver1, result.Prediction.Driver2, result.Prediction.Driver3} {
+	for _, driver := range result.Drivers {
 		if !slices.Contains(result.FeatureNames, driver) {
 			t.Fatalf("driver %q is no feature", driver)
 		}

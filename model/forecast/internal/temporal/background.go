@@ -1,4 +1,4 @@
-package forecast
+package temporal
 
 import (
 	"encoding/json"
@@ -72,7 +72,8 @@ func typical(months []rate.Productivity) rate.Productivity {
 	return rate.Productivity{Omori: omori[len(omori)/2], ETAS: etas[len(etas)/2]}
 }
 
-func parseBackground(data []byte) (*Background, error) {
+// ParseBackground reads and checks a background in JSON.
+func ParseBackground(data []byte) (*Background, error) {
 	b := &Background{}
 	if err := json.Unmarshal(data, b); err != nil {
 		return nil, err
@@ -86,18 +87,18 @@ func parseBackground(data []byte) (*Background, error) {
 		return nil, errors.New("a productivity is negative or too large")
 	}
 	if math.Abs(b.Start) > furthestDay || len(b.Months) > monthsCarried {
-		return nil, fmt.Errorf("%d months from day %g are no catalogue's", len(b.Months), b.Start)
+		return nil, fmt.Errorf("invalid background: %d months from day %g", len(b.Months), b.Start)
 	}
 	return b, nil
 }
 
-// precedes reports whether the background says anything of the time before day.
-func (b *Background) precedes(day float64) bool { return len(b.Months) > 0 && day > b.Start }
+// Precedes reports whether the background says anything of the time before day.
+func (b *Background) Precedes(day float64) bool { return len(b.Months) > 0 && day > b.Start }
 
 // stateAt returns the rate state just before day.
 func (b *Background) stateAt(day float64) rate.State {
 	var s rate.State
-	if !b.precedes(day) {
+	if !b.Precedes(day) {
 		return s
 	}
 	from := b.Start

@@ -1,0 +1,75 @@
+package forecast
+
+import (
+	"math"
+
+	"github.com/labquake/streamd/catalog"
+	"github.com/labquake/streamd/model/internal/num"
+)
+
+// window holds what the trees make of a region's newest events. It does not depend on the clock.
+type window struct {
+	model     *Model
+	extractor *Extractor
+	// skipDrivers leaves out the drivers, which cost more than the rest of a forecast.
+	skipDrivers bool
+
+	upToDate bool
+	features []float64 // nil until the window is full
+	margin   float64   // the trees' answer, in log-odds
+	drivers  [3]string
+}
+
+func newWindow(m *Model) window {
+	c, columns := m.manifest, append([]int{featureBPositive}, m.columns...)
+	return window{model: m, extractor: NewExtractor(c.Window, c.Region.Mc, columns, m.background.Tallies)}
+}
+
+// invalidate says that the events have changed from position on.
+func (w *window) invalidate(position int) {
+	w.extractor.ssf.Invalidate(position)
+	w.upToDate = false
+}
+
+// update reads the events again if they have changed.
+func (w *window) update(events *catalog.Store) {
+	if w.upToDate {
+		return
+	}
+	w.upToDate, w.features = true, w.extractor.Row(events.Times(), events.Mags())
+	if w.features == nil {
+		return
+	}
+	w.margin = w.model.trees.Margin(num.Pick(nil, w.features, w.model.columns))
+	if !w.skipDrivers {
+		w.drivers = w.model.drivers(w.features)
+	}
+}
+
+// describe sets the parts of a result that come from the window.
+func (w *window) describe(result *Result) {
+	if w.features == nil {
+		return
+	}
+	result.TreesProbability, result.Drivers = num.Sigmoid(w.margin), w.drivers
+	result.BValue, result.BPositive = w.features[catalog.FeatureB], w.features[featureBPositive]
+	result.FeatureNames, result.Features = featureNames[:len(w.features)], w.features
+}
+
+// drivers names the features that move the trees' answer most, either way.
+func (m *Model) drivers(features []float64) (names [3]string) {
+	shap := m.Contributions(features)
+	for rank := range names {
+		best := 0
+		for i, v := range shap {
+			if math.Abs(v) > math.Abs(shap[best]) {
+				best = i
+			}
+		}
+		if shap[best] == 0 {
+			break
+		}
+		names[rank], shap[best] = m.manifest.Features[best], 0
+	}
+	return names
+}
