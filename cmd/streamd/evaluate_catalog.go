@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"time"
 
 	"github.com/labquake/streamd/catalog"
 	"github.com/labquake/streamd/internal/delimited"
@@ -81,7 +80,7 @@ type catalogScoreFlags struct {
 // save writes the files that were asked for.
 func (f *catalogScoreFlags) save(a *app, e *forecasttrain.Evaluation, b catalog.Batch) error {
 	if f.HeldOut != "" {
-		if err := os.WriteFile(f.HeldOut, forecastsCSV(e), 0o644); err != nil {
+		if err := writeForecasts(f.HeldOut, e); err != nil {
 			return err
 		}
 	}
@@ -99,15 +98,18 @@ func (f *catalogScoreFlags) save(a *app, e *forecasttrain.Evaluation, b catalog.
 	return err
 }
 
-func forecastsCSV(e *forecasttrain.Evaluation) []byte {
-	text := []byte("time,kind,event_id,probability,base_rate,trees_probability,rate_probability,x6,quiet,label\n")
-	kind, bit := map[bool]string{false: "event", true: "day"}, map[bool]int{true: 1}
-	for _, f := range e.Forecasts {
-		text = fmt.Appendf(text, "%s,%s,", catalog.FromDays(f.Day).Format(time.RFC3339Nano), kind[f.Midnight])
-		text = fmt.Appendf(delimited.AppendText(text, f.EventID), ",%g,%g,%g,%g,%g,%d,%d\n",
-			f.Served, e.BaseRate, f.Trees, f.Rate, f.X6, bit[f.Quiet], bit[f.Happened])
+func writeForecasts(path string, e *forecasttrain.Evaluation) error {
+	file, err := os.Create(path)
+	if err != nil {
+		return err
 	}
-	return text
+	w := delimited.NewWriter(file, "time", "kind", "event_id", "probability", "base_rate", "trees_probability", "rate_probability", "x6", "quiet", "label")
+	kind, bit := map[bool]string{false: "event", true: "day"}, map[bool]string{false: "0", true: "1"}
+	for _, f := range e.Forecasts {
+		w.Time(catalog.FromDays(f.Day)).Text(kind[f.Midnight], f.EventID)
+		w.Float(f.Served, e.BaseRate, f.Trees, f.Rate, f.X6).Text(bit[f.Quiet], bit[f.Happened]).EndRow()
+	}
+	return errors.Join(w.Flush(), file.Close())
 }
 
 // printCatalogScores prints the same keys for train and evaluate.
