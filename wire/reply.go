@@ -60,7 +60,7 @@ type Event struct {
 
 // HistoryRequest is the optional payload of api.history.
 type HistoryRequest struct {
-	// Limit is the most messages wanted, counted back from the newest.
+	// Limit is the largest number of messages wanted, counted back from the newest.
 	Limit int `json:"limit,omitempty"`
 }
 

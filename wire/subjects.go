@@ -17,6 +17,28 @@ const (
 	Catalog = "catalog"
 )
 
+// The branches under the prefix, as [Subjects.Split] returns them.
+const (
+	BranchSamples     = "samples"
+	BranchFailures    = "failures"
+	BranchStress      = "stress"
+	BranchEvents      = "events"
+	BranchPredictions = "predictions"
+	BranchStatus      = "status"
+	BranchAlerts      = "alerts"
+	BranchFeatures    = "features"
+	BranchMarks       = "marks"
+)
+
+// The requests that [Subjects.API] takes.
+const (
+	RequestStreams = "streams" // answered with [Streams]
+	RequestLatest  = "latest"  // answered with the stream's newest prediction
+	RequestHistory = "history" // takes a [HistoryRequest], and is answered with [History]
+	RequestEvents  = "events"  // answered with [Events]
+	RequestWatch   = "watch"   // asks for a channel's [Scope] messages, and is answered with [Ack]
+)
+
 // Subjects is a subject prefix. Its methods take names that passed CheckName, or wildcards.
 type Subjects string
 
@@ -25,31 +47,31 @@ func (s Subjects) join(branch string, names ...string) string {
 }
 
 // Samples takes a rig and a channel, or a rig alone for interleaved channels.
-func (s Subjects) Samples(names ...string) string { return s.join("samples", names...) }
+func (s Subjects) Samples(names ...string) string { return s.join(BranchSamples, names...) }
 
 // Failures is where a rig marks its failures.
-func (s Subjects) Failures(rig string) string { return s.join("failures", rig) }
+func (s Subjects) Failures(rig string) string { return s.join(BranchFailures, rig) }
 
 // Stress is where a rig sends its shear stress.
-func (s Subjects) Stress(rig string) string { return s.join("stress", rig) }
+func (s Subjects) Stress(rig string) string { return s.join(BranchStress, rig) }
 
 // Events is where a feed sends earthquakes.
-func (s Subjects) Events(feed string) string { return s.join("events", feed) }
+func (s Subjects) Events(feed string) string { return s.join(BranchEvents, feed) }
 
 // Predictions takes a stream's path: Lab, rig and channel; Rig and rig; or Catalog and region.
-func (s Subjects) Predictions(path ...string) string { return s.join("predictions", path...) }
+func (s Subjects) Predictions(path ...string) string { return s.join(BranchPredictions, path...) }
 
 // Status takes a stream's path.
-func (s Subjects) Status(path ...string) string { return s.join("status", path...) }
+func (s Subjects) Status(path ...string) string { return s.join(BranchStatus, path...) }
 
 // Alerts takes a stream's path.
-func (s Subjects) Alerts(path ...string) string { return s.join("alerts", path...) }
+func (s Subjects) Alerts(path ...string) string { return s.join(BranchAlerts, path...) }
 
 // Features takes a stream's path.
-func (s Subjects) Features(path ...string) string { return s.join("features", path...) }
+func (s Subjects) Features(path ...string) string { return s.join(BranchFeatures, path...) }
 
 // Marks is where the daemon tells of a rig's failures.
-func (s Subjects) Marks(rig string) string { return s.join("marks", rig) }
+func (s Subjects) Marks(rig string) string { return s.join(BranchMarks, rig) }
 
 // Scope takes a rig and a channel, whose waveform it carries while someone watches.
 func (s Subjects) Scope(names ...string) string { return s.join("scope", names...) }

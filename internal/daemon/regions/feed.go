@@ -26,8 +26,9 @@ const (
 
 func feedLease(name string) string { return "the feed " + name }
 
-// feed takes one subject's events. Every instance that reads it stores them, and regions ignore the
-// repeats. A queue group favours the member on the sender's server, even a frozen one.
+// feed takes one subject's events. Every instance that reads the subject stores them, and regions
+// ignore the repeats. A queue group would not do: it favours the member on the sender's server,
+// even if that member is frozen.
 type feed struct {
 	service      *Service
 	name         string
@@ -45,7 +46,7 @@ type feed struct {
 	lastRejection string
 }
 
-// write is the messages that go to disk together.
+// write holds the messages that go to disk together.
 type write struct {
 	batch   catalog.Batch
 	answers []answer
@@ -81,7 +82,7 @@ func (f *feed) drain(ctx context.Context) {
 	f.lease.Release()
 }
 
-// run waits for the disk once for all the messages that came in time order during the last wait.
+// run stores the feed's messages. Those that arrive in time order during one write share the next.
 func (f *feed) run(ctx context.Context) {
 	defer close(f.done)
 	var open *write
@@ -118,7 +119,7 @@ func (f *feed) run(ctx context.Context) {
 	}
 }
 
-// continuedBy reports whether a region would make the same of one batch as of the two.
+// continuedBy reports whether joining next to the write would leave a region's forecasts the same.
 func (w *write) continuedBy(next catalog.Batch) bool {
 	events := w.batch.Events
 	return w.batch.Heartbeat.IsZero() && len(events) > 0 && len(next.Events) > 0 &&

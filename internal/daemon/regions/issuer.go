@@ -82,8 +82,8 @@ func (i *issuer) replay(ctx context.Context, clock time.Time) error {
 	return i.state.CheckBatches(batches)
 }
 
-// startAfresh follows a change of model or feed, and so perhaps of area. The score was of the
-// old forecasts, and so was the alert, which only a live forecast can keep raised.
+// startAfresh follows a change of model or feed, which may change the area too. The score and the
+// alert belong to the old forecasts, so the score is reset and only a live forecast keeps the alert raised.
 func (i *issuer) startAfresh(old *wire.CatalogPrediction) {
 	i.state.Score = store.Score{}
 	if result := i.pipeline.Forecast(); !result.Time.IsZero() {

@@ -12,7 +12,7 @@ import (
 	"github.com/labquake/streamd/wire"
 )
 
-// retryAfter is the pause before a region that met a fault is loaded again.
+// retryAfter is the pause before a region that met an error is loaded again.
 const retryAfter = time.Second
 
 func regionLease(name string) string { return "the region " + name }
@@ -88,7 +88,7 @@ func (r *region) await(ctx context.Context, state lease.State) bool {
 	return ctx.Err() == nil
 }
 
-// serve goes on while the lease is merely unconfirmed: the store refuses an ousted owner's state.
+// serve goes on while the lease is merely unconfirmed: the store refuses the state of an owner that has been replaced.
 func (r *region) serve(parent context.Context) error {
 	ctx, cancel := context.WithCancel(parent)
 	var helpers sync.WaitGroup

@@ -21,7 +21,7 @@ import (
 // storeTimeout bounds one exchange with JetStream.
 const storeTimeout = 5 * time.Second
 
-// Service is safe for concurrent use, but for Configure and Drain, which must not overlap.
+// Service is safe for concurrent use, except for Configure and Drain, which must not overlap.
 type Service struct {
 	bus    *bus.Bus
 	store  *store.Store

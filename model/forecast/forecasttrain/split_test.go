@@ -54,16 +54,9 @@ func TestTheTestPeriodsMagnitudesChangeNothingInTheModelScored(t *testing.T) {
 	if m.Region.Mc != 4.3 || m.Rate.Mc != 4.3 || *m.HeldOut.Mc != 4 {
 		t.Fatalf("Mc is %g for the model served and %g for the one scored, want 4.3 and 4", m.Region.Mc, *m.HeldOut.Mc)
 	}
-	var described, html bytes.Buffer
+	var described bytes.Buffer
 	m.Describe(&described)
-	page, err := got.HeldOut.Report(catalog.Batch{Events: changed})
-	if err != nil {
-		t.Fatal(err)
-	}
-	if err := page.Write(&html); err != nil {
-		t.Fatal(err)
-	}
-	for name, text := range map[string]string{"description": described.String(), "report": html.String()} {
+	for name, text := range map[string]string{"description": described.String(), "report": got.HeldOut.McNote} {
 		if !strings.Contains(text, "scores are for Mc 4,") || !strings.Contains(text, "served has Mc 4.3,") {
 			t.Errorf("the %s does not give both values of Mc", name)
 		}
