@@ -36,7 +36,7 @@ func Import(ctx context.Context, d *Data, t Target, in Imported) (*model.Bundle,
 	if !in.TrainedTo.IsZero() {
 		r.treesSeen = catalog.Days(in.TrainedTo) + t.HorizonDays // their labels reach this far
 	}
-	return r.fit(ctx, d, nil)
+	return r.fit(ctx, d, model.Progress(nil).Start("", 0))
 }
 
 // features returns the trees' inputs. Trees with no names must take a whole set,
