@@ -64,11 +64,12 @@ func TestTrainEvaluateAndPredictOnASimulatedCatalogue(t *testing.T) {
 		t.Skip("trains a model")
 	}
 	events, dir := simulatedCatalogFile(t, "events.csv"), t.TempDir()
-	bundle, heldOut := filepath.Join(dir, "fault.zip"), filepath.Join(dir, "held-out.csv")
+	bundle := filepath.Join(dir, "fault.zip")
 	for _, args := range [][]string{
 		{"train", "catalog", events, "--circle=-34,-71,400", "--to", "2021", "--out", bundle},
 		{"evaluate", "catalog", events, "--model", bundle},
 	} {
+		heldOut := filepath.Join(t.TempDir(), "held-out.csv")
 		var out struct {
 			Model    string
 			Region   catalog.Region

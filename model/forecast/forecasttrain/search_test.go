@@ -60,7 +60,7 @@ func TestSearchLeavesStumpsWhenFeaturesInteract(t *testing.T) {
 		}
 	}
 	train, valid = keep(train, []int{0, 1}), keep(valid, []int{0, 1})
-	best, err := search(t.Context(), train, valid, cautious, coarseGrid(cautious), nil)
+	best, err := search(t.Context(), train, valid, cautious, coarseGrid(cautious), model.Progress(nil).Start("", 0))
 	if err != nil || best.MaxDepth < 2 || !slices.Contains(treeCounts, best.Rounds) {
 		t.Errorf("chose %+v (%v)", best.CatalogTrees, err)
 	}
