@@ -179,14 +179,14 @@ func (f *feed) store(ctx context.Context, batch catalog.Batch) error {
 	remember()
 	if f.writes++; f.writes%trimEvery == 1 {
 		if err := st.Trim(ctx, f.name); err != nil {
-			b.Faults.Report("JetStream", err)
+			b.Errors.Report("JetStream", err)
 		}
 	}
 	return nil
 }
 
 func (f *feed) reject(count int, cause error) {
-	f.service.bus.Faults.Report("feed "+f.name, cause)
+	f.service.bus.Errors.Report("feed "+f.name, cause)
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	f.rejected += int64(count)

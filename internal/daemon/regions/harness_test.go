@@ -66,7 +66,7 @@ func (s *site) start(wanted map[string]config.Region) *instance {
 	t := s.t
 	t.Helper()
 	i := &instance{t: t, conn: natstest.Connect(t, s.url)}
-	b := &bus.Bus{Conn: i.conn, Subjects: wire.DefaultPrefix, Instance: "test", Log: zerolog.Nop(), Faults: bus.NewFaults(zerolog.Nop())}
+	b := &bus.Bus{Conn: i.conn, Subjects: wire.DefaultPrefix, Instance: "test", Log: zerolog.Nop(), Errors: bus.NewErrorLog(zerolog.Nop())}
 	var err error
 	i.store, err = store.New(i.conn, b.Subjects, s.storage, func() error { return nil })
 	must(t, err)

@@ -128,7 +128,7 @@ func (i *issuer) add(result *forecast.Result) {
 	b, p := i.service.bus, result.Message(i.name)
 	message, err := json.Marshal(p)
 	if err != nil {
-		b.Faults.Report("region "+i.name, err)
+		b.Errors.Report("region "+i.name, err)
 		return
 	}
 	i.latest, i.state.Latest = p, message
@@ -172,7 +172,7 @@ func (i *issuer) commit(ctx context.Context) error {
 	}
 	i.saved = true
 	if err := i.service.store.AppendForecasts(ctx, i.name, i.forecasts); err != nil {
-		i.service.bus.Faults.Report("region "+i.name, fmt.Errorf("forecasts are missing from the history: %w", err))
+		i.service.bus.Errors.Report("region "+i.name, fmt.Errorf("forecasts are missing from the history: %w", err))
 	}
 	for _, publish := range i.outbox {
 		publish()

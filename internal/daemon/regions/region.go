@@ -68,7 +68,7 @@ func (s *Service) startRegion(name string, settings *regionSettings, f *feed) *r
 func (r *region) run(ctx context.Context) {
 	for r.await(ctx, lease.Held) {
 		if err := r.serve(ctx); err != nil {
-			r.service.bus.Faults.Report("region "+r.name, err)
+			r.service.bus.Errors.Report("region "+r.name, err)
 			select {
 			case <-ctx.Done():
 			case <-time.After(retryAfter):
@@ -116,7 +116,7 @@ func (r *region) serve(parent context.Context) error {
 
 func (r *region) poll(ctx context.Context) {
 	if err := r.settings.poll(ctx, r.service.bus); err != nil {
-		r.service.bus.Faults.Report("feed "+r.feed.name, err)
+		r.service.bus.Errors.Report("feed "+r.feed.name, err)
 	}
 }
 
