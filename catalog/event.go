@@ -51,7 +51,12 @@ type Rejection struct {
 	Line   int    `json:"line,omitempty"` // from 1; 0 if unknown
 	ID     string `json:"id,omitempty"`
 	Reason string `json:"reason"`
+	Cause  error  `json:"-"` // the error behind Reason, if there is one
 }
+
+func (r Rejection) Unwrap() error { return r.Cause }
+
+func (r Rejection) Error() string { return r.String() }
 
 func (r Rejection) String() string {
 	text := r.Reason
@@ -70,7 +75,7 @@ func (e *Event) Validate() error {
 	case e.Deleted && e.ID == "" && e.Time.IsZero():
 		return errors.New("a deletion needs the event's id")
 	case !e.Deleted && e.Time.IsZero():
-		return errors.New("no origin time")
+		return errors.New("the event has no origin time")
 	case !isWritable(e.Time) || !isWritable(e.Updated):
 		return errors.New("a time is outside the years 1 to 9999")
 	case math.Abs(e.Latitude) > 90:
@@ -82,7 +87,7 @@ func (e *Event) Validate() error {
 	case e.Mag < MinMagnitude || e.Mag > MaxMagnitude:
 		return fmt.Errorf("magnitude %v is outside %v to %v", e.Mag, MinMagnitude, MaxMagnitude)
 	case len(e.IDs) > MaxAliases:
-		return fmt.Errorf("%d other ids; the limit is %d", len(e.IDs), MaxAliases)
+		return fmt.Errorf("the event has %d other ids, and the limit is %d", len(e.IDs), MaxAliases)
 	case isBadName(e.ID) || isBadName(e.Type) || slices.ContainsFunc(e.IDs, isBadName):
 		return fmt.Errorf("an id or type must be UTF-8 text of at most %d bytes", MaxIDLength)
 	}

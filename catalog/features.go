@@ -126,7 +126,7 @@ func (x *Extractor) extendSums(times, mags []float64, last int) {
 	}
 }
 
-// windowTally subtracts the running sums, mending the day that the window cuts.
+// windowTally subtracts the running sums, and corrects for the day in which the window starts.
 func (x *Extractor) windowTally(times []float64, first, last int) Tally {
 	before, after := x.counts[first-1], x.counts[last]
 	c := dayCount{squares: after.squares - before.squares, activeDays: after.activeDays - before.activeDays}

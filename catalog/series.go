@@ -79,8 +79,8 @@ func (s *series) resize(n int) {
 
 func resized[T any](s []T, n int) []T { return slices.Grow(s, max(0, n-len(s)))[:n] }
 
-// settle carries out the changes that wait.
-func (s *series) settle() {
+// applyPending carries out the changes that are waiting.
+func (s *series) applyPending() {
 	if len(s.holes) > 0 {
 		s.closeHoles()
 	}

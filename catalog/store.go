@@ -141,7 +141,7 @@ func (s *Store) link(q *identity, id string) Change {
 
 // supersedes reports whether v, arriving now, is newer than current.
 func (s *Store) supersedes(v, current *version) bool {
-	if v.updated != undated || current.updated != undated || v.finality() != current.finality() {
+	if v.updated != undated || current.updated != undated || v.stage() != current.stage() {
 		return compareAge(v, current) > 0
 	}
 	if v.id != current.id && v.aliases == 0 {
@@ -193,18 +193,18 @@ func (s *Store) Count(reason Exclusion) int { return s.counts[reason] }
 // Times returns the origin times in ascending [Days]. The slice is the store's
 // own, and is valid until the next Apply.
 func (s *Store) Times() []float64 {
-	s.series.settle()
+	s.series.applyPending()
 	return s.series.times
 }
 
 // Mags returns the magnitudes that go with [Store.Times], on the same terms.
 func (s *Store) Mags() []float64 {
-	s.series.settle()
+	s.series.applyPending()
 	return s.series.mags
 }
 
 // At returns the i-th event in time order, without its type and other ids.
 func (s *Store) At(i int) Event {
-	s.series.settle()
+	s.series.applyPending()
 	return s.series.versions[i].event()
 }

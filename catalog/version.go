@@ -58,14 +58,14 @@ func compareInSeries(a, b *version) int {
 func compareAge(a, b *version) int {
 	return cmp.Or(
 		cmp.Compare(a.updated, b.updated),
-		cmp.Compare(a.finality(), b.finality()),
+		cmp.Compare(a.stage(), b.stage()),
 		cmp.Compare(a.aliases, b.aliases),
 		compareContent(a, b),
 	)
 }
 
-// finality ranks the stages of an event's life: detected, measured, deleted.
-func (v *version) finality() int {
+// stage ranks the stages of an event's life: detected, measured, deleted.
+func (v *version) stage() int {
 	switch {
 	case v.exclusion == Deleted:
 		return 2

@@ -13,9 +13,9 @@ import (
 	"github.com/labquake/streamd/internal/delimited"
 )
 
-// hopeless is the number of bad records at which reading stops, if they also
+// maxRejected is the number of bad records at which reading stops, if they also
 // outnumber the good ones.
-const hopeless = 10_000
+const maxRejected = 10_000
 
 // collector turns records into a batch.
 type collector struct {
@@ -44,15 +44,15 @@ func (c *collector) add(r *record) error {
 	waiting := len(c.deferred)
 	e, err := c.convert(r)
 	if err == nil {
-		c.batch.Events = append(doubled(c.batch.Events), e)
+		c.batch.Events = append(withRoom(c.batch.Events), e)
 		return nil
 	}
 	c.deferred = c.deferred[:waiting]
 	return c.reject(r.line, e.ID, err)
 }
 
-// doubled makes room faster than append does, which copies a long slice five times over.
-func doubled(events []catalog.Event) []catalog.Event {
+// withRoom doubles a full slice. Left alone, append copies a long slice five times over.
+func withRoom(events []catalog.Event) []catalog.Event {
 	if len(events) < cap(events) {
 		return events
 	}
@@ -69,7 +69,7 @@ func (c *collector) convert(r *record) (catalog.Event, error) {
 		return e, err
 	}
 	if inDays && origin != "" {
-		days, err := named(fieldDay, origin, c.number)
+		days, err := readNumber(fieldDay, origin, c.number)
 		if err != nil {
 			return e, err
 		}
@@ -84,13 +84,13 @@ func (c *collector) convert(r *record) (catalog.Event, error) {
 }
 
 func (c *collector) reject(line int, id string, cause error) error {
-	if errors.Is(cause, delimited.ErrAmbiguousDate) || errors.Is(cause, delimited.ErrMixedDates) {
-		return fmt.Errorf("line %d: %w; say which with --day-first or --month-first", line, cause)
+	if errors.Is(cause, ErrAmbiguousDate) || errors.Is(cause, ErrMixedDates) {
+		return fmt.Errorf("line %d: %w", line, cause)
 	}
 	b := &c.batch
-	b.Rejected = append(b.Rejected, catalog.Rejection{Line: line, ID: delimited.Excerpt(id), Reason: cause.Error()})
-	if len(b.Rejected) >= hopeless && len(b.Rejected) > len(b.Events) {
-		return fmt.Errorf("most records are bad; the first: %s", b.Rejected[0])
+	b.Rejected = append(b.Rejected, catalog.Rejection{Line: line, ID: delimited.Excerpt(id), Reason: cause.Error(), Cause: cause})
+	if len(b.Rejected) >= maxRejected && len(b.Rejected) > len(b.Events) {
+		return fmt.Errorf("most records are bad; the first is %w", b.Rejected[0])
 	}
 	return nil
 }
@@ -120,12 +120,12 @@ func (c *collector) finish() (catalog.Batch, error) {
 // and magnitudes, equal rows are different events, and their order is all that
 // is known of their times.
 func numberTies(events []catalog.Event) {
-	isVague := func(e *catalog.Event) bool {
+	isCoarse := func(e *catalog.Event) bool {
 		return e.ID == "" && math.IsNaN(e.Latitude) && e.Time.Second() == 0 && e.Time.Nanosecond() == 0
 	}
 	newestFirst := len(events) > 0 && events[0].Time.After(events[len(events)-1].Time)
 	for start, end := 0, 1; start < len(events); start, end = end, end+1 {
-		for end < len(events) && isVague(&events[start]) && isVague(&events[end]) && events[end].Time.Equal(events[start].Time) {
+		for end < len(events) && isCoarse(&events[start]) && isCoarse(&events[end]) && events[end].Time.Equal(events[start].Time) {
 			end++
 		}
 		for rank := 1; rank < end-start; rank++ {

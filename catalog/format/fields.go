@@ -112,7 +112,7 @@ func newVocabulary(columns map[string]string) (vocabulary, error) {
 	for _, name := range slices.Sorted(maps.Keys(columns)) {
 		m, key := usualNames[delimited.Key(name)], delimited.Key(columns[name])
 		if m.rank == 0 || key == "" {
-			return nil, fmt.Errorf("--columns %s=%s: want FIELD=COLUMN, where FIELD is one of %s", name, columns[name], strings.Join(Fields(), ", "))
+			return nil, fmt.Errorf("the column choice %s=%s must be FIELD=COLUMN, where FIELD is one of %s", name, columns[name], strings.Join(Fields(), ", "))
 		}
 		v[key] = m.field
 	}

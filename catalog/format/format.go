@@ -15,6 +15,9 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"path/filepath"
+	"slices"
+	"strings"
 	"time"
 
 	"github.com/labquake/streamd/catalog"
@@ -28,8 +31,30 @@ const (
 	MaxNesting     = 32       // levels of JSON or XML
 )
 
-// ErrTooLarge is the cause when input is over its limit of unpacked size.
-var ErrTooLarge = delimited.ErrTooLarge
+// fileFormat is one way to write a catalogue.
+type fileFormat struct {
+	name       string
+	extensions []string                          // usual for its files; reading goes by the content alone
+	sniff      func(start []byte) bool           // start has no white space before it
+	open       func(*collector, io.Reader) error // gives every record to the collector
+}
+
+// formats are tried in order. The last takes any text.
+var formats = []fileFormat{
+	{"QuakeML", []string{".xml", ".quakeml", ".qml"}, startsXML, (*collector).readQuakeML},
+	{"JSON", []string{".json", ".jsonl", ".geojson"}, startsJSON, (*collector).readJSON},
+	{"table", []string{".csv", ".tsv", ".txt"}, func([]byte) bool { return true }, (*collector).readTable},
+}
+
+// ByExtension returns the format that a file's name suggests: "QuakeML", "JSON" or "table".
+func ByExtension(path string) string {
+	extension := strings.ToLower(filepath.Ext(path))
+	found := slices.IndexFunc(formats, func(f fileFormat) bool { return slices.Contains(f.extensions, extension) })
+	if found < 0 {
+		return "table"
+	}
+	return formats[found].name
+}
 
 // DateOrder says how to read a date such as 01/02/2024.
 type DateOrder = delimited.DateOrder
@@ -80,7 +105,7 @@ func Read(r io.Reader, o Options) (catalog.Batch, error) {
 	}
 	err = c.read(bufio.NewReader(text))
 	if errors.Is(err, io.ErrUnexpectedEOF) {
-		err = fmt.Errorf("it is cut short: %w", err)
+		err = fmt.Errorf("the text is cut short: %w", err)
 	}
 	if err != nil {
 		return catalog.Batch{}, err
@@ -93,19 +118,6 @@ func (c *collector) read(text *bufio.Reader) error {
 	if err != nil && !errors.Is(err, io.EOF) {
 		return err
 	}
-	start = bytes.TrimSpace(start)
-	switch {
-	case bytes.HasPrefix(start, []byte("<")):
-		return c.readQuakeML(text)
-	case startsJSON(start):
-		return c.readJSON(text)
-	}
-	return c.readTable(text)
-}
-
-// startsJSON tells JSON from a table with a title in brackets.
-func startsJSON(start []byte) bool {
-	inner := bytes.TrimLeft(start, "[ \t\r\n")
-	return len(start) > 0 && (len(inner) == 0 || inner[0] == '{' || inner[0] == ']' ||
-		start[0] == '[' && (bytes.HasPrefix(inner, []byte("null")) || inner[0] == '"' || inner[0]-'0' <= 9))
+	found := slices.IndexFunc(formats, func(f fileFormat) bool { return f.sniff(bytes.TrimSpace(start)) })
+	return formats[found].open(c, text)
 }

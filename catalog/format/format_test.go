@@ -90,10 +90,12 @@ var spellings = map[string]string{
 	"FDSN text with no header": "|2010-02-03T06:34:11.5|-36.125|-72.9|23|A|||||4.8||X\n|2010-02-27T18:00:00|1.5|2|0||||||0||Y\n",
 	"SCEDC": "#YYY/MM/DD HH:mm:SS.ss GT MAG  M    LAT     LON     DEPTH Q\n2010/02/03 06:34:11.50  l 4.80 c   -36.125 -72.9   23.0 D\n" +
 		"2010/02/27 17:60:00.00  l 0.00 l   1.5 2   0.0 A\n\n### Number of events: 2\n",
-	"JSON lines":      plain,
-	"JSON array":      "[\n" + strings.Replace(plain, "\n", ",\n", 1) + "]",
-	"JSON as text":    replace(plain, "4.8", `"4.8"`, "latitude", "Lat"),
-	"JSON in a batch": `{"events":[` + strings.Replace(plain, "\n", ",", 1) + `],"count":2}`,
+	"JSON lines":             plain,
+	"JSON array":             "[\n" + strings.Replace(plain, "\n", ",\n", 1) + "]",
+	"JSON from Python":       replace(plain, `{`, `{"a":NaN,"b":[-Infinity, Infinity],"type": NaN,`),
+	"JSON with spare commas": replace(plain, "}", ",},", "4.8", "+.48e1", "23", "23."),
+	"JSON as text":           replace(plain, "4.8", `"4.8"`, "latitude", "Lat"),
+	"JSON in a batch":        `{"events":[` + strings.Replace(plain, "\n", ",", 1) + `],"count":2}`,
 	"GeoJSON": `{"type":"FeatureCollection","metadata":{"status":200},"features":[
 		{"type":"Feature","properties":{"mag":4.8,"time":1265178851500,"tz":null},"geometry":{"type":"Point","coordinates":[-72.9,-36.125,23]}},
 		{"geometry":{"coordinates":[2,1.5,0]},"properties":{"time":1267293600000,"mag":0},"type":"Feature"}],"bbox":[1,2]}`,
@@ -180,11 +182,11 @@ func TestOneBadRecordIsReportedAndTheRestKept(t *testing.T) {
 		inTable("2010-01-01,1,2"):                 "3 fields",
 		inTable("40212.5,1,2,3,4"):                "no clear unit",
 		inTable("2/27/10,1,2,3,4"):                "two-digit year",
-		inLines(`{"id":"x","mag":4}`):             `event "x": no origin time`,
-		inLines(`{"time":"2010-01-01","mag":[]}`): "mag: want one value",
+		inLines(`{"id":"x","mag":4}`):             `event "x": the event has no origin time`,
+		inLines(`{"time":"2010-01-01","mag":[]}`): "mag must be a single value",
 		inLines(`{"time":"2010-01-01","ma`):       "bad JSON",
 		inLines(`{"time":"2010-01-01",`):          "bad JSON",
-		inLines(`42`):                             "want an event",
+		inLines(`42`):                             "must be a JSON object",
 		inLines(`{"heartbeat":"soon"}`):           "heartbeat",
 		inLines(`{"deleted":true}`):               "needs the event's id",
 	} {
@@ -199,17 +201,17 @@ func TestInputThatCannotBeTrustedNamesTheCause(t *testing.T) {
 	for text, want := range map[string]string{
 		"":                    "empty",
 		"// events\n" + plain: "remove what stands before the JSON",
-		withTimes("date,hora", "2010-02-03,06:34", "2010-02-04,06:34"): "--columns time=NAME",
+		withTimes("date,hora", "2010-02-03,06:34", "2010-02-04,06:34"): "seems to hold the time of day",
 		"hello":                                             "not a catalogue",
 		"PK\x03\x04":                                        "not text",
 		"<html><body>Error":                                 "<html> is not QuakeML",
-		replace(table, "mag", "size"):                       "--columns mag=NAME",
-		replace(table, "longitude", "x"):                    "--columns longitude=NAME",
-		"time,Mw,ML\n2020-01-01,1,2":                        "choose with --columns",
-		withTimes("time", "03/02/2010", "04/02/2010"):       "--day-first",
+		replace(table, "mag", "size"):                       "no mag column",
+		replace(table, "longitude", "x"):                    "no longitude column",
+		"time,Mw,ML\n2020-01-01,1,2":                        "are magnitudes",
+		withTimes("time", "03/02/2010", "04/02/2010"):       "day first or month first",
 		withTimes("time", "13/02/2010", "02/13/2010"):       "opposite order",
-		withTimes("Time (JST)", "2010-02-03", "2010-02-04"): "--zone",
-		header + "JST,deg,deg,km,\n" + row1:                 "--zone",
+		withTimes("Time (JST)", "2010-02-03", "2010-02-04"): "not in UTC",
+		header + "JST,deg,deg,km,\n" + row1:                 "not in UTC",
 		spellings["GeoJSON"][:280]:                          "line 3",
 		quakeML[:len(quakeML)-30]:                           "bad XML",
 		gzipped(table)[:60]:                                 "cut short",
@@ -246,21 +248,6 @@ func TestEqualRowsOfDaysAndMagnitudesAreDifferentEvents(t *testing.T) {
 		if got := fmt.Sprint(store.Mags()); got != "[4 5 4 4 3]" {
 			t.Errorf("after %q: %s", text, got)
 		}
-	}
-}
-
-func TestMessagesKeepOrderAndSize(t *testing.T) {
-	b := mustParse(t, strings.Repeat(plain, 20)+`{"heartbeat":"2020-01-01"}`, format.Options{})
-	var joined []byte
-	events := 0
-	for m := range format.Messages(b, 300) {
-		if len(m.Data) > 300 {
-			t.Errorf("a message of %d bytes", len(m.Data))
-		}
-		joined, events = append(joined, m.Data...), events+m.Events
-	}
-	if events != 40 || !bytes.Equal(joined, format.Marshal(b)) {
-		t.Errorf("%d events in\n%s", events, joined)
 	}
 }
 

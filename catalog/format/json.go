@@ -1,6 +1,7 @@
 package format
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
 	"io"
@@ -16,7 +17,7 @@ type jsonReader struct {
 	jsonScanner
 	*collector
 	meanings map[string]meaning // of the keys met so far
-	failed   error              // from the collector, which has given it a line
+	failed   error              // an error of the collector, which already names its line
 }
 
 // jsonObject is what an object and those inside it have said.
@@ -24,6 +25,13 @@ type jsonObject struct {
 	record
 	isList bool // it holds events and is not one
 	isEMSC bool
+}
+
+// startsJSON tells JSON from a table with a title in brackets.
+func startsJSON(start []byte) bool {
+	inner := bytes.TrimLeft(start, "[ \t\r\n")
+	return len(start) > 0 && (len(inner) == 0 || inner[0] == '{' || inner[0] == ']' ||
+		start[0] == '[' && (bytes.HasPrefix(inner, []byte("null")) || inner[0] == '"' || inner[0]-'0' <= 9))
 }
 
 func (c *collector) readJSON(text io.Reader) error {
@@ -36,7 +44,7 @@ func (c *collector) readJSON(text io.Reader) error {
 		j.lineNumber()
 		before, records := j.jsonScanner, len(c.batch.Events)+len(c.batch.Rejected)
 		err := j.item()
-		if isSyntaxError(err) && records == len(c.batch.Events)+len(c.batch.Rejected) {
+		if errors.Is(err, errBadJSON) && records == len(c.batch.Events)+len(c.batch.Rejected) {
 			err = j.skipBadLine(before, first, err)
 		}
 		if j.failed != nil {
@@ -81,7 +89,7 @@ func (j *jsonReader) item() error {
 		if err != nil {
 			return err
 		}
-		j.failed = j.reject(line, "", fmt.Errorf("want an event as a JSON object, found %q", delimited.Excerpt(text)))
+		j.failed = j.reject(line, "", fmt.Errorf("an event must be a JSON object, but this is %q", delimited.Excerpt(text)))
 	}
 	return j.failed
 }
@@ -95,10 +103,8 @@ func (j *jsonReader) take(o *jsonObject) error {
 	if o.isList {
 		return nil
 	}
-	if depth := o.text[fieldDepth]; o.isEMSC && o.ranks[fieldDepth] == rankGeometry { // a height
-		if o.text[fieldDepth] = "-" + depth; depth[0] == '-' {
-			o.text[fieldDepth] = depth[1:]
-		}
+	if depth := o.text[fieldDepth]; o.isEMSC && o.ranks[fieldDepth] == rankGeometry { // EMSC's third coordinate is a height
+		o.text[fieldDepth] = strings.TrimPrefix("-"+depth, "--")
 	}
 	return j.add(&o.record)
 }
@@ -153,7 +159,7 @@ func (j *jsonReader) member(o *jsonObject, key string) error {
 	case next != '{' && next != '[':
 		o.set(m, value)
 	case m.field != fieldStatus:
-		o.fault = errors.New(m.field.String() + ": want one value, found " + value)
+		o.err = fmt.Errorf("%s must be a single value, but it is %s", m.field, value)
 	}
 	return err
 }

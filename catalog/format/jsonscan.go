@@ -9,8 +9,9 @@ import (
 	"github.com/labquake/streamd/internal/delimited"
 )
 
-// jsonScanner walks JSON in one pass. Unlike encoding/json it knows the line of
-// each event, can go on after a bad line, and takes the NaN that Python writes.
+// jsonScanner walks JSON in one pass. Unlike encoding/json it knows the line of each event, can
+// go on after a bad line, and takes the NaN that Python writes. The library jsontext can be made
+// to do the same, but `features catalog` then takes 8% longer on JSON lines and on GeoJSON.
 type jsonScanner struct {
 	text  string
 	at    int
@@ -19,12 +20,8 @@ type jsonScanner struct {
 	line, counted int // the line that position counted is on, from 0
 }
 
-// syntaxError is a fault in the JSON itself, as opposed to a limit.
-type syntaxError struct{ message string }
-
-func (e *syntaxError) Error() string { return e.message }
-
-var errNesting = fmt.Errorf("nested more than %d levels deep", MaxNesting)
+// errBadJSON is the cause of an error in the JSON itself, as opposed to a limit.
+var errBadJSON = errors.New("bad JSON")
 
 func (s *jsonScanner) lineNumber() int {
 	s.line += strings.Count(s.text[s.counted:s.at], "\n")
@@ -34,10 +31,10 @@ func (s *jsonScanner) lineNumber() int {
 
 func (s *jsonScanner) unexpected(want string) error {
 	if s.at >= len(s.text) {
-		return &syntaxError{"the JSON is cut short"}
+		return fmt.Errorf("%w: it is cut short", errBadJSON)
 	}
 	found, _, _ := strings.Cut(delimited.Excerpt(s.text[s.at:]), "\n")
-	return &syntaxError{fmt.Sprintf("bad JSON: want %s, found %q", want, found)}
+	return fmt.Errorf("%w: expected %s, but found %q", errBadJSON, want, found)
 }
 
 // peek passes over white space and returns the next byte, or 0 at the end.
@@ -53,7 +50,7 @@ func (s *jsonScanner) peek() byte {
 // each calls item for each element of the array or object that comes next.
 func (s *jsonScanner) each(closer byte, item func() error) error {
 	if s.depth++; s.depth > MaxNesting {
-		return errNesting
+		return ErrTooDeep
 	}
 	for s.at++; s.peek() != closer; {
 		if err := item(); err != nil {
@@ -98,21 +95,17 @@ func (s *jsonScanner) quoted() (string, error) {
 		case '"':
 			value := s.text[s.at+1 : i]
 			if escaped {
-				var err error
-				if value, err = unescape(s.text[s.at : i+1]); err != nil {
+				var unescaped string
+				if json.Unmarshal([]byte(s.text[s.at:i+1]), &unescaped) != nil {
 					return "", s.unexpected("a valid string")
 				}
+				value = unescaped
 			}
 			s.at = i + 1
 			return value, nil
 		}
 	}
 	return "", s.unexpected("a string with its closing quote")
-}
-
-func unescape(literal string) (value string, err error) {
-	err = json.Unmarshal([]byte(literal), &value)
-	return value, err
 }
 
 // scalar consumes any value. It returns the text of a string, a number or a
@@ -160,9 +153,4 @@ func (s *jsonScanner) list(most int) (items []string, err error) {
 		return err
 	})
 	return items, err
-}
-
-func isSyntaxError(err error) bool {
-	_, ok := errors.AsType[*syntaxError](err)
-	return ok
 }

@@ -1,6 +1,7 @@
 package format
 
 import (
+	"bytes"
 	"encoding/xml"
 	"errors"
 	"fmt"
@@ -47,13 +48,15 @@ func (s *shallowXML) Token() (xml.Token, error) {
 	switch token.(type) {
 	case xml.StartElement:
 		if s.depth++; s.depth > MaxNesting {
-			return nil, errNesting
+			return nil, ErrTooDeep
 		}
 	case xml.EndElement:
 		s.depth--
 	}
 	return token, err
 }
+
+func startsXML(start []byte) bool { return bytes.HasPrefix(start, []byte("<")) }
 
 func (c *collector) readQuakeML(text io.Reader) error {
 	source := &shallowXML{Decoder: xml.NewDecoder(text)}
@@ -67,7 +70,7 @@ func (c *collector) readQuakeML(text io.Reader) error {
 		case errors.Is(err, io.EOF) && rooted:
 			return nil
 		case errors.Is(err, io.EOF):
-			return errors.New("XML with no QuakeML in it")
+			return fmt.Errorf("%w: the XML has no QuakeML in it", ErrNotCatalog)
 		case err != nil:
 			return xmlError(source, err)
 		case !isStart:
@@ -80,7 +83,7 @@ func (c *collector) readQuakeML(text io.Reader) error {
 				return err
 			}
 		case !rooted && start.Name.Local != "quakeml" && start.Name.Local != "eventParameters":
-			return fmt.Errorf("line %d: <%s> is not QuakeML", line, delimited.Excerpt(start.Name.Local))
+			return fmt.Errorf("line %d: %w: <%s> is not QuakeML", line, ErrNotCatalog, delimited.Excerpt(start.Name.Local))
 		}
 		rooted = rooted || isStart
 	}
@@ -95,7 +98,7 @@ func xmlError(source *shallowXML, err error) error {
 }
 
 func decodeCharset(label string, r io.Reader) (io.Reader, error) {
-	if strings.EqualFold(label, "utf-16") { // its byte-order mark has seen to that
+	if strings.EqualFold(label, "utf-16") { // the text was already decoded, by its byte-order mark
 		return r, nil
 	}
 	encoding, err := htmlindex.Get(label)

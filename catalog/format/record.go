@@ -20,7 +20,7 @@ type record struct {
 
 	depthInMetres bool
 	geoJSON       bool
-	fault         error // found by the format's own reader
+	err           error // what the format's own reader found wrong
 }
 
 // isUSGS is true of a feature in USGS's GeoJSON, whose times count milliseconds.
@@ -59,8 +59,8 @@ func (r *record) event(number func(string) (float64, error)) (catalog.Event, err
 	var errs [5]error
 	e.Latitude, errs[0] = r.degrees(fieldLatitude, "N", "S", number)
 	e.Longitude, errs[1] = r.degrees(fieldLongitude, "E", "W", number)
-	e.Depth, errs[2] = named(fieldDepth, r.text[fieldDepth], number)
-	e.Mag, errs[3] = named(fieldMag, r.text[fieldMag], number)
+	e.Depth, errs[2] = readNumber(fieldDepth, r.text[fieldDepth], number)
+	e.Mag, errs[3] = readNumber(fieldMag, r.text[fieldMag], number)
 	e.Deleted, errs[4] = r.deleted()
 	if r.depthInMetres {
 		e.Depth /= 1000
@@ -68,14 +68,15 @@ func (r *record) event(number func(string) (float64, error)) (catalog.Event, err
 	if isPlaceholder(e.Mag) {
 		e.Mag = math.NaN()
 	}
-	err := cmp.Or(r.fault, cmp.Or(errs[:]...))
+	err := cmp.Or(r.err, cmp.Or(errs[:]...))
 	if err == nil && !e.Deleted && math.IsNaN(e.Latitude) != math.IsNaN(e.Longitude) {
-		err = errors.New("it has only one of latitude and longitude")
+		err = errors.New("the event has only one of latitude and longitude")
 	}
 	return e, err
 }
 
-func named(f field, text string, number func(string) (float64, error)) (float64, error) {
+// readNumber names the field in its error.
+func readNumber(f field, text string, number func(string) (float64, error)) (float64, error) {
 	v, err := number(text)
 	if err != nil {
 		return 0, fmt.Errorf("%s: %w", f, err)
@@ -87,12 +88,12 @@ func named(f field, text string, number func(string) (float64, error)) (float64,
 func (r *record) degrees(f field, positive, negative string, number func(string) (float64, error)) (float64, error) {
 	text := r.value(f)
 	if text == "" || text[len(text)-1] <= '9' {
-		return named(f, text, number)
+		return readNumber(f, text, number)
 	}
 	digits, flip := strings.CutSuffix(text, negative)
 	v, err := number(strings.TrimRight(strings.TrimSuffix(digits, positive), "° "))
 	if err != nil {
-		return named(f, text, number)
+		return readNumber(f, text, number)
 	}
 	if flip {
 		v = -math.Abs(v)
@@ -140,7 +141,7 @@ func (r *record) originTime(number func(string) (float64, error)) (text string, 
 	clock, date := r.value(fieldTime), r.value(fieldDate)
 	hasParts := r.value(fieldYear) != "" && r.value(fieldMonth) != ""
 	switch {
-	case clock != "" && (date == "" && !hasParts || !isTimeOfDay(clock)) && r.ranks[fieldTime] >= rankOfParts(hasParts):
+	case clock != "" && (date == "" && !hasParts || !isTimeOfDay(clock)) && (!hasParts || r.ranks[fieldTime] >= usualNames["epoch"].rank): // the parts win over a decimal year
 		return clock, false, nil
 	case date == "" && hasParts:
 		if date, err = r.dateFromParts(number); err != nil {
@@ -157,14 +158,6 @@ func (r *record) originTime(number func(string) (float64, error)) (text string, 
 		}
 	}
 	return strings.TrimSpace(date + " " + padClock(clock)), false, nil
-}
-
-// rankOfParts makes year, month and day columns win over a decimal year.
-func rankOfParts(present bool) uint8 {
-	if present {
-		return usualNames["epoch"].rank
-	}
-	return 0
 }
 
 // isTimeOfDay is true of 6:34, 06:34:11.5 and 063411.
@@ -213,7 +206,7 @@ func (r *record) clockFromParts(number func(string) (float64, error)) (string, e
 func (r *record) parts(first field, number func(string) (float64, error)) (v [3]float64, err error) {
 	for f := first; f < first+3 && err == nil; f++ {
 		if text := r.value(f); text != "" {
-			v[f-first], err = named(f, text, number)
+			v[f-first], err = readNumber(f, text, number)
 		}
 	}
 	return v, err

@@ -40,7 +40,7 @@ func (c *collector) readTable(text io.Reader) error {
 	c.number = t.Number
 	row, err := t.Next()
 	if top := slices.Concat(t.Preamble, t.Header, row); slices.ContainsFunc(top, jsonMember.MatchString) {
-		return fmt.Errorf("it looks like JSON, but starts with %q; remove what stands before the JSON", delimited.Excerpt(top[0]))
+		return fmt.Errorf("the text looks like JSON, but starts with %q; remove what stands before the JSON", delimited.Excerpt(top[0]))
 	}
 	s, schemaErr := c.schemaOf(t, row)
 	if schemaErr != nil {
@@ -65,7 +65,7 @@ func (s *schema) record(row []string, line int) record {
 		width--
 	}
 	if width < s.shortest || width > s.longest {
-		r.fault = fmt.Errorf("%d fields do not match the header: %q", width, delimited.Excerpt(strings.Join(row, " ")))
+		r.err = fmt.Errorf("the row has %d fields, which does not match the header: %q", width, delimited.Excerpt(strings.Join(row, " ")))
 		return r
 	}
 	for _, col := range s.columns {
@@ -76,7 +76,7 @@ func (s *schema) record(row []string, line int) record {
 
 func (c *collector) schemaOf(t *delimited.Table, firstRow []string) (*schema, error) {
 	header := t.Header
-	if lacks(c.names.columns(header)) != "" {
+	if missingField(c.names.columns(header)) != "" {
 		switch {
 		case header == nil && isZMAP(firstRow):
 			header = zmapHeader[:min(len(firstRow), len(zmapHeader))]
@@ -100,9 +100,9 @@ func (c *collector) schemaOf(t *delimited.Table, firstRow []string) (*schema, er
 	return s, errors.Join(c.checkChoices(header, s.columns), c.adoptZone(t, s.columns), checkClock(header, s.columns, firstRow))
 }
 
-// isHeader is not taken in by the units "UTC, deg, deg, m", which name a time and a magnitude.
+// isHeader is false of the row of units "UTC, deg, deg, m", although it seems to name a time and a magnitude.
 func (v vocabulary) isHeader(names []string) bool {
-	return lacks(v.columns(names)) == "" && !slices.Contains(names, "deg")
+	return missingField(v.columns(names)) == "" && !slices.Contains(names, "deg")
 }
 
 // columns picks the best column for each field.
@@ -123,8 +123,8 @@ func (v vocabulary) columns(header []string) []column {
 	return slices.DeleteFunc(best[:fieldHeartbeat], func(c column) bool { return c.rank == 0 })
 }
 
-// lacks names a field that a catalogue needs and the columns do not give.
-func lacks(columns []column) string {
+// missingField names a field that a catalogue needs and the columns do not give.
+func missingField(columns []column) string {
 	has := func(fields ...field) bool {
 		return slices.ContainsFunc(columns, func(c column) bool { return slices.Contains(fields, c.field) })
 	}
@@ -144,12 +144,11 @@ func lacks(columns []column) string {
 func (c *collector) explainHeader(t *delimited.Table, firstRow []string) error {
 	if t.Header == nil || firstRow == nil {
 		first := slices.Concat(t.Preamble, t.Header, []string{strings.Join(firstRow, string(t.Delimiter))})[0]
-		return fmt.Errorf("not a catalogue: it starts %q; want JSON, QuakeML, ZMAP, or a table whose header names the time and the magnitude",
-			delimited.Excerpt(first))
+		return fmt.Errorf("%w: it starts with %q, and is not JSON, QuakeML, ZMAP or a table whose header names the time and the magnitude",
+			ErrNotCatalog, delimited.Excerpt(first))
 	}
-	missing := lacks(c.names.columns(t.Header))
-	return fmt.Errorf("no %s column in the header %q; name it with --columns %s=NAME",
-		missing, delimited.Excerpt(strings.Join(t.Header, string(t.Delimiter))), missing)
+	missing := missingField(c.names.columns(t.Header))
+	return &ColumnError{missing, fmt.Sprintf("the header %q has no %s column", delimited.Excerpt(strings.Join(t.Header, string(t.Delimiter))), missing)}
 }
 
 // checkChoices refuses a name from the user that is not there, and a choice
@@ -157,14 +156,14 @@ func (c *collector) explainHeader(t *delimited.Table, firstRow []string) error {
 func (c *collector) checkChoices(header []string, columns []column) error {
 	for key, f := range c.names {
 		if !slices.ContainsFunc(columns, func(col column) bool { return col.field == f && col.rank == rankChosen }) {
-			return fmt.Errorf("--columns: the header has no column %q for %s", key, f)
+			return columnError(f, "the header has no column %q for %s", key, f)
 		}
 	}
 	mag := columns[slices.IndexFunc(columns, func(col column) bool { return col.field == fieldMag })]
 	chosen := header[mag.index]
 	for _, name := range header {
 		if c.names.lookUp(name) == mag.meaning && delimited.Key(name) != delimited.Key(chosen) {
-			return fmt.Errorf("both %q and %q are magnitudes; choose with --columns mag=NAME", chosen, name)
+			return columnError(fieldMag, "both %q and %q are magnitudes", chosen, name)
 		}
 	}
 	return nil
@@ -178,7 +177,7 @@ func checkClock(header []string, columns []column, firstRow []string) error {
 	}
 	for i, text := range firstRow[:min(len(firstRow), len(header))] {
 		if strings.Contains(text, ":") && isTimeOfDay(text) {
-			return fmt.Errorf("the column %q seems to hold the time of day; name it with --columns time=NAME", header[i])
+			return columnError(fieldTime, "the column %q seems to hold the time of day", header[i])
 		}
 	}
 	return nil
@@ -197,7 +196,7 @@ func (c *collector) adoptZone(t *delimited.Table, columns []column) error {
 		if zone, err := delimited.ParseZone(unit); err == nil && (strings.HasPrefix(unit, "GMT") || !zoneInHeading.MatchString(unit)) {
 			c.times.Zone = zone
 		} else if zoneInHeading.MatchString(unit) {
-			return fmt.Errorf("the column %q is not in UTC; give its zone with --zone, such as Asia/Tokyo or +09:00", t.Header[col.index])
+			return fmt.Errorf("the column %q says that %w", t.Header[col.index], ErrUnknownZone)
 		}
 	}
 	return nil

@@ -21,8 +21,8 @@ type deferredTime struct {
 	number      float64 // NaN for a date
 }
 
-// standIn lets an event be checked before its time is known.
-var standIn = time.Unix(0, 0)
+// placeholderTime lets an event be checked before its time is known.
+var placeholderTime = time.Unix(0, 0)
 
 func (c *collector) readTime(r *record, f field, text string) (time.Time, error) {
 	if text == "" {
@@ -42,7 +42,7 @@ func (c *collector) readTime(r *record, f field, text string) (time.Time, error)
 		}
 	}
 	c.deferred = append(c.deferred, deferredTime{len(c.batch.Events), r.line, f, strings.Clone(text), number})
-	return standIn, nil
+	return placeholderTime, nil
 }
 
 // bareNumber is NaN unless text is a number.
@@ -98,19 +98,16 @@ func (c *collector) resolveDeferred() error {
 	return nil
 }
 
-func (c *collector) resolve(e *catalog.Event, d deferredTime, readNumber numberReader) error {
-	read := readNumber
+func (c *collector) resolve(e *catalog.Event, d deferredTime, read numberReader) (err error) {
 	if math.IsNaN(d.number) {
 		read = c.readWritten
 	}
-	t, err := read(d)
-	if err != nil {
-		return fmt.Errorf("%s: %w", d.field, err)
+	t := &e.Time
+	if d.field == fieldUpdated {
+		t = &e.Updated
 	}
-	if d.field == fieldTime {
-		e.Time = t
-	} else {
-		e.Updated = t
+	if *t, err = read(d); err != nil {
+		return fmt.Errorf("%s: %w", d.field, err)
 	}
 	return e.Validate()
 }
@@ -163,6 +160,6 @@ func (c *collector) isCompactDate(text string) bool {
 }
 
 func refuseNumber(d deferredTime) (time.Time, error) {
-	return time.Time{}, fmt.Errorf("the number %s has no clear unit; write a time such as 2010-02-27T06:34:11Z, "+
-		"or if it counts days since 1970 name its column with --columns day=NAME", delimited.Excerpt(d.text))
+	return time.Time{}, columnError(fieldDay, "the number %s has no clear unit: write a time such as 2010-02-27T06:34:11Z, "+
+		"unless it counts days since 1970", delimited.Excerpt(d.text))
 }

@@ -2,7 +2,6 @@ package format
 
 import (
 	"encoding/json"
-	"iter"
 	"math"
 	"strconv"
 	"strings"
@@ -13,54 +12,18 @@ import (
 
 // Marshal returns the batch's events and heartbeat as plain JSON, one a line.
 func Marshal(b catalog.Batch) []byte {
-	for message := range Messages(b, math.MaxInt) {
-		return message.Data
+	var text []byte
+	for i := range b.Events {
+		text = append(AppendEvent(text, &b.Events[i]), '\n')
 	}
-	return nil
-}
-
-// Message is a run of a batch's events as plain JSON, one a line.
-type Message struct {
-	Data   []byte
-	Events int
-}
-
-// Messages cuts a batch, in order, into messages of at most size bytes, or of
-// one event if that is longer. The heartbeat comes after the last event.
-func Messages(b catalog.Batch, size int) iter.Seq[Message] {
-	return func(yield func(Message) bool) {
-		var (
-			m    Message
-			line []byte
-		)
-		add := func(events int) bool {
-			if len(m.Data) > 0 && len(m.Data)+len(line) > size {
-				if !yield(m) {
-					return false
-				}
-				m = Message{}
-			}
-			m.Data, m.Events = append(m.Data, line...), m.Events+events
-			return true
-		}
-		for i := range b.Events {
-			if line = append(AppendEvent(line[:0], &b.Events[i]), '\n'); !add(1) {
-				return
-			}
-		}
-		if !b.Heartbeat.IsZero() {
-			if line = append(appendTime(append(line[:0], '{'), "heartbeat", b.Heartbeat), "}\n"...); !add(0) {
-				return
-			}
-		}
-		if len(m.Data) > 0 {
-			yield(m)
-		}
+	if !b.Heartbeat.IsZero() {
+		text = append(appendTime(append(text, '{'), "heartbeat", b.Heartbeat), "}\n"...)
 	}
+	return text
 }
 
-// AppendEvent appends the plain JSON form of a valid event, leaving out what is
-// unknown.
+// AppendEvent appends the plain JSON form of a valid event, leaving out what is unknown.
+// It is written by hand because with encoding/json, `simulate catalog` takes 50% longer.
 func AppendEvent(dst []byte, e *catalog.Event) []byte {
 	dst = appendText(append(dst, '{'), "id", e.ID)
 	dst = appendTime(dst, "time", e.Time)

@@ -1,12 +1,9 @@
 package main
 
 import (
-	"bufio"
-	"encoding/csv"
+	"cmp"
 	"fmt"
-	"math"
 	"slices"
-	"time"
 
 	"github.com/labquake/streamd/catalog"
 	"github.com/labquake/streamd/internal/delimited"
@@ -49,29 +46,17 @@ func (c *featuresCatalogCmd) print(a *app, store *catalog.Store, names []string)
 	if err != nil {
 		return err
 	}
-	out := bufio.NewWriterSize(a.stdout, 256<<10)
-	if err := csv.NewWriter(out).WriteAll([][]string{slices.Concat([]string{"id", "time"}, names)}); err != nil {
-		return err
-	}
+	w := delimited.NewWriter(a.stdout, slices.Concat([]string{"id", "time"}, names)...)
 	extractor := forecast.NewExtractor(c.Window, store.Region().Mc, columns, nil)
 	times, mags := store.Times(), store.Mags()
-	var line []byte
-	for i := c.Window; i < store.Len() && a.ctx.Err() == nil; i++ {
+	for i := c.Window; i < store.Len() && a.ctx.Err() == nil && w.Err() == nil; i++ {
 		e := store.At(i)
-		line = e.Time.AppendFormat(append(delimited.AppendText(line[:0], e.ID), ','), time.RFC3339Nano)
+		w.Text(e.ID).Time(e.Time)
 		row := extractor.Row(times[:i+1], mags[:i+1])
 		for _, column := range columns {
-			if line = append(line, ','); !math.IsNaN(row[column]) {
-				line = delimited.AppendNumber(line, row[column])
-			}
+			w.Rounded(row[column])
 		}
-		line = append(line, '\n')
-		if _, err := out.Write(line); err != nil {
-			return err
-		}
+		w.EndRow()
 	}
-	if err := out.Flush(); err != nil {
-		return err
-	}
-	return a.ctx.Err()
+	return cmp.Or(w.Flush(), a.ctx.Err())
 }

@@ -78,7 +78,7 @@ func parseDateFlag(flag, text string) (time.Time, error) {
 	return t, nil
 }
 
-// selected returns the events that the flags admit: without --mc, of any magnitude.
+// selected returns the events that the flags admit. Without --mc they may have any magnitude.
 func (f *regionFlags) selected(events []catalog.Event) (*catalog.Store, error) {
 	region, err := f.region()
 	if err != nil {
@@ -147,10 +147,10 @@ func (f *catalogFlags) read(a *app, paths ...string) (all catalog.Batch, err err
 	for _, path := range paths {
 		b, err := readCatalog(path, options)
 		if err != nil {
-			return all, err
+			return all, withCatalogFlag(err)
 		}
 		if len(b.Rejected) > len(b.Events) {
-			return all, fmt.Errorf("%s: %s (%d of %d records are bad)", path, b.Rejected[0], len(b.Rejected), len(b.Rejected)+len(b.Events))
+			return all, fmt.Errorf("%s: %d of %d records are bad; the first is %w", path, len(b.Rejected), len(b.Rejected)+len(b.Events), withCatalogFlag(b.Rejected[0]))
 		}
 		reportRejected(a, path, b.Rejected)
 		if all.Events == nil {
@@ -163,6 +163,19 @@ func (f *catalogFlags) read(a *app, paths ...string) (all catalog.Batch, err err
 		}
 	}
 	return all, nil
+}
+
+// withCatalogFlag adds to a reader's error the flag that settles it.
+func withCatalogFlag(err error) error {
+	switch column, ok := errors.AsType[*format.ColumnError](err); {
+	case ok:
+		return fmt.Errorf("%w; name the column with --columns %s=NAME", err, column.Field)
+	case errors.Is(err, format.ErrAmbiguousDate), errors.Is(err, format.ErrMixedDates):
+		return fmt.Errorf("%w; say which with --day-first or --month-first", err)
+	case errors.Is(err, format.ErrUnknownZone):
+		return fmt.Errorf("%w; give their zone with --zone, such as Asia/Tokyo or +09:00", err)
+	}
+	return err
 }
 
 func (f *catalogFlags) options() (o format.Options, err error) {
@@ -195,7 +208,7 @@ const mostRejectionsShown = 10
 
 func reportRejected(a *app, path string, rejected []catalog.Rejection) {
 	for _, r := range rejected[:min(len(rejected), mostRejectionsShown)] {
-		fmt.Fprintf(a.stderr, "%s: left out: %s\n", path, r)
+		fmt.Fprintf(a.stderr, "%s: left out: %s\n", path, withCatalogFlag(r))
 	}
 	if more := len(rejected) - mostRejectionsShown; more > 0 {
 		fmt.Fprintf(a.stderr, "%s: left out %d more bad records\n", path, more)

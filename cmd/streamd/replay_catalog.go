@@ -1,6 +1,7 @@
 package main
 
 import (
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -51,6 +52,9 @@ func (c *replayCatalogCmd) Run(a *app) error {
 		}
 	}}
 	if err := client.ReplayCatalog(a.ctx, sender, batch, c.Speed); err != nil {
+		if errors.Is(err, client.ErrNoDaemon) {
+			err = fmt.Errorf("%w: start `streamd serve`, or check --nats and --prefix", err)
+		}
 		return fmt.Errorf("after %d of %d events: %w", stored+rejected, len(batch.Events), err)
 	}
 	if stored == 0 && rejected > 0 {

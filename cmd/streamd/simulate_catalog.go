@@ -1,15 +1,14 @@
 package main
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
 	"os"
-	"path/filepath"
-	"strings"
-	"time"
 
 	"github.com/labquake/streamd/catalog"
 	"github.com/labquake/streamd/catalog/format"
+	"github.com/labquake/streamd/internal/delimited"
 	"github.com/labquake/streamd/internal/sim"
 )
 
@@ -59,12 +58,14 @@ func (c *simulateCatalogCmd) Run(a *app) error {
 }
 
 func encodeCatalog(path string, events []catalog.Event) []byte {
-	if strings.HasPrefix(strings.ToLower(filepath.Ext(path)), ".json") {
+	if format.ByExtension(path) == "JSON" {
 		return format.Marshal(catalog.Batch{Events: events})
 	}
-	text := []byte("time,latitude,longitude,depth,mag,id,type\n")
+	var text bytes.Buffer
+	w := delimited.NewWriter(&text, "time", "latitude", "longitude", "depth", "mag", "id", "type")
 	for _, e := range events {
-		text = fmt.Appendf(text, "%s,%g,%g,%g,%g,%s,%s\n", e.Time.Format(time.RFC3339Nano), e.Latitude, e.Longitude, e.Depth, e.Mag, e.ID, e.Type)
+		w.Time(e.Time).Float(e.Latitude, e.Longitude, e.Depth, e.Mag).Text(e.ID, e.Type).EndRow()
 	}
-	return text
+	_ = w.Flush() // a buffer cannot fail
+	return text.Bytes()
 }

@@ -15,16 +15,19 @@ import (
 )
 
 const (
-	// eventMessageSize, in bytes, keeps each answer quick whatever the server allows.
-	eventMessageSize = 256 << 10
+	// eventsInMessage keeps each answer quick, whatever size the server allows.
+	eventsInMessage = 1500
 	// A frozen instance swallows a request, so the first wait for an answer is
 	// short. It then doubles, so that a slow daemon is not sent ever more copies.
 	firstEventTimeout, lastEventTimeout = 3 * time.Second, 24 * time.Second
-	// absencePatience rides out a restart of the daemon or of the broker.
-	absencePatience = 2 * time.Minute
+	// maxAbsence is long enough for a restart of the daemon or of the broker.
+	maxAbsence = 2 * time.Minute
 )
 
 var errEventsRefused = errors.New("the daemon refused the events")
+
+// ErrNoDaemon is the cause when nothing answers on a feed's subject.
+var ErrNoDaemon = errors.New("no daemon answers")
 
 // EventSender sends events to a feed's subject, and waits until they are stored.
 type EventSender struct {
@@ -39,17 +42,36 @@ type EventSender struct {
 // Send delivers the batch in order. Sending an event twice is harmless, so it
 // tries again whenever the daemon is busy or its answer is lost.
 func (s *EventSender) Send(ctx context.Context, b catalog.Batch) error {
-	for message := range format.Messages(b, int(min(s.Conn.MaxPayload(), eventMessageSize))) {
-		ack, err := s.request(ctx, message.Data)
-		if err != nil {
+	for len(b.Events) > eventsInMessage {
+		if err := s.sendMessage(ctx, catalog.Batch{Events: b.Events[:eventsInMessage]}); err != nil {
 			return err
 		}
-		if !ack.OK && (ack.Rejected == 0 || ack.Code != wire.CodeBadRequest) {
-			return fmt.Errorf("%w on %s: %s", errEventsRefused, s.Subject, ack.Error)
+		b.Events = b.Events[eventsInMessage:]
+	}
+	return s.sendMessage(ctx, b)
+}
+
+// sendMessage sends a batch as one message, or in halves if it is too large for the server.
+func (s *EventSender) sendMessage(ctx context.Context, b catalog.Batch) error {
+	data, half := format.Marshal(b), len(b.Events)/2
+	if len(data) == 0 {
+		return nil
+	}
+	if int64(len(data)) > s.Conn.MaxPayload() && half > 0 {
+		if err := s.sendMessage(ctx, catalog.Batch{Events: b.Events[:half]}); err != nil {
+			return err
 		}
-		if s.Answered != nil {
-			s.Answered(message.Events, ack)
-		}
+		return s.sendMessage(ctx, catalog.Batch{Events: b.Events[half:], Heartbeat: b.Heartbeat})
+	}
+	ack, err := s.request(ctx, data)
+	if err != nil {
+		return err
+	}
+	if !ack.OK && (ack.Rejected == 0 || ack.Code != wire.CodeBadRequest) {
+		return fmt.Errorf("%w on %s: %s", errEventsRefused, s.Subject, ack.Error)
+	}
+	if s.Answered != nil {
+		s.Answered(len(b.Events), ack)
 	}
 	return nil
 }
@@ -72,8 +94,8 @@ func (s *EventSender) request(ctx context.Context, data []byte) (wire.EventsAck,
 			s.reached, heard = true, time.Now()
 		case !absent:
 			return ack, fmt.Errorf("send to %s: %w", s.Subject, err)
-		case time.Since(heard) > absencePatience, !s.reached && errors.Is(err, nats.ErrNoResponders):
-			return ack, fmt.Errorf("no daemon answers on %s: start `streamd serve`, or check --nats and --prefix", s.Subject)
+		case time.Since(heard) > maxAbsence, !s.reached && errors.Is(err, nats.ErrNoResponders):
+			return ack, fmt.Errorf("%w on %s", ErrNoDaemon, s.Subject)
 		}
 		select {
 		case <-ctx.Done():

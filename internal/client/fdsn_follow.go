@@ -28,7 +28,7 @@ type FDSNFeed struct {
 	Feed     string
 	Log      zerolog.Logger
 	// StopIfRefused ends Run if the service or the daemon refuses the first
-	// request, which suits a person at a terminal. Otherwise every fault is retried.
+	// request, which suits a person at a terminal. Otherwise every failure is retried.
 	StopIfRefused bool
 
 	failures int  // in a row
@@ -40,11 +40,8 @@ type FDSNFeed struct {
 	forbidden bool
 }
 
-// Run returns nil when ctx ends.
+// Run returns nil when ctx ends. The caller has checked the feed's name.
 func (f *FDSNFeed) Run(ctx context.Context) error {
-	if err := errors.Join(wire.CheckName("feed", f.Feed), f.Poller.Validate()); err != nil {
-		return err
-	}
 	sender := &EventSender{Conn: f.Conn, Subject: f.Subjects.Events(f.Feed), Answered: f.logAnswer}
 	f.Log = f.Log.With().Str("feed", f.Feed).Logger()
 	ctx, stop := context.WithCancel(ctx)

@@ -31,21 +31,16 @@ func (c *cursor) number(most int) (value, digits int) {
 
 // take consumes the next byte if it is in set, and returns it or 0.
 func (c *cursor) take(set string) byte {
-	for i := 0; i < len(set) && *c != ""; i++ {
-		if (*c)[0] == set[i] {
-			*c = (*c)[1:]
-			return set[i]
-		}
+	if *c == "" || strings.IndexByte(set, (*c)[0]) < 0 {
+		return 0
 	}
-	return 0
+	next := (*c)[0]
+	*c = (*c)[1:]
+	return next
 }
 
-// skip consumes all the next bytes that are in set.
-func (c *cursor) skip(set string) {
-	for taken := true; taken; {
-		taken = c.take(set) != 0
-	}
-}
+// skip consumes all the next characters that are in set.
+func (c *cursor) skip(set string) { *c = cursor(strings.TrimLeft(string(*c), set)) }
 
 // word consumes w, in any letter case, if it comes next.
 func (c *cursor) word(w string) bool {
@@ -69,6 +64,8 @@ func (c *cursor) monthName() int {
 	return 0
 }
 
+// scanStamp is written by hand because with the layouts of [time.Parse], `features catalog` takes
+// 11% longer on SCEDC's file. Those also refuse minute and second 60, which agencies write.
 func scanStamp(text string) (s stamp, ok bool) {
 	c := cursor(text)
 	if !s.scanDate(&c) {

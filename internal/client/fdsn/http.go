@@ -115,8 +115,6 @@ func retryAfter(header string) time.Duration {
 	return 0
 }
 
-func isBlank(body []byte) bool { return len(bytes.TrimSpace(body)) == 0 }
-
 // lacksTypes is true of FDSN text in which a quarry blast would pass for an earthquake.
 func lacksTypes(body []byte) bool {
 	header, _, _ := bytes.Cut(bytes.TrimSpace(body), []byte("\n"))

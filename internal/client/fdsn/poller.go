@@ -87,7 +87,7 @@ func (p *Poller) Query() string {
 
 // Run delivers batches until ctx ends, and then returns nil. Events come in time
 // order within a batch, and from page to page of the backfill. A batch's
-// heartbeat is only as late as the service has answered for. After a fault, its
+// heartbeat is only as late as the service has answered for. After an error, its
 // own or deliver's, it backs off and asks again, so nothing is lost.
 func (p *Poller) Run(ctx context.Context, deliver func(context.Context, catalog.Batch) error) error {
 	if err := p.start(); err != nil {
@@ -165,7 +165,7 @@ func (p *Poller) step(ctx context.Context, deliver func(context.Context, catalog
 	if b.Heartbeat = next.Listed; b.Heartbeat.After(now.Add(-p.Latency)) {
 		b.Heartbeat = now.Add(-p.Latency)
 	}
-	p.date(b.Events, asked)
+	p.markNewest(b.Events, asked)
 	slices.SortStableFunc(b.Events, catalog.Compare)
 	if err := deliver(ctx, b); err != nil {
 		return 0, err
@@ -213,17 +213,17 @@ func (p *Poller) poll(ctx context.Context, r *Resume, now time.Time) (catalog.Ba
 		return b, err
 	}
 	b.Events, b.Rejected = append(b.Events, older.Events...), append(b.Rejected, older.Rejected...)
-	b.Events = r.news(b, from, now)
+	b.Events = r.changes(b, from, now)
 	r.forget(to.Add(-recentSpan))
 	r.Listed, r.Updated = to, now
 	p.polls++
 	return b, nil
 }
 
-// date makes each event the newest version of itself, which it is: the service
+// markNewest makes each event the newest version of itself, which it is: the service
 // has just said so. Only USGS's GeoJSON dates its revisions reliably. Elsewhere
 // a creation time often stays as it was, or there is none.
-func (p *Poller) date(events []catalog.Event, asked time.Time) {
+func (p *Poller) markNewest(events []catalog.Event, asked time.Time) {
 	for i := range events {
 		if e := &events[i]; e.Updated.IsZero() || p.service.dialect != geoJSON && e.Updated.Before(asked) {
 			e.Updated = asked
@@ -235,7 +235,7 @@ func (p *Poller) report(rejected []catalog.Rejection) {
 	const mostReported = 1000
 	for _, r := range rejected {
 		r.Line = 0 // it differs from reply to reply
-		if text := r.String(); p.Rejected != nil && !p.reported[text] && len(p.reported) < mostReported {
+		if text := r.Error(); p.Rejected != nil && !p.reported[text] && len(p.reported) < mostReported {
 			p.reported[text] = true
 			p.Rejected(text)
 		}

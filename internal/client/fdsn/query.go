@@ -12,7 +12,7 @@ import (
 	"github.com/labquake/streamd/catalog"
 )
 
-// Margins round a region, so that an event revised out of it is still listed.
+// Margins around a region, so that an event revised out of it is still listed.
 const (
 	marginDegrees   = 1.0
 	marginMagnitude = 1.0
@@ -97,7 +97,7 @@ func boxes(r catalog.Region) []catalog.Box {
 	case r.Box != nil:
 		b = *r.Box
 	case r.Circle != nil:
-		b = boxRound(*r.Circle)
+		b = boxAround(*r.Circle)
 	default:
 		return nil
 	}
@@ -113,7 +113,7 @@ func boxes(r catalog.Region) []catalog.Box {
 	}
 }
 
-func boxRound(c catalog.Circle) catalog.Box {
+func boxAround(c catalog.Circle) catalog.Box {
 	const radians = math.Pi / 180
 	radius, halfWidth := c.RadiusKm/catalog.KmPerDegree, 181.0
 	if math.Abs(c.Latitude)+radius < 90 { // it holds no pole

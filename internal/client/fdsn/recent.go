@@ -24,11 +24,11 @@ type Seen struct {
 // missesToDelete lets one incomplete listing pass.
 const missesToDelete = 2
 
-// news returns the events of a listing that were not delivered as they now are,
+// changes returns the events of a listing that were not delivered as they now are,
 // and a deletion for each that the service has dropped. The listing is whole
 // from the origin time given.
-func (r *Resume) news(listing catalog.Batch, from, now time.Time) []catalog.Event {
-	var news []catalog.Event
+func (r *Resume) changes(listing catalog.Batch, from, now time.Time) []catalog.Event {
+	var changed []catalog.Event
 	present := map[string]bool{}
 	for _, e := range listing.Events {
 		id := e.Key()
@@ -39,7 +39,7 @@ func (r *Resume) news(listing catalog.Batch, from, now time.Time) []catalog.Even
 			e.Updated = now // to outrank the deletion that was sent for it
 		}
 		if !known || seen.Sum != current.Sum || seen.Missed >= missesToDelete {
-			news = append(news, e)
+			changed = append(changed, e)
 		}
 	}
 	for _, e := range listing.Events {
@@ -51,11 +51,11 @@ func (r *Resume) news(listing catalog.Batch, from, now time.Time) []catalog.Even
 	}
 	for _, rejection := range listing.Rejected {
 		if rejection.ID == "" {
-			return news // it could be any of those that seem to be missing
+			return changed // it could be any of those that seem to be missing
 		}
 		present[rejection.ID] = true
 	}
-	return append(news, r.dropped(present, from, now)...)
+	return append(changed, r.dropped(present, from, now)...)
 }
 
 // dropped returns deletions. Most services report none: the event is just gone.

@@ -1,6 +1,7 @@
 package fdsn
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"fmt"
@@ -139,7 +140,7 @@ func (s *service) fetch(ctx context.Context, parameters url.Values) (catalog.Bat
 	address.RawQuery = parameters.Encode()
 	body, err := s.get(ctx, &address)
 	switch {
-	case s.meansNoData(ctx, err), err == nil && isBlank(body):
+	case s.meansNoData(ctx, err), err == nil && len(bytes.TrimSpace(body)) == 0:
 		return catalog.Batch{}, nil
 	case err != nil:
 		return catalog.Batch{}, err
