@@ -13,6 +13,7 @@ import (
 
 	"github.com/labquake/streamd/dsp"
 	"github.com/labquake/streamd/ingest/recording"
+	"github.com/labquake/streamd/internal/client"
 	"github.com/labquake/streamd/internal/report"
 	"github.com/labquake/streamd/internal/report/labreport"
 	"github.com/labquake/streamd/model"
@@ -76,6 +77,7 @@ var labAdvice = []struct {
 	cause  error
 	advice string
 }{
+	{client.ErrSeveralChannels, "pick one with --channels"},
 	{scan.ErrTooManyChannels, "pick some with --channels"},
 	{scan.ErrNoAmplitude, "make it with `streamd features lab --set all`"},
 	{scan.ErrClocksDiffer, "set --clock-offset, or --start if the recording has no times"},

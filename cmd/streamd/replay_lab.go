@@ -81,5 +81,5 @@ func replayRecording(a *app, conn *nats.Conn, path string, options recording.Opt
 	if err == nil {
 		log.Info().Str("file", info.Name).Int64("samples", sent.Samples).Msg("replayed")
 	}
-	return sent.End, err
+	return sent.End, withLabAdvice(err)
 }

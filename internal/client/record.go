@@ -66,7 +66,7 @@ func Record(ctx context.Context, conn *nats.Conn, settings RecordSettings) (Reco
 		return RecordStatus{}, err
 	}
 	r := &recorder{
-		RecordSettings: settings, defaultRun: name, channels: map[string]*recordedChannel{}, told: map[refusalKind]bool{},
+		RecordSettings: settings, defaultRun: name, channels: map[string]*recordedChannel{}, reported: map[refusalKind]bool{},
 		writer: recording.NewWriter(file, settings.FeatureNames), status: RecordStatus{Path: file.Name()},
 	}
 	err = r.listen(ctx, conn, file)

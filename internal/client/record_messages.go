@@ -16,7 +16,7 @@ import (
 const (
 	// maxEarlyMarks bounds the marks that wait for the first samples to say which run they are in.
 	maxEarlyMarks = 10_000
-	// maxRefusalKinds bounds the refusals that are told one by one. Later ones are only counted.
+	// maxRefusalKinds bounds the refusals that are reported one by one. Later ones are only counted.
 	maxRefusalKinds = 100
 )
 
@@ -30,7 +30,7 @@ type recorder struct {
 	channels   map[string]*recordedChannel
 	newest     *recordedChannel // the last to get samples
 	early      []wire.Failure
-	told       map[refusalKind]bool
+	reported   map[refusalKind]bool
 	status     RecordStatus
 	err        error // the first in writing
 }
@@ -40,9 +40,9 @@ type refusalKind struct{ subject, code string }
 func (r *recorder) take(d delivery) {
 	var err error
 	switch branch, path := r.Prefix.Split(d.Subject); branch {
-	case "samples":
+	case wire.BranchSamples:
 		err = r.takeChunk(d, path[1:])
-	case "failures":
+	case wire.BranchFailures:
 		err = r.takeMark(d.Data)
 	default:
 		var reading wire.StressSample
@@ -63,8 +63,8 @@ func (r *recorder) refuse(subject string, cause error) {
 	if coded, ok := errors.AsType[*ingest.Error](cause); ok {
 		kind.code = coded.Code
 	}
-	if !r.told[kind] && len(r.told) < maxRefusalKinds {
-		r.told[kind] = true
+	if !r.reported[kind] && len(r.reported) < maxRefusalKinds {
+		r.reported[kind] = true
 		r.Refused(subject, cause)
 	}
 }
@@ -111,7 +111,7 @@ func (r *recorder) takeChunk(d delivery, path []string) error {
 		r.status.AssumedFormat = r.status.AssumedFormat || !statesFormat(d.Header)
 	} else if d.Reply == "" { // the sender is not told, and so will not send those samples again
 		for name, ch := range r.channels {
-			ch.holed = ch.holed || len(c.Channels) == 0 || slices.Contains(c.Channels, name)
+			ch.refused = ch.refused || len(c.Channels) == 0 || slices.Contains(c.Channels, name)
 		}
 	}
 	return err
@@ -160,7 +160,7 @@ func (r *recorder) store(c ingest.Chunk, breaks int64) error {
 
 var errSetAside = errors.New("a chunk came too late, or its index jumped and no chunk continued it, so no window will have its samples")
 
-// refuseSetAside tells of the chunks that a channel's stream has lately given up.
+// refuseSetAside reports the chunks that a channel's stream has given up since the last call.
 func (r *recorder) refuseSetAside(name string) {
 	for ch := r.channels[name]; ch.rejected < ch.stream.Counters().Rejected; ch.rejected++ {
 		r.refuse(r.Prefix.Samples(r.Rig, name), errSetAside)
@@ -214,7 +214,7 @@ func (r *recorder) tally() RecordStatus {
 	status.Channels = len(r.channels)
 	for _, ch := range r.channels {
 		counters := ch.stream.Counters()
-		status.LostSamples += max(0, counters.Lost-counters.Joined-ch.invented)
+		status.LostSamples += max(0, counters.Lost-counters.Joined-ch.skipped)
 	}
 	if r.inbox != nil {
 		status.DroppedMessages, status.Reconnects = r.inbox.dropped(), r.inbox.reconnects()

@@ -18,6 +18,9 @@ import (
 	"github.com/labquake/streamd/wire"
 )
 
+// ErrSeveralChannels means that [LabReplay.Channel] is set for a recording that has more than one.
+var ErrSeveralChannels = errors.New("one name was given for the channel, and the recording has several")
+
 // LabReplay says where and how fast to publish a recording.
 type LabReplay struct {
 	Prefix  wire.Subjects
@@ -161,7 +164,7 @@ func (r *labReplayer) stream(channels []string) (*replayedStream, error) {
 		return stream, nil
 	}
 	if r.Channel != "" && len(r.streams)+len(channels) > 1 {
-		return nil, errors.New("--channel names one channel, and the recording has more: pick one with --channels")
+		return nil, ErrSeveralChannels
 	}
 	r.streams[key] = &replayedStream{played: r.played}
 	return r.streams[key], nil

@@ -35,7 +35,7 @@ type Demo struct {
 	Redraw bool
 }
 
-// Run returns nil once ctx ends, or else the first fault.
+// Run returns nil once ctx ends, or else the first error.
 func (d *Demo) Run(ctx context.Context) error {
 	rigs, err := newRigs(d.Channels)
 	if err != nil {

@@ -12,7 +12,7 @@ import (
 	"github.com/labquake/streamd/wire"
 )
 
-// truthEvery is how many chunks pass between tellings of the next failure.
+// truthEvery is the number of chunks between two messages that give the time of the next failure.
 const truthEvery = 4
 
 // rig is a simulated rig that runs in real time.

@@ -11,8 +11,8 @@ const (
 	// burstReach is how long before a failure, as a share of the typical
 	// cycle, its burst is looked for.
 	burstReach = 0.15
-	// burstMistakes is how many missed or false bursts a failure are borne.
-	burstMistakes = 0.2
+	// maxBurstErrors is the number of tolerated burst errors, missed or false, per failure.
+	maxBurstErrors = 0.2
 )
 
 // fitBurst finds the amplitude that best separates the loudest window near
@@ -35,7 +35,7 @@ func fitBurst(cycles []Cycle, typical float64) (level, lead float64) {
 		}
 	}
 	level, mistakes := separate(peaks, others)
-	if level == 0 || float64(mistakes) > burstMistakes*float64(len(peaks)) {
+	if level == 0 || float64(mistakes) > maxBurstErrors*float64(len(peaks)) {
 		return 0, 0
 	}
 	var leads []float64

@@ -24,7 +24,7 @@ var (
 )
 
 const (
-	// Errors in the last lateShare of a typical cycle count lateWeight again.
+	// Errors in the last lateShare of a typical cycle are added once more, with the weight lateWeight.
 	lateShare  = 0.2
 	lateWeight = 0.1
 	// A few cycles show a pattern by chance, so the previous cycle is used
@@ -125,7 +125,7 @@ func replay(p *Params, cycles []Cycle, visit func(cycle int, s Sample, t *Tracke
 	}
 }
 
-// cost is what Fit minimises, over all cycles but the one numbered without.
+// cost is what Fit minimises. The argument without is the number of a cycle to leave out.
 func (t *trial) cost(without int) float64 {
 	var sum tally
 	for i, c := range t.cycles {

@@ -34,9 +34,9 @@ func (s *Service) receive(msg *nats.Msg) {
 		answer.source = "unknown rigs"
 	case r.lease.State() == lease.Standby:
 		return // its owner answers
-	case branch == "samples":
+	case branch == wire.BranchSamples:
 		err = r.receiveChunk(msg, path[1:], answer, now)
-	case branch == "failures":
+	case branch == wire.BranchFailures:
 		err = r.refuse(r.receiveFailure(msg.Data))
 	default:
 		err = r.refuse(r.receiveStress(msg.Data, now))
@@ -134,7 +134,7 @@ func (a *answer) finish(err error) {
 	}
 	ack := wire.Ack{OK: true}
 	if a.err != nil {
-		a.bus.Faults.Report(a.source, a.err)
+		a.bus.Errors.Report(a.source, a.err)
 		ack = wire.Refusal(wire.CodeBadRequest, a.err)
 		if coded, ok := errors.AsType[*ingest.Error](a.err); ok {
 			ack.Code = coded.Code

@@ -93,11 +93,11 @@ func TestLogsThatCannotLabelAreRefused(t *testing.T) {
 		files  int
 		labels scan.Labels
 	}{
-		"no failure falls within":       {1, scan.Labels{Failures: []string{marks}}},
-		"gives sample indices": {1, scan.Labels{Failures: []string{write(t, "f.csv", "index\n1575000\n")}, Offset: time.Second}},
-		"not both":             {1, scan.Labels{Failures: []string{marks}, Stress: []string{marks}}},
-		"2 logs for 3":         {3, scan.Labels{Failures: []string{marks, marks}}},
-		"give a log for each":  {2, scan.Labels{Failures: []string{marks}}},
+		"no failure falls within": {1, scan.Labels{Failures: []string{marks}}},
+		"gives sample indices":    {1, scan.Labels{Failures: []string{write(t, "f.csv", "index\n1575000\n")}, Offset: time.Second}},
+		"not both":                {1, scan.Labels{Failures: []string{marks}, Stress: []string{marks}}},
+		"2 logs for 3":            {3, scan.Labels{Failures: []string{marks, marks}}},
+		"give a log for each":     {2, scan.Labels{Failures: []string{marks}}},
 	} {
 		_, err := scan.Load(t.Context(), slices.Repeat([]string{table}, c.files), config(new([]string)), c.labels, func() {})
 		if err == nil || !strings.Contains(err.Error(), cause) {
