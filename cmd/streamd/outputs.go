@@ -1,37 +1,46 @@
 package main
 
 import (
-	"bytes"
 	"errors"
 	"fmt"
-	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
 
+	"github.com/labquake/streamd/internal/report"
 	"github.com/labquake/streamd/model"
 )
 
-// checkOutputs fails, before a long run, for an --out or --held-out file that cannot be written
-// or that holds something else. Either flag is easily given a file of data by mistake.
+// checkOutputs fails, before a long run, if --out or --held-out cannot be written or would replace
+// a file of the user's. A bundle says what it is, so an earlier one is replaced. A CSV file does not.
 func checkOutputs(bundle, heldOut string) error {
 	if bundle != "" && filepath.Clean(bundle) == filepath.Clean(heldOut) {
 		return fmt.Errorf("--out and --held-out are both %s: choose another name for one", bundle)
 	}
-	if err := checkOutput("--out", bundle, "a model", isBundle); err != nil {
-		return err
+	for _, path := range []string{bundle, heldOut} {
+		if _, err := os.Stat(filepath.Dir(path)); err != nil {
+			return fmt.Errorf("cannot write %s: %w", path, err)
+		}
 	}
-	return checkOutput("--held-out", heldOut, "a table of predictions", isPredictions)
-}
-
-func checkOutput(flag, path, kind string, isOfKind func(string, os.FileInfo) bool) error {
-	if _, err := os.Stat(filepath.Dir(path)); err != nil {
-		return fmt.Errorf("cannot write %s: %w", path, err)
+	if info, err := os.Stat(bundle); err == nil && (!info.Mode().IsRegular() || info.Size() > 0 && !isBundle(bundle)) {
+		return fmt.Errorf("--out names a file to write, but %s exists and is not a model: choose another name", bundle)
 	}
-	if info, err := os.Stat(path); err == nil && !isOfKind(path, info) {
-		return fmt.Errorf("%s names a file to write, but %s exists and is not %s: choose another name", flag, path, kind)
+	if isTaken(heldOut) {
+		return fmt.Errorf("--held-out names a file to write, but %s exists: choose another name, or delete the file", heldOut)
 	}
 	return nil
+}
+
+func isBundle(path string) bool {
+	_, err := model.ReadFile(path)
+	return err == nil
+}
+
+// isTaken reports whether path is a directory or a file with content. A pipe, a device or an
+// empty file, such as mktemp makes, is there to be written to.
+func isTaken(path string) bool {
+	info, err := os.Stat(path)
+	return err == nil && (info.IsDir() || info.Mode().IsRegular() && info.Size() > 0)
 }
 
 // forceFlag is embedded in the commands that write simulated data.
@@ -40,9 +49,9 @@ type forceFlag struct {
 }
 
 // checkNewFile fails unless --out is a new or empty file, a pipe or a device. Simulated data
-// cannot be told from real, so even an earlier simulation takes --force.
+// cannot be told from real, so replacing even an earlier simulation needs --force.
 func (f forceFlag) checkNewFile(path string) error {
-	if info, err := os.Stat(path); err == nil && info.Mode().IsRegular() && info.Size() > 0 && !f.Force {
+	if isTaken(path) && !f.Force {
 		return fmt.Errorf("--out names a file to write, but %s exists: choose another name, or replace it with --force", path)
 	}
 	return nil
@@ -55,42 +64,12 @@ func checkReport(dir string) error {
 		return nil
 	}
 	page := filepath.Join(dir, "index.html")
-	switch _, err := os.Stat(page); {
+	switch html, err := os.ReadFile(page); {
 	case errors.Is(err, fs.ErrNotExist):
 	case err != nil:
 		return fmt.Errorf("--report names a directory to write in: %w: choose another name", err)
-	case !startHolds(page, reportSignature):
-		return fmt.Errorf("--report would replace %s, which is not a report: choose another name", page)
+	case !report.IsPage(html):
+		return fmt.Errorf("--report would replace %s, which is not marked as a report of streamd: choose another name, or delete the file", page)
 	}
 	return nil
-}
-
-// reportSignature is the content security policy of a report's page.
-const reportSignature = `"default-src 'none'; img-src data:; style-src 'unsafe-inline'"`
-
-// isBundle admits an empty file too, such as mktemp makes.
-func isBundle(path string, info os.FileInfo) bool {
-	if !info.Mode().IsRegular() {
-		return false
-	}
-	_, err := model.ReadFile(path)
-	return err == nil || info.Size() == 0
-}
-
-// isPredictions admits pipes and empty files too.
-func isPredictions(path string, info os.FileInfo) bool {
-	if !info.Mode().IsRegular() || info.Size() == 0 {
-		return !info.IsDir()
-	}
-	return startHolds(path, ",trees_probability,") || startHolds(path, ",trees_ttf_s,")
-}
-
-func startHolds(path, text string) bool {
-	file, err := os.Open(path)
-	if err != nil {
-		return false
-	}
-	defer file.Close()
-	start, _ := io.ReadAll(io.LimitReader(file, 512)) // a failed read matches nothing
-	return bytes.Contains(start, []byte(text))
 }

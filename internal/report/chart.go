@@ -16,22 +16,18 @@ type Chart struct {
 	X, Y           Axis
 
 	series []series
-	colors int      // taken so far
+	colors int      // how many are taken
 	rows   []string // of a bar chart, from the bottom
 	heat   *heatMap
 }
 
-type shape int
+// A shape is also the class of its key in the page's style sheet.
+type shape string
 
-// Shapes are drawn in this order, the last on top.
-const (
-	band shape = iota
-	bars
-	events
-	dots
-	guide
-	line
-)
+const band, bars, events, dots, guide, line shape = "band", "bars", "events", "dots", "guide", "line"
+
+// drawingOrder puts the last shape on top.
+var drawingOrder = []shape{band, bars, events, dots, guide, line}
 
 type series struct {
 	shape shape
@@ -48,8 +44,8 @@ var colors = []color.NRGBA{
 }
 
 var (
-	ink   = color.NRGBA{0x3e, 0x4c, 0x59, 0xff}
-	faint = color.NRGBA{0xe4, 0xe8, 0xed, 0xff}
+	darkGrey  = color.NRGBA{0x3e, 0x4c, 0x59, 0xff}
+	lightGrey = color.NRGBA{0xe4, 0xe8, 0xed, 0xff}
 )
 
 // NewChart starts an empty chart.
@@ -67,9 +63,12 @@ func (c *Chart) add(s series) *Chart {
 	}
 	s.color = colors[c.colors%len(colors)]
 	switch s.shape {
-	case guide, events:
-		s.color = ink
+	case guide:
+		s.color = darkGrey
+	case events:
+		s.color = faded(darkGrey, 0.3)
 	case band: // shares its colour with the next series
+		s.color = faded(s.color, 0.22)
 	default:
 		c.colors++
 	}
@@ -97,16 +96,14 @@ func (c *Chart) Band(name string, x, low, high []float64) *Chart {
 	return c.add(series{shape: band, name: name, x: x, y: low, high: high})
 }
 
-// Events marks places on the x axis with upright lines.
+// Events marks places on the x axis with vertical lines.
 func (c *Chart) Events(name string, x ...float64) *Chart {
 	return c.add(series{shape: events, name: name, x: x})
 }
 
-// maxBars is the most that a bar chart shows.
-const maxBars = 20
-
 // NewBars makes a chart of horizontal bars, the greatest on top. It shows the 20 greatest.
 func NewBars(title, valueLabel string, names []string, values []float64) *Chart {
+	const maxBars = 20
 	order := make([]int, len(names))
 	for i := range order {
 		order[i] = i
@@ -114,24 +111,11 @@ func NewBars(title, valueLabel string, names []string, values []float64) *Chart 
 	slices.SortStableFunc(order, func(a, b int) int { return cmp.Compare(values[b], values[a]) })
 	c := NewChart(title, Axis{Label: valueLabel}, Axis{})
 	s := series{shape: bars}
-	for place, i := range slices.Backward(order[:min(len(order), maxBars)]) {
-		c.rows = append(c.rows, names[i])
-		s.x, s.y = append(s.x, values[i]), append(s.y, float64(min(len(order), maxBars)-1-place))
+	for _, i := range slices.Backward(order[:min(len(order), maxBars)]) {
+		if c.X.shows(values[i]) {
+			c.rows, s.x, s.y = append(c.rows, names[i]), append(s.x, values[i]), append(s.y, 0)
+		}
 	}
 	c.Y.Min, c.Y.Max = -0.6, float64(len(c.rows))-0.4
 	return c.add(s)
-}
-
-// NewHeatMap makes a picture of values[row][column], with row 0 at the bottom,
-// and a colour scale. It fills the range of each axis, or else counts cells.
-func NewHeatMap(title string, x, y Axis, valueLabel string, values [][]float64) *Chart {
-	c := NewChart(title, x, y)
-	c.heat = newHeatMap(valueLabel, values)
-	if !x.fixed() {
-		c.X.Min, c.X.Max = 0, float64(c.heat.columns)
-	}
-	if !y.fixed() {
-		c.Y.Min, c.Y.Max = 0, float64(len(values))
-	}
-	return c
 }

@@ -5,70 +5,52 @@ import (
 	"image/color"
 
 	"gonum.org/v1/plot"
+	"gonum.org/v1/plot/palette"
 	"gonum.org/v1/plot/palette/moreland"
-	"gonum.org/v1/plot/vg"
-	"gonum.org/v1/plot/vg/draw"
-)
-
-const (
-	heatShades            = 64
-	heatColumns, heatRows = 600, 256 // the most pixels
+	"gonum.org/v1/plot/plotter"
 )
 
 type heatMap struct {
-	label   string
-	values  [][]float64
-	columns int
-	lo, hi  float64
+	label  string
+	colors palette.ColorMap
+	cells  image.Image // plotter.HeatMap would add a polygon to the page for each cell
 }
 
-func newHeatMap(label string, values [][]float64) *heatMap {
-	h := &heatMap{label: label, values: values}
-	var (
-		scale Axis
-		seen  extent
-	)
+// NewHeatMap makes a picture of values[row][column], with row 0 at the bottom, and a colour
+// scale. The picture fills the range of each axis. An axis without a range counts cells.
+func NewHeatMap(title string, x, y Axis, valueLabel string, values [][]float64) *Chart {
+	const shades = 64
+	colors := moreland.ExtendedBlackBody()
+	lo, hi := new(Axis).limits(values...)
+	colors.SetMax(1)
+	columns, rows := 1, max(len(values), 1)
 	for _, row := range values {
-		h.columns = max(h.columns, len(row))
-		seen.cover(&scale, row...)
+		columns = max(columns, len(row))
 	}
-	h.lo, h.hi = scale.limits(seen, 0)
-	return h
-}
-
-// Plot implements plot.Plotter. A pixel shows the greatest of the cells that it covers.
-func (h *heatMap) Plot(area draw.Canvas, _ *plot.Plot) {
-	if h.columns == 0 {
-		return
-	}
-	shades := moreland.ExtendedBlackBody()
-	shades.SetMax(1)
-	palette := append(color.Palette{color.Transparent}, shades.Palette(heatShades).Colors()...)
-	width, height := min(h.columns, heatColumns), min(len(h.values), heatRows)
-	bitmap := image.NewPaletted(image.Rect(0, 0, width, height), palette)
-	for r, row := range h.values {
-		y := height - 1 - r*height/len(h.values)
+	cells := image.NewPaletted(image.Rect(0, 0, columns, rows), append(color.Palette{color.Transparent}, colors.Palette(shades).Colors()...))
+	for r, row := range values {
 		for c, v := range row {
-			if v >= h.lo && v <= h.hi {
-				x, shade := c*width/h.columns, uint8(1.5+(heatShades-1)*(v-h.lo)/(h.hi-h.lo))
-				bitmap.SetColorIndex(x, y, max(shade, bitmap.ColorIndexAt(x, y)))
+			if v >= lo && v <= hi {
+				cells.SetColorIndex(c, rows-1-r, uint8(1.5+(shades-1)*(v-lo)/(hi-lo)))
 			}
 		}
 	}
-	area.DrawImage(area.Rectangle, bitmap)
+	colors.SetMin(lo)
+	colors.SetMax(hi)
+	if !x.fixed() {
+		x.Min, x.Max = 0, float64(columns)
+	}
+	if !y.fixed() {
+		y.Min, y.Max = 0, float64(rows)
+	}
+	return &Chart{Title: title, X: x, Y: y, heat: &heatMap{valueLabel, colors, cells}}
 }
 
-// drawScale draws the colour scale down the right side, and returns the width it took.
-func (h *heatMap) drawScale(area draw.Canvas) vg.Length {
-	const width, gap, axisHeight = 58, 10, 30
-	ramp := make([][]float64, heatShades)
-	for i := range ramp {
-		ramp[i] = []float64{float64(i)}
-	}
+// scale returns the plot of the colour scale.
+func (h *heatMap) scale() *plot.Plot {
 	p := plot.New()
-	setAxis(&p.Y, &Axis{Label: h.label, Min: h.lo, Max: h.hi}, extent{}, 0, 6)
+	(&Axis{Label: h.label, Min: h.colors.Min(), Max: h.colors.Max()}).apply(&p.Y)
 	p.HideX()
-	p.Add(newHeatMap("", ramp))
-	p.Draw(draw.Crop(area, area.Size().X-width, 0, axisHeight, 0))
-	return width + gap
+	p.Add(&plotter.ColorBar{ColorMap: h.colors, Vertical: true})
+	return p
 }

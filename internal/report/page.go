@@ -1,5 +1,5 @@
-// Package report is how the trainers show their work: a progress bar, tables,
-// and one self-contained HTML page with charts. Every string given to it is
+// Package report shows progress and results: a progress bar, tables, and one
+// self-contained HTML page with charts. Every string given to it is
 // shown as text, never as markup.
 package report
 
@@ -59,6 +59,7 @@ func (p *Page) Charts(charts ...*Chart) { p.blocks = append(p.blocks, block{Char
 func (p *Page) Write(w io.Writer) error {
 	t, err := template.New("page").Funcs(template.FuncMap{
 		"image":   chartURL,
+		"legend":  (*Chart).legend,
 		"numeric": (*Table).numeric,
 	}).Parse(layout)
 	if err != nil {
@@ -67,7 +68,13 @@ func (p *Page) Write(w io.Writer) error {
 	return t.Execute(w, map[string]any{"Title": p.title, "Subtitle": p.subtitle, "Blocks": p.blocks})
 }
 
-// Save writes the page as index.html in dir, which it makes if need be, and returns its path.
+// generator is the standard tag by which a page says what made it.
+const generator = `<meta name="generator" content="streamd">`
+
+// IsPage reports whether html says that this package wrote it.
+func IsPage(html []byte) bool { return bytes.Contains(html, []byte(generator)) }
+
+// Save writes the page as index.html in dir, which it makes if necessary, and returns its path.
 func (p *Page) Save(dir string) (string, error) {
 	var page bytes.Buffer
 	path := filepath.Join(dir, "index.html")

@@ -13,7 +13,7 @@ import (
 	"github.com/labquake/streamd/internal/delimited"
 )
 
-// lineInterval is the time between lines of progress off a terminal.
+// lineInterval is the time between lines of progress when the output is not a terminal.
 const lineInterval = 10 * time.Second
 
 // Progress shows how far one stage of work has come. It is safe for concurrent
@@ -21,7 +21,7 @@ const lineInterval = 10 * time.Second
 type Progress struct {
 	mu          sync.Mutex
 	w           io.Writer
-	bar         *progressbar.ProgressBar // nil off a terminal
+	bar         *progressbar.ProgressBar // nil unless w is a terminal
 	label       string
 	done, total int
 	start, last time.Time

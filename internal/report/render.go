@@ -1,10 +1,9 @@
 package report
 
 import (
-	"cmp"
 	"encoding/base64"
+	"fmt"
 	"html/template"
-	"slices"
 	"strings"
 
 	"gonum.org/v1/plot"
@@ -22,11 +21,10 @@ import (
 const (
 	wideWidth, narrowWidth = 760, 366
 	chartHeight, barHeight = 250, 16
-	legendHeight           = 16
+	scaleWidth, axisHeight = 62, 30
 )
 
-var lettering = text.Style{
-	Color:   ink,
+var labelStyle = text.Style{
 	Font:    font.Font{Typeface: "Liberation", Variant: "Sans", Size: 9.5},
 	Handler: plot.DefaultTextHandler,
 }
@@ -47,14 +45,15 @@ func (c *Chart) svg(wide bool) (string, error) {
 	}
 	canvas := vgsvg.New(width, height)
 	area := draw.Crop(draw.New(canvas), 2, -6, 2, -4)
-	area.Max.Y -= c.drawLegend(area)
 	if c.heat != nil {
-		area.Max.X -= c.heat.drawScale(area)
+		c.heat.scale().Draw(draw.Crop(area, area.Size().X-scaleWidth, 0, axisHeight, 0))
+		area.Max.X -= scaleWidth + 10
 	}
 	c.plot(width).Draw(area)
 	var svg strings.Builder
 	_, err := canvas.WriteTo(&svg)
-	// Arial has the same letter widths. Bitmaps must fill their frame, and are PNG whatever gonum calls them.
+	// Arial has the same letter widths as Liberation Sans. Bitmaps must fill their frame, and gonum
+	// labels them as JPEG although they are PNG.
 	return strings.NewReplacer(
 		`"font-family:Liberation Sans;font-variant:normal;font-weight:normal;font-style:normal;`, `"font-family:Liberation Sans,Arial,sans-serif;`,
 		`<image `, `<image preserveAspectRatio="none" `,
@@ -63,81 +62,64 @@ func (c *Chart) svg(wide bool) (string, error) {
 }
 
 func (c *Chart) plot(width vg.Length) *plot.Plot {
-	var x, y extent
+	var x, y [][]float64
 	for _, s := range c.series {
-		x.cover(&c.X, s.x...)
-		y.cover(&c.Y, s.y...)
-		y.cover(&c.Y, s.high...)
-		if s.shape == bars {
-			x.cover(&c.X, 0)
-		}
+		x, y = append(x, s.x), append(y, s.y, s.high)
 	}
-	p := plot.New()
-	setAxis(&p.X, &c.X, x, 0.01, int(width/110)+4)
-	setAxis(&p.Y, &c.Y, y, 0.04, 8)
-	grid := plotter.NewGrid()
-	grid.Horizontal.Color, grid.Vertical.Color = faint, faint
+	p, grid := plot.New(), plotter.NewGrid()
+	grid.Horizontal.Color, grid.Vertical.Color = lightGrey, lightGrey
 	grid.Horizontal.Width, grid.Vertical.Width = 0.6, 0.6
-	if c.rows != nil {
-		var ticks plot.ConstantTicks
-		for i, name := range c.rows {
-			ticks = append(ticks, plot.Tick{Value: float64(i), Label: shorten(name, width/2)})
-		}
-		p.Y.Tick.Marker, grid.Horizontal.Color = ticks, nil
-	}
 	p.Add(grid)
+	if c.rows != nil {
+		x = append(x, []float64{0})
+	}
+	c.X.apply(&p.X, x...)
+	c.Y.apply(&p.Y, y...)
+	if c.rows != nil {
+		names := make([]string, len(c.rows))
+		for i, name := range c.rows {
+			names[i] = shorten(name, width/2)
+		}
+		p.NominalY(names...)
+	}
+	xAxis, yAxis := p.X, p.Y
 	if c.heat != nil {
-		p.Add(c.heat)
+		p.Add(plotter.NewImage(c.heat.cells, c.X.Min, c.Y.Min, c.X.Max, c.Y.Max))
 	}
-	for _, s := range slices.SortedStableFunc(slices.Values(c.series), func(a, b series) int { return cmp.Compare(a.shape, b.shape) }) {
-		p.Add(layer{s, c})
+	for _, shape := range drawingOrder {
+		for _, s := range c.series {
+			if s.shape == shape {
+				c.addSeries(p, s, width)
+			}
+		}
 	}
+	p.X, p.Y = xAxis, yAxis // adding a plotter has widened them to its data, even where the range is fixed
 	return p
-}
-
-func setAxis(dst *plot.Axis, a *Axis, data extent, margin float64, ticks int) {
-	dst.Min, dst.Max = a.limits(data, margin)
-	if a.Log {
-		dst.Scale = plot.LogScale{}
-	}
-	dst.Tick.Marker = plot.ConstantTicks(a.ticks(dst.Min, dst.Max, ticks))
-	dst.Label.Text, dst.Label.Padding = delimited.Printable(a.Label), 5
-	for _, style := range []*text.Style{&dst.Label.TextStyle, &dst.Tick.Label} {
-		style.Font, style.Color = lettering.Font, ink
-	}
-	dst.Padding, dst.Tick.Length = 0, 3
-	dst.Color, dst.Tick.Color = ink, ink
 }
 
 // shorten cuts the middle out of a name until it fits, since long names differ at both ends.
 func shorten(name string, width vg.Length) string {
 	runes := []rune(delimited.Printable(name))
 	short := string(runes)
-	for keep := min(len(runes)/2, 60); keep > 0 && lettering.Width(short) > width; keep-- {
+	for keep := min(len(runes)/2, 60); keep > 0 && labelStyle.Width(short) > width; keep-- {
 		short = string(runes[:keep]) + "…" + string(runes[len(runes)-keep:])
 	}
 	return short
 }
 
-// drawLegend draws the named series' keys along the top, clear of the data, and returns their height.
-func (c *Chart) drawLegend(area draw.Canvas) (height vg.Length) {
-	const keyWidth, gap = 16, 5
-	style := lettering
-	style.YAlign = text.YCenter
-	x := area.Max.X
+// legendKey is one entry of a legend. The page shows the legend above the chart, where it can wrap
+// and hides no data.
+type legendKey struct {
+	Name  string
+	Shape shape
+	Color string
+}
+
+func (c *Chart) legend() (keys []legendKey) {
 	for _, s := range c.series {
-		if s.name == "" {
-			continue
+		if s.name != "" {
+			keys = append(keys, legendKey{s.name, s.shape, fmt.Sprintf("#%02x%02x%02x%02x", s.color.R, s.color.G, s.color.B, s.color.A)})
 		}
-		name := shorten(s.name, area.Size().X-keyWidth-gap)
-		width := keyWidth + gap + style.Width(name)
-		if x+width > area.Max.X {
-			x, height = area.Min.X, height+legendHeight
-		}
-		y := area.Max.Y - height + legendHeight*0.7
-		s.drawKey(area, vg.Point{X: x, Y: y}, keyWidth)
-		area.FillText(style, vg.Point{X: x + keyWidth + gap, Y: y + 1}, name)
-		x += width + 3*gap
 	}
-	return height
+	return keys
 }

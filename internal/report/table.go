@@ -24,7 +24,7 @@ func (t *Table) Add(cells ...string) { t.Rows = append(t.Rows, cells) }
 
 const noNumber = "-"
 
-// Number formats v with so many decimals, or as a dash if it is not finite.
+// Number formats v with the given number of decimals, or as a dash if it is not finite.
 func Number(v float64, decimals int) string {
 	if !delimited.Finite(v) {
 		return noNumber
@@ -51,7 +51,7 @@ func (t *Table) lines() [][]string {
 	return append([][]string{t.Header}, t.Rows...)
 }
 
-// numeric says, for each column, whether all its cells start like numbers.
+// numeric reports, for each column, whether all its cells start like numbers.
 func (t *Table) numeric() []bool {
 	columns := 0
 	for _, row := range t.lines() {
