@@ -24,7 +24,8 @@ var octaves = func() (all [octaveCount]octave) {
 	const firstEdge, quantile = 200, 0.02
 	first := 0
 	for k := range all {
-		// A band's share of bins counts the one at its top edge, which only the last band keeps.
+		// As in librosa, the number of extremes counts the bin at the band's top edge, although only
+		// the last band includes that bin.
 		top := int(float64(int(firstEdge)<<k) / binHertz)
 		end := top
 		if k == octaveCount-1 {
@@ -37,7 +38,7 @@ var octaves = func() (all [octaveCount]octave) {
 }()
 
 // contrastStage measures, in each frame and octave, the mean magnitude of the
-// strongest bins and of the weakest.
+// strongest bins (the peak) and of the weakest (the valley).
 type contrastStage struct {
 	peaks, valleys buffer // by octave, then frame
 	sorted         buffer
@@ -51,11 +52,11 @@ func (c *contrastStage) add(t int, power []float32, want octaveSet) {
 		c.topPeak, c.topValley = 0, 0
 	}
 	peaks, valleys := c.peaks.sized(octaveCount*Frames), c.valleys.sized(octaveCount*Frames)
-	loud := f32.Max(power) > c.topPeak*c.topPeak
+	mayRaisePeak := f32.Max(power) > c.topPeak*c.topPeak
 	for k, o := range octaves {
 		bins := power[o.first:o.end]
 		// An octave that is not wanted matters only if it could raise a floor.
-		if want&(1<<k) != 0 || loud && f32.Max(bins) > c.topPeak*c.topPeak || !hasAtMost(bins, o.extremes, c.topValley*c.topValley) {
+		if want&(1<<k) != 0 || mayRaisePeak && f32.Max(bins) > c.topPeak*c.topPeak || !hasValuesUnder(bins, o.extremes, c.topValley*c.topValley) {
 			peak, valley := c.measure(bins, o.extremes)
 			peaks[k*Frames+t], valleys[k*Frames+t] = peak, valley
 			c.topPeak, c.topValley = max(c.topPeak, peak), max(c.topValley, valley)
@@ -63,8 +64,8 @@ func (c *contrastStage) add(t int, power []float32, want octaveSet) {
 	}
 }
 
-// hasAtMost reports whether count of the values are no more than limit.
-func hasAtMost(x []float32, count int, limit float32) bool {
+// hasValuesUnder reports whether at least count of the values are at or below limit.
+func hasValuesUnder(x []float32, count int, limit float32) bool {
 	for _, v := range x {
 		if v <= limit {
 			if count--; count == 0 {
@@ -94,7 +95,7 @@ func (c *contrastStage) measure(power []float32, extremes int) (peak, valley flo
 func (c *contrastStage) mean(k int) float64 {
 	level := func(magnitudes []float32, top float32) float64 {
 		logs := c.sorted.sized(kernel.FrameBins)[:Frames]
-		f32.Log10Floored(logs, magnitudes[k*Frames:], floorUnder(top))
+		f32.Log10Floored(logs, magnitudes[k*Frames:], decibelFloor(top))
 		return 10 * sum(logs) / Frames
 	}
 	return level(c.peaks, c.topPeak) - level(c.valleys, c.topValley)

@@ -37,10 +37,10 @@ var dither = sync.OnceValue(func() []float32 {
 	return noise
 })
 
-// centre sets w.centred to the window plus the dither, less the median of that sum.
+// centre sets w.centred to the window plus the dither, minus the median of that sum.
 func (w *Workspace) centre(window []float32) {
 	z := w.centred.sized(WindowSize)
-	// A large offset would round the dither away, so most of it goes first.
+	// A large offset would round the dither away, so most of the offset is subtracted first.
 	kernel.ShiftAdd(z, window, dither(), -typicalValue(window))
 	f32.AddScalar(z, z, -float32(w.percentile(z, 50)))
 }

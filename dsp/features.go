@@ -13,7 +13,7 @@ type source int
 
 const (
 	raw       source = iota
-	centred          // dithered, less its median
+	centred          // dithered, minus its median
 	simple           // centred, denoised at the fixed threshold
 	universal        // centred, denoised at the universal threshold
 	sources
@@ -46,9 +46,9 @@ var singleFeatures = map[string]feature{
 
 // A family is the features whose names differ by one whole number.
 type family struct {
-	prefix, suffix string
-	least, most    int
-	member         func(k int) feature
+	prefix, suffix  string
+	lowest, highest int
+	member          func(k int) feature
 }
 
 func (f family) name(k int) string { return f.prefix + strconv.Itoa(k) + f.suffix }
@@ -70,7 +70,7 @@ var families = []family{
 	{"percentile_roll50_std_", "", 0, 100, func(k int) feature { return rollingStd(centred, 50, k) }},
 	{"q", "_roll20_std", 0, 100, func(k int) feature { return rollingStd(centred, 20, k) }},
 	statistics("quant", 0, 100, (*Workspace).percentile),
-	statistics("absquant", 0, 100, (*Workspace).sizePercentile),
+	statistics("absquant", 0, 100, (*Workspace).absPercentile),
 	statistics("abssumgreater", 0, 1<<24, (*Workspace).sumAbove),
 	statistics("autocorr", 1, WindowSize-1, func(_ *Workspace, y []float32, lag int) float64 { return autocorrelation(y, lag) }),
 }
@@ -108,8 +108,8 @@ func peaks(suffix string, s source) family {
 	}}
 }
 
-func statistics(prefix string, least, most int, measure func(*Workspace, []float32, int) float64) family {
-	return family{prefix, "", least, most, func(k int) feature {
+func statistics(prefix string, lowest, highest int, measure func(*Workspace, []float32, int) float64) family {
+	return family{prefix, "", lowest, highest, func(k int) feature {
 		return feature{source: centred, measure: func(w *Workspace, y []float32) float64 { return measure(w, y, k) }}
 	}}
 }
@@ -130,8 +130,8 @@ func lookUp(name string) (feature, error) {
 		if err != nil || name != f.name(k) {
 			continue
 		}
-		if k < f.least || k > f.most {
-			return feature{}, fmt.Errorf("window feature %q: the number must be from %d to %d", name, f.least, f.most)
+		if k < f.lowest || k > f.highest {
+			return feature{}, fmt.Errorf("window feature %q: the number must be from %d to %d", name, f.lowest, f.highest)
 		}
 		return f.member(k), nil
 	}

@@ -16,12 +16,13 @@ type Summary struct {
 	Std          float64 // the sample standard deviation, which is the feature "std"
 }
 
-// Inspect summarises a window of any length, without allocating.
+// Inspect summarises a window of any length, without allocating. The results are in the unit of
+// the samples. Sums are taken in float64, and Std is √(Σ(x-Mean)²/(n-1)), or 0 for one sample.
 func Inspect(window []float32) Summary {
 	if len(window) == 0 {
 		return Summary{Finite: true}
 	}
-	// Only the parts that reach an extreme are read again to count it.
+	// The window is read in parts, so that counting the extremes rereads only the parts that hold one.
 	var lows, highs [128]float32
 	size := (len(window)/len(lows)/64 + 1) * 64
 	part := func(i int) []float32 { return window[i*size : min((i+1)*size, len(window))] }

@@ -23,15 +23,15 @@ func (m *melStage) add(t int, spectrum []float32) {
 }
 
 func (m *melStage) decibels(dst []float32) {
-	f32.Log10Floored(dst, m.power, floorUnder(f32.Max(m.power)))
+	f32.Log10Floored(dst, m.power, decibelFloor(f32.Max(m.power)))
 	f32.Scale(dst, dst, 10)
 }
 
-// average sets the means, and uses up the power. Floored values span eight decades,
-// so once they are scaled to straddle 1, eight frames can be multiplied together in
+// average sets the means, and overwrites the power. Floored values span eight decades,
+// so once they are scaled to lie on both sides of 1, eight frames can be multiplied together in
 // float32 and share one logarithm.
 func (m *melStage) average() {
-	floor := floorUnder(f32.Max(m.power))
+	floor := decibelFloor(f32.Max(m.power))
 	middle := floor * 1e4
 	f32.Clamp(m.power, m.power, floor, infinity)
 	f32.Scale(m.power, m.power, 1/middle)

@@ -43,8 +43,8 @@ func TestNewPlanNamesTheFault(t *testing.T) {
 // Every name that a plan accepts can be computed.
 func FuzzFeatureName(f *testing.F) {
 	for _, family := range families {
-		f.Add(family.name(family.least))
-		f.Add(family.name(family.most))
+		f.Add(family.name(family.lowest))
+		f.Add(family.name(family.highest))
 	}
 	w, window := NewWorkspace(), simulated(0)
 	f.Fuzz(func(t *testing.T, name string) {

@@ -9,20 +9,20 @@ import (
 	"github.com/labquake/streamd/dsp/internal/kernel"
 )
 
-// percentile returns that percentile of x, interpolated linearly as NumPy does.
+// percentile returns the given percentile of x, interpolated linearly as NumPy does.
 func (w *Workspace) percentile(x []float32, percent int) float64 {
 	lower, upper, fraction := neighbours(x, percent, w.scratch())
 	return lower + fraction*(upper-lower)
 }
 
-// sizePercentile returns that percentile of the absolute values of y.
-func (w *Workspace) sizePercentile(y []float32, percent int) float64 {
+// absPercentile returns the given percentile of the absolute values of y.
+func (w *Workspace) absPercentile(y []float32, percent int) float64 {
 	f32.Abs(w.series.sized(WindowSize), y)
 	return w.percentile(w.series, percent)
 }
 
-// rollingStdPercentile returns that percentile of the roots of the rolling variances
-// in w.series. The root keeps their order, so only two are taken.
+// rollingStdPercentile returns a percentile of the square roots of the rolling
+// variances in w.series. A square root keeps their order, so only two roots are needed.
 func (w *Workspace) rollingStdPercentile(width, percent int) float64 {
 	lower, upper, fraction := neighbours(w.series[:WindowSize-width+1], percent, w.scratch())
 	lower, upper = math.Sqrt(max(lower, 0)), math.Sqrt(max(upper, 0))
@@ -34,15 +34,15 @@ func (w *Workspace) rollingStdPercentile(width, percent int) float64 {
 // x, which has at least two values and is not changed.
 //
 // Each round guesses from a sample a range that holds both and keeps only that range,
-// after Floyd and Rivest (1975). What remains, or what ties or NaN keep from
-// shrinking, is sorted.
+// after Floyd and Rivest (1975). The rest is sorted once it is small, or once
+// ties or NaN stop it from shrinking.
 func neighbours(x []float32, percent int, scratch []float32) (lower, upper, fraction float64) {
 	position := float64(percent*(len(x)-1)) / 100
 	rank := min(int(position), len(x)-2)
 	fraction = position - float64(rank)
 
 	into, other := scratch[:len(x)], scratch[len(x):]
-	for round := 0; round < mostRounds && len(x) > 2*sampleSize; round++ {
+	for round := 0; round < maxRounds && len(x) > 2*sampleSize; round++ {
 		lo, hi := guessRange(x, rank, round)
 		below, kept := kernel.Between(into, x, lo, hi)
 		if below > rank {
@@ -68,7 +68,7 @@ func neighbours(x []float32, percent int, scratch []float32) (lower, upper, frac
 
 const (
 	sampleSize = 32
-	mostRounds = 24 // about seven are usual
+	maxRounds  = 24 // about seven are usual
 )
 
 var infinity = float32(math.Inf(1))
@@ -76,7 +76,7 @@ var infinity = float32(math.Inf(1))
 // guessRange returns values that probably lie on either side of that rank of x. Each
 // round has a sample of its own, so that a bad guess is not repeated.
 func guessRange(x []float32, rank, round int) (lo, hi float32) {
-	// Steps of the golden ratio spread evenly and fall in with no period of the signal.
+	// Steps of the golden ratio spread evenly and never match a period of the signal.
 	const goldenStep = 0x9E3779B9
 	var sample [sampleSize]float32
 	for i := range sample {

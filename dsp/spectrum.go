@@ -12,7 +12,7 @@ const (
 )
 
 // A longSpectrum is twice the DFT of a whole window, from zero frequency up to, but
-// without, the Nyquist bin. The sign of im is arbitrary.
+// not including, the Nyquist bin. The sign of im is arbitrary.
 type longSpectrum struct{ re, im []float32 }
 
 // longSpectra returns the spectra that transformPair leaves in the scratch.
@@ -54,10 +54,10 @@ func (w *Workspace) hannLossRate([]float32) float64 {
 }
 
 func (s longSpectrum) magnitudeSum(scratch []float32) float64 {
-	sizes := scratch[:len(s.re)]
-	f32.AbsSqComplex(sizes, s.re, s.im)
-	f32.Sqrt(sizes, sizes)
-	return sum(sizes)
+	magnitudes := scratch[:len(s.re)]
+	f32.AbsSqComplex(magnitudes, s.re, s.im)
+	f32.Sqrt(magnitudes, magnitudes)
+	return sum(magnitudes)
 }
 
 // taperedSum is proportional to the sum of the first hannBins magnitudes under a Hann

@@ -29,9 +29,9 @@ func dot(x, y []float32) (total float64) {
 	return total
 }
 
-// autocorrelation returns the mean lagged product about the mean, over the
-// population variance. The median of y is zero, so its mean is under one standard
-// deviation and can be taken out afterwards without loss.
+// autocorrelation returns Σ(y[i]-m)(y[i+lag]-m) / ((n-lag)·v), where m is the mean and v
+// the population variance. The median of y is zero, so m is under one standard deviation,
+// and can be subtracted after summing without loss of precision.
 func autocorrelation(y []float32, lag int) float64 {
 	n, pairs := float64(len(y)), float64(len(y)-lag)
 	total := sum(y)
@@ -43,12 +43,12 @@ func autocorrelation(y []float32, lag int) float64 {
 
 // sumAbove returns the sum of the absolute values that exceed level.
 func (w *Workspace) sumAbove(y []float32, level int) (total float64) {
-	sizes, least := w.scratch(), math.Nextafter32(float32(level), infinity)
-	large := sizes[blockSize:]
+	magnitudes, least := w.scratch(), math.Nextafter32(float32(level), infinity)
+	large := magnitudes[blockSize:]
 	for at := 0; at < len(y); at += blockSize {
 		part := block(y, at)
-		f32.Abs(sizes, part)
-		_, kept := kernel.Between(large, sizes[:len(part)], least, infinity)
+		f32.Abs(magnitudes, part)
+		_, kept := kernel.Between(large, magnitudes[:len(part)], least, infinity)
 		total += sum(large[:kept])
 	}
 	return total

@@ -8,14 +8,14 @@ const (
 	Frames   = 1 + WindowSize/frameHop
 	frameHop = 512
 
-	// The method leaves librosa at its default rate, whatever the sensor's, so these
-	// only fix where the mel and contrast bands fall.
+	// The method leaves librosa at its default sample rate, whatever the sensor's rate is.
+	// These frequencies are therefore nominal: they only place the mel and contrast bands.
 	nominalRate = 22_050
 	binHertz    = float64(nominalRate) / kernel.FrameSize
 
-	// librosa's floors on a conversion to decibels: absolute, and under the largest value.
-	leastLevel = 1e-10
-	leastRatio = 1e-8
+	// librosa's floors on a conversion to decibels: an absolute one, and one relative to the largest value.
+	minLevel = 1e-10
+	minRatio = 1e-8
 )
 
 // shortTime gives the short-time power spectra of a signal, a frame at a time, so
@@ -61,5 +61,5 @@ func (w *Workspace) shortTimeStages(y []float32, want stages) {
 	}
 }
 
-// floorUnder returns the least value that is told apart beside that largest one.
-func floorUnder(largest float32) float32 { return max(largest*leastRatio, leastLevel) }
+// decibelFloor returns the level to which smaller values are raised, given the largest value.
+func decibelFloor(largest float32) float32 { return max(largest*minRatio, minLevel) }

@@ -42,7 +42,7 @@ func decompose(bands, y, scratch []float32) {
 	copy(bands, y)
 }
 
-// reconstruct inverts decompose, without the details smaller in size than threshold.
+// reconstruct inverts decompose, without the details whose absolute value is under threshold.
 func reconstruct(dst, bands []float32, threshold float32, scratch []float32) {
 	end := 0
 	for level := 1; level <= waveletLevels; level++ {
@@ -79,7 +79,7 @@ func synthesise(dst, approx, detail []float32, threshold float32) {
 	n := len(approx)
 	kernel.Synthesise(dst[reach:2*n-reach], approx, detail, &db4, threshold)
 
-	// The samples at both ends come from the coefficients around the seam.
+	// The samples at both ends come from the coefficients around the point where the ends meet.
 	var a, d, seam [2 * reach]float32
 	for i := range a {
 		a[i], d[i] = approx[(n-reach+i)%n], detail[(n-reach+i)%n]

@@ -9,8 +9,8 @@ import (
 // WindowSize is the number of samples in a window: 37.5 ms at 4 MHz.
 const WindowSize = 150_000
 
-// A Workspace is one goroutine's scratch. It serves any plan, and grows only the
-// buffers that its plans use: under 4 MB for all of them.
+// A Workspace is one goroutine's scratch space. It works with any plan, and allocates
+// only the buffers that its plans use, which come to under 4 MB.
 //
 // Its methods never change the window. They panic if a slice has the wrong length.
 type Workspace struct {
@@ -31,8 +31,9 @@ type Workspace struct {
 // NewWorkspace returns an empty workspace.
 func NewWorkspace() *Workspace { return &Workspace{} }
 
-// Extract sets dst, of length p.Len(), to the plan's features of the window. It
-// allocates nothing once the workspace has served the plan.
+// Extract sets dst, of length p.Len(), to the plan's features of the window, which is
+// [WindowSize] samples in sensor counts. The package comment gives each feature's unit. Only the
+// first call with a plan allocates.
 func (w *Workspace) Extract(dst []float64, p *Plan, window []float32) {
 	checkLength("dst", len(dst), p.Len())
 	w.begin(window)
@@ -43,8 +44,12 @@ func (w *Workspace) Extract(dst []float64, p *Plan, window []float32) {
 	}
 }
 
-// Denoise sets dst, of length [WindowSize], to the dithered and centred window less
-// its wavelet details under the universal threshold.
+// Denoise sets dst, of length [WindowSize], to the denoised window, in counts.
+//
+// The window is dithered, centred on its median and decomposed into 14 levels of periodic db4
+// wavelets. Details whose absolute value is under σ·√(2 ln n) are set to zero, and the rest are
+// kept as they are (Donoho and Johnstone, 1994). n is WindowSize, and σ is the absolute deviation
+// of the finest details, as s chooses it, divided by 0.6745.
 func (w *Workspace) Denoise(dst, window []float32, s Settings) {
 	checkLength("dst", len(dst), WindowSize)
 	w.begin(window)
@@ -52,8 +57,11 @@ func (w *Workspace) Denoise(dst, window []float32, s Settings) {
 }
 
 // MelSpectrogram sets dst[frame*MelBands+band], of length [Frames]*[MelBands], to
-// the mel power of the dithered and centred window, in decibels over one count
-// squared and floored 80 dB under the largest value.
+// 10·log₁₀ of the mel power of the dithered and centred window. That is in decibels
+// relative to one count squared. Values more than 80 dB under the largest are raised to that level.
+//
+// The power is |DFT|² of a frame, not normalised, summed under triangles of unit area on Slaney's
+// mel scale. It is librosa's melspectrogram at its default rate of 22,050 Hz, with reflected ends.
 func (w *Workspace) MelSpectrogram(dst, window []float32) {
 	checkLength("dst", len(dst), Frames*MelBands)
 	w.begin(window)
@@ -110,7 +118,7 @@ func (w *Workspace) run(dst []float64, p *pass, y []float32) {
 	if !p.stages.long {
 		return
 	}
-	// The long spectra come last: they live in the scratch that other steps overwrite.
+	// The long spectra come last: they are kept in scratch space that other steps overwrite.
 	w.transformPair(w.centred, y)
 	for _, s := range p.steps {
 		if s.stages.long {

@@ -31,7 +31,7 @@ type Config struct {
 
 	Dropout      float64 // rate p of Gaussian dropout: the noise's variance is p/(1-p)
 	LearningRate float64 // Nadam's, at the start
-	BatchSize    int     // the most rows in a batch; an epoch's batches are of even size
+	BatchSize    int     // the most rows in a batch; an epoch's batches are of nearly equal size
 
 	MaxEpochs int
 	Plateau   int // epochs without improvement that halve the learning rate
@@ -66,7 +66,7 @@ func (c Config) check() error {
 	return nil
 }
 
-// shape is all that fixes the number and sizes of a network's weights.
+// shape is everything that determines the number and sizes of a network's weights.
 type shape struct {
 	Architecture Architecture `json:"architecture"`
 	Inputs       int          `json:"inputs"`

@@ -48,7 +48,7 @@ func (n *Network) Files() (map[string][]byte, error) {
 	return files, nil
 }
 
-// Load reads what Files wrote, and ignores other files. Whatever it accepts predicts finite numbers.
+// Load reads what Files wrote, and ignores other files. A network that it accepts always predicts finite numbers.
 func Load(files map[string][]byte) (*Network, error) {
 	d, err := parseDescription(files[descriptionFile])
 	if err != nil {
@@ -89,7 +89,7 @@ func (w *weights) check() error {
 	for _, name := range slices.Sorted(maps.Keys(w.tensors)) {
 		for i, value := range w.tensors[name].Float32s() {
 			if !(math.Abs(float64(value)) <= maxWeight) {
-				return fmt.Errorf("%s: weight %d is %v: want at most %v in size", name, i, value, maxWeight)
+				return fmt.Errorf("%s: weight %d is %v: its absolute value must be at most %v", name, i, value, maxWeight)
 			}
 		}
 	}
@@ -112,7 +112,7 @@ const npyMagic = "\x93NUMPY\x01\x00"
 
 var npyHeader = regexp.MustCompile(`^\{'descr': '<f4', 'fortran_order': False, 'shape': \(([0-9, ]*)\)(?:, )?\}\s*$`)
 
-// checkNpy admits only the expected array, because the tensor package trusts a header: it
+// checkNpy accepts only the expected array, because the tensor package trusts a header: it
 // allocates whatever size is claimed, panics on a negative one, and misreads big-endian data.
 func checkNpy(file []byte, want tensor.Shape) error {
 	if len(file) == 0 {
@@ -120,7 +120,7 @@ func checkNpy(file []byte, want tensor.Shape) error {
 	}
 	rest, ok := bytes.CutPrefix(file, []byte(npyMagic))
 	if !ok || len(rest) < 2 || int(binary.LittleEndian.Uint16(rest)) > len(rest)-2 {
-		return errors.New("not a whole .npy file of version 1.0")
+		return errors.New("the data is not a whole .npy file of version 1.0")
 	}
 	headerSize := int(binary.LittleEndian.Uint16(rest))
 	header, data := rest[2:][:headerSize], rest[2+headerSize:]

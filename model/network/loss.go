@@ -20,20 +20,20 @@ type example struct {
 // loss returns the batch's mean loss and sets its gradient with respect to heads. Columns past
 // the batch are padding and get none.
 //
-// The time to failure is judged before its ReLU. That is the same error wherever the head is
-// active; where it is not, the true gradient is zero and would leave the head dead for good.
+// The time to failure is compared with its target before its ReLU. That is the same error wherever the head is
+// active; where it is not, the true gradient is zero and the head would never recover.
 func loss(gradient, heads kernel.Matrix, examples []example) float64 {
 	clear(gradient.Data)
 	share, total := 1/float64(len(examples)), 0.0
 	for i, e := range examples {
-		miss := float64(heads.Row(headTTF)[i]) - e.ttf
-		total += ttfWeight * math.Abs(miss)
-		gradient.Row(headTTF)[i] = float32(math.Copysign(ttfWeight*share, miss))
+		residual := float64(heads.Row(headTTF)[i]) - e.ttf
+		total += ttfWeight * math.Abs(residual)
+		gradient.Row(headTTF)[i] = float32(math.Copysign(ttfWeight*share, residual))
 
 		if !math.IsNaN(e.tsf) {
-			miss = float64(heads.Row(headTSF)[i]) - e.tsf
-			total += math.Abs(miss)
-			gradient.Row(headTSF)[i] = float32(math.Copysign(share, miss))
+			residual = float64(heads.Row(headTSF)[i]) - e.tsf
+			total += math.Abs(residual)
+			gradient.Row(headTSF)[i] = float32(math.Copysign(share, residual))
 		}
 
 		logit := min(max(float64(heads.Row(headImminent)[i]), -gateLimit), gateLimit)

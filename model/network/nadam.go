@@ -14,11 +14,11 @@ const (
 	momentumDecay = 0.004
 )
 
-// trickle is added to both moments at each step. It is far too small to move a weight, but stops
+// denormalGuard is added to both moments at each step. It is far too small to move a weight, but stops
 // the moments of a dead unit from decaying into denormal numbers, which are slow.
-const trickle = 1e-25
+const denormalGuard = 1e-25
 
-// nadamBlock is how many weights are updated together: few enough for the nearest cache.
+// nadamBlock is how many weights are updated together: few enough to stay in the first-level cache.
 const nadamBlock = 1024
 
 // nadam is Adam with Nesterov momentum (Dozat, 2016).
@@ -48,9 +48,9 @@ func (o *nadam) step(values, gradient []float32, rate float64) {
 		w, g, first, second := values[i:][:n], gradient[i:][:n], o.first[i:][:n], o.second[i:][:n]
 		change, norm := o.change[:n], o.norm[:n]
 
-		f32.Affine(first, first, beta1, trickle)
+		f32.Affine(first, first, beta1, denormalGuard)
 		f32.AddScaled(first, 1-beta1, g)
-		f32.Affine(second, second, beta2, trickle)
+		f32.Affine(second, second, beta2, denormalGuard)
 		f32.Scale(change, g, 1-beta2)
 		f32.MulAdd(second, change, g)
 

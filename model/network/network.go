@@ -25,7 +25,7 @@ type Output struct {
 	Imminent float64 // probability that failure is under ImminentSeconds away
 }
 
-// Scratch is one goroutine's working memory. The zero value is ready, and serves any network.
+// Scratch is one goroutine's working memory. The zero value is ready to use, with any network.
 type Scratch struct{ passes passes }
 
 // Architecture returns which of the two networks n is.

@@ -23,7 +23,7 @@ const (
 	meanTarget = 5
 )
 
-// scaling carries features into a network's units, and its outputs back to seconds.
+// scaling converts features to a network's units, and its outputs back to seconds.
 type scaling struct {
 	Features []featureScale `json:"features"`
 	Seconds  float64        `json:"seconds_per_unit"`

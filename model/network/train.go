@@ -21,8 +21,11 @@ type History struct {
 // minGain is the fall in error, in the heads' unit, that counts as an improvement.
 const minGain = 1e-4
 
-// Train fits a network on the calling goroutine. It watches the error of the time to failure on
-// valid, or on train if valid is empty, and returns the weights of the best epoch.
+// Train fits a network on the calling goroutine. It measures the error of the time to failure on
+// valid, or on train if valid is empty, and returns the weights of the epoch where that was least.
+//
+// The loss of a row is 8·|TTF error| + |TSF error| + the cross-entropy of Imminent, with times in
+// fifths of the mean training TTF. The optimiser is Nadam (Dozat, 2016), with Keras's settings.
 func Train(train, valid Data, c Config) (*Network, History, error) {
 	t, err := newTrainer(train, valid, c)
 	if err != nil {
@@ -100,17 +103,17 @@ func (t *trainer) run() History {
 	for epoch := range t.config.MaxEpochs {
 		h.Train = append(h.Train, t.epoch(rate)*t.scaling.Seconds)
 		h.LearningRate = append(h.LearningRate, rate)
-		watched := t.validate()
-		h.Valid = append(h.Valid, watched*t.scaling.Seconds)
-		if watched < bestError-minGain {
-			bestError, h.Best = watched, epoch
+		validError := t.validate()
+		h.Valid = append(h.Valid, validError*t.scaling.Seconds)
+		if validError < bestError-minGain {
+			bestError, h.Best = validError, epoch
 			copy(best, t.weights.values)
 		}
-		flat := epoch - h.Best
-		if flat >= t.config.Patience {
+		stalled := epoch - h.Best
+		if stalled >= t.config.Patience {
 			break
 		}
-		if flat > 0 && flat%t.config.Plateau == 0 {
+		if stalled > 0 && stalled%t.config.Plateau == 0 {
 			rate /= 2
 		}
 	}
@@ -122,7 +125,7 @@ func (t *trainer) run() History {
 func (t *trainer) epoch(rate float64) float64 {
 	rows := t.train
 	t.rng.Shuffle(len(rows), func(i, j int) { rows[i], rows[j] = rows[j], rows[i] })
-	// Even batches: a remainder of a few rows would have wild statistics and a wild gradient.
+	// The batches are of nearly equal size: a remainder of a few rows would give noisy statistics and a noisy gradient.
 	batches, total := (len(rows)+t.config.BatchSize-1)/t.config.BatchSize, 0.0
 	for i := range batches {
 		examples := rows[i*len(rows)/batches : (i+1)*len(rows)/batches]

@@ -22,7 +22,8 @@ type Linear struct {
 	Weights []float64 `json:"weights"`
 }
 
-// FitLinear finds the weights with the least squared error. x has a row for each value of y and a
+// FitLinear finds the weights w that minimise Σ(x[i]·w - y[i])², by singular value
+// decomposition. They may be negative, and need not add up to 1. x has a row for each value of y and a
 // column for each model. Models that always agree share their weight equally.
 func FitLinear(x [][]float64, y []float64) (Linear, error) {
 	if len(x) == 0 || len(x[0]) == 0 || len(x) != len(y) {
@@ -49,5 +50,6 @@ func FitLinear(x [][]float64, y []float64) (Linear, error) {
 	return Linear{weights}, nil
 }
 
-// Predict combines one prediction from each model. It panics unless x has a value for each weight.
+// Predict returns Σ Weights[j]·x[j], in the unit of the targets, where x has one prediction from
+// each model. It panics unless x has a value for each weight.
 func (l Linear) Predict(x []float64) float64 { return floats.Dot(l.Weights, x) }

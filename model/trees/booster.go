@@ -50,13 +50,13 @@ func newBooster(s *Dataset, valid *Data, p *Params) *booster {
 		derivatives: make([]derivative, len(s.labels)),
 	}
 	b.shuffled = b.random.Perm(len(s.names))
-	threads := newTeam(p.Threads)
-	if level, ok := p.leafQuantile(); ok {
+	threads := newThreadCount(p.Threads)
+	if p.Loss == L1 {
 		b.residuals = make([]weighted, len(s.labels))
 		for i, label := range s.labels {
 			b.residuals[i] = weighted{label, weightAt(s.weights, i)}
 		}
-		b.start = quantile(b.residuals, level)
+		b.start = quantile(b.residuals, 0.5)
 	} else {
 		b.start = stat.Mean(s.labels, s.weights)
 	}
@@ -76,7 +76,7 @@ func (b *booster) round() tree {
 	bag, rest := b.drawRows()
 	b.drawFeatures()
 	t := b.grow(bag, b.quantise(bag))
-	b.settleLeaves(&t, bag)
+	b.finishLeaves(&t, bag)
 	b.route(&t, t.root(), &b.train, rest)
 	b.route(&t, t.root(), &b.valid, b.valid.allRows())
 	return t
@@ -132,11 +132,11 @@ func (b *booster) quantise(bag []uint32) kernel.Pair {
 	})
 	b.unit = derivative{unitFor(gradients), unitFor(hessians)}
 	var total atomic.Int64
-	b.threads.share(len(bag), grain, func(_, lo, hi int) {
+	b.threads.forEachSpan(len(bag), minRowsPerThread, func(_, lo, hi int) {
 		g, h, pairs := 1/b.unit.gradient, 1/b.unit.hessian, b.pairs
 		rows, sum := bag[lo:hi], kernel.Pair(0)
 		for i, d := range b.derivatives[lo:hi] {
-			// No hessian rounds to 0, so that no gradient is ever divided by nothing.
+			// No hessian rounds to 0, so that a leaf's value never divides by zero.
 			pair := kernel.NewPair(nearest(d.gradient*g), max(1, nearest(d.hessian*h)))
 			pairs[rows[i]] = pair
 			sum += pair
@@ -153,26 +153,25 @@ func unitFor(total float64) float64 {
 	return math.Ldexp(1, max(exponent, -400)-30)
 }
 
-// nearest rounds v by adding a number so large that the fraction falls off.
+// nearest rounds v to a whole number, by adding a number so large that the sum has no bits for a fraction.
 func nearest(v float64) int32 { return int32(math.Float64bits(v + 3<<51)) }
 
-// settleLeaves gives the leaves their final values and adds those to the bag's margins.
-func (b *booster) settleLeaves(t *tree, bag []uint32) {
-	level, renew := b.p.leafQuantile()
+// finishLeaves gives the leaves their final values and adds those to the bag's margins.
+func (b *booster) finishLeaves(t *tree, bag []uint32) {
 	s := &b.train
 	// A thread takes the leaves that start within its share of the rows.
-	b.threads.share(len(bag), grain, func(_, lo, hi int) {
+	b.threads.forEachSpan(len(bag), minRowsPerThread, func(_, lo, hi int) {
 		for i, at := range b.spans {
 			if at.lo < lo || at.lo >= hi {
 				continue
 			}
 			rows, l := bag[at.lo:at.hi], &t.leaves[i]
-			if renew {
+			if b.p.Loss == L1 { // this loss has no curvature, so a leaf takes the median in place of a Newton step
 				residuals := b.residuals[at.lo:at.hi]
 				for k, row := range rows {
 					residuals[k] = weighted{s.labels[row] - s.margins[row], weightAt(s.weights, int(row))}
 				}
-				l.value = quantile(residuals, level)
+				l.value = quantile(residuals, 0.5)
 			}
 			l.value *= b.p.LearningRate
 			addTo(s.margins, rows, l.value)

@@ -42,12 +42,12 @@ func Bin(d Data, p Params) (*Dataset, error) {
 	if err := d.check(features); err != nil {
 		return nil, fmt.Errorf("training data: %w", err)
 	}
-	threads := newTeam(p.Threads)
+	threads := newThreadCount(p.Threads)
 	s := &Dataset{names: slices.Clone(d.Names), edges: make([]edges, features)}
 	if s.names == nil {
 		s.names = defaultNames(features)
 	}
-	threads.share(features, 1, func(_, lo, hi int) { s.findEdges(d.X, lo, hi, p.MaxBins) })
+	threads.forEachSpan(features, 1, func(_, lo, hi int) { s.findEdges(d.X, lo, hi, p.MaxBins) })
 	starts := []int{0}
 	for group := range slices.Chunk(s.edges, lanes) {
 		bins := 0
@@ -72,7 +72,7 @@ func (s *Dataset) findEdges(x [][]float64, lo, hi, maxBins int) {
 			keys[k] = slices.Grow(keys[k][:0], n)
 		}
 		for i := range n {
-			// One row at random from each stretch: a fixed stride could lock on to a cycle.
+			// One row at random from each stretch: a fixed stride could fall in step with a cycle in the data.
 			from, to := span(len(x), n, i)
 			for k, v := range x[from+int(mix(uint64(i))%uint64(to-from))][lo:][:len(keys)] {
 				if !math.IsNaN(v) {
@@ -88,13 +88,13 @@ func (s *Dataset) findEdges(x [][]float64, lo, hi, maxBins int) {
 }
 
 // binTable bins d by the dataset's edges, and fills cells unless it is nil.
-func (s *Dataset) binTable(d *Data, cells []uint16, threads team) table {
+func (s *Dataset) binTable(d *Data, cells []uint16, threads threadCount) table {
 	t := table{columns: make([][]uint16, len(s.edges)), labels: slices.Clone(d.Y), weights: slices.Clone(d.Weight)}
 	for f := range t.columns {
 		t.columns[f] = make([]uint16, len(d.X))
 	}
-	const block = 256 // rows that stay in the cache while each feature takes its turn
-	threads.share(len(d.X), block, func(_, lo, hi int) {
+	const block = 256 // rows that stay in the cache while all features are binned
+	threads.forEachSpan(len(d.X), block, func(_, lo, hi int) {
 		for ; lo < hi; lo += block {
 			rows := d.X[lo:min(lo+block, hi)]
 			for f, e := range s.edges {

@@ -11,7 +11,7 @@ import (
 type grower struct {
 	data    *Dataset
 	p       *Params
-	threads team
+	threads threadCount
 
 	// Set by the caller for each tree.
 	pairs []kernel.Pair // by row
@@ -22,7 +22,7 @@ type grower struct {
 	cuts  []cut     // by node
 	spans []rowSpan // by leaf
 
-	open  []bud
+	open  []openLeaf
 	free  [][]kernel.Pair
 	spare []uint32
 	kept  []int
@@ -31,8 +31,8 @@ type grower struct {
 // rowSpan is where a leaf's rows lie in the bag.
 type rowSpan struct{ lo, hi int }
 
-// bud is a leaf that may yet be split.
-type bud struct {
+// openLeaf is a leaf that may still be split.
+type openLeaf struct {
 	rowSpan
 	leaf, depth int
 	parent      int // a node, or -1
@@ -41,26 +41,26 @@ type bud struct {
 	best        split
 }
 
-func (b *bud) rows() int { return b.hi - b.lo }
+func (b *openLeaf) rows() int { return b.hi - b.lo }
 
-func newGrower(s *Dataset, p *Params, threads team, mostRows int) *grower {
+func newGrower(s *Dataset, p *Params, threads threadCount, maxRowCount int) *grower {
 	return &grower{
 		data: s, p: p, threads: threads,
 		pairs: make([]kernel.Pair, len(s.labels)),
 		drawn: make([]bool, len(s.names)),
-		spare: make([]uint32, mostRows),
+		spare: make([]uint32, maxRowCount),
 		kept:  make([]int, threads),
 	}
 }
 
 // grow fits a tree to the bag, and sorts the bag by leaf. Leaf values are full Newton steps.
 func (g *grower) grow(bag []uint32, total kernel.Pair) tree {
-	root := bud{rowSpan: rowSpan{0, len(bag)}, parent: -1, total: total, hist: g.count(bag)}
+	root := openLeaf{rowSpan: rowSpan{0, len(bag)}, parent: -1, total: total, hist: g.count(bag)}
 	t := tree{leaves: []leaf{g.newLeaf(&root)}}
 	g.cuts, g.spans = g.cuts[:0], append(g.spans[:0], root.rowSpan)
-	g.consider(root)
+	g.keepIfSplittable(root)
 	for len(g.open) > 0 {
-		parent := g.nextBud()
+		parent := g.nextLeaf()
 		if len(t.leaves) == g.p.MaxLeaves {
 			g.release(parent.hist)
 			continue
@@ -75,15 +75,15 @@ func (g *grower) grow(bag []uint32, total kernel.Pair) tree {
 		}
 		small.hist, large.hist = g.count(bag[small.lo:small.hi]), parent.hist
 		kernel.Subtract(large.hist, small.hist)
-		g.consider(large)
-		g.consider(small)
+		g.keepIfSplittable(large)
+		g.keepIfSplittable(small)
 	}
 	return t
 }
 
-// nextBud takes the bud with the greatest gain. With no limit on leaves the
-// order cannot matter, and going depth first keeps few histograms alive.
-func (g *grower) nextBud() bud {
+// nextLeaf takes the open leaf with the greatest gain. With no limit on leaves the
+// order cannot matter, and going depth first keeps few histograms in memory.
+func (g *grower) nextLeaf() openLeaf {
 	next := len(g.open) - 1
 	if g.p.MaxLeaves > 0 {
 		for i := range g.open {
@@ -97,13 +97,13 @@ func (g *grower) nextBud() bud {
 	return b
 }
 
-func (g *grower) canSplit(b *bud) bool {
+func (g *grower) canSplit(b *openLeaf) bool {
 	return b.depth < cmp.Or(g.p.MaxDepth, maxDepth) && b.rows()/2 >= max(1, g.p.MinRowsInLeaf) &&
 		float64(b.total.Hessian())*g.unit.hessian >= 2*g.p.MinChildWeight
 }
 
-// consider keeps the bud open if it has a split worth making.
-func (g *grower) consider(b bud) {
+// keepIfSplittable keeps the leaf open if it has a split worth making.
+func (g *grower) keepIfSplittable(b openLeaf) {
 	if g.canSplit(&b) {
 		b.best = g.bestSplit(&b)
 	}
@@ -114,12 +114,12 @@ func (g *grower) consider(b bud) {
 	}
 }
 
-// branch turns a bud into a node with two leaves, numbered as LightGBM does.
-func (g *grower) branch(t *tree, b *bud, bag []uint32) (left, right bud) {
+// branch turns an open leaf into a node with two leaves, numbered as LightGBM does.
+func (g *grower) branch(t *tree, b *openLeaf, bag []uint32) (left, right openLeaf) {
 	at, c := len(t.nodes), b.best.cut
 	middle := b.lo + g.partition(bag[b.lo:b.hi], g.data.columns, c)
-	left = bud{rowSpan: rowSpan{b.lo, middle}, leaf: b.leaf, depth: b.depth + 1, parent: at, total: b.best.left}
-	right = bud{rowSpan: rowSpan{middle, b.hi}, leaf: len(t.leaves), depth: b.depth + 1, parent: at, total: b.total - b.best.left}
+	left = openLeaf{rowSpan: rowSpan{b.lo, middle}, leaf: b.leaf, depth: b.depth + 1, parent: at, total: b.best.left}
+	right = openLeaf{rowSpan: rowSpan{middle, b.hi}, leaf: len(t.leaves), depth: b.depth + 1, parent: at, total: b.total - b.best.left}
 	if b.parent >= 0 {
 		if above := &t.nodes[b.parent]; above.left == leafChild(b.leaf) {
 			above.left = child(at)
@@ -138,19 +138,19 @@ func (g *grower) branch(t *tree, b *bud, bag []uint32) (left, right bud) {
 	return left, right
 }
 
-func (g *grower) newLeaf(b *bud) leaf {
-	gradient, hessian := g.penalised(b.total)
+func (g *grower) newLeaf(b *openLeaf) leaf {
+	gradient, hessian := g.sums(b.total)
 	return leaf{value: -gradient / hessian, count: float64(b.rows())}
 }
 
 // count returns the histograms of the given rows.
 func (g *grower) count(rows []uint32) []kernel.Pair {
-	least := max(grain*lanes/len(g.drawn), 1024)
+	least := max(minRowsPerThread*lanes/len(g.drawn), 1024)
 	parts := make([][]kernel.Pair, g.threads.parts(len(rows), least))
 	for i := range parts {
 		parts[i] = g.acquire()
 	}
-	g.threads.share(len(rows), least, func(part, lo, hi int) {
+	g.threads.forEachSpan(len(rows), least, func(part, lo, hi int) {
 		clear(parts[part])
 		g.data.byRow.Accumulate(parts[part], rows[lo:hi], g.pairs)
 	})
@@ -183,14 +183,14 @@ func (g *grower) partition(rows []uint32, columns [][]uint16, c cut) int {
 	})
 }
 
-// divide shares rows out to sift, which packs those it keeps at the start of in
+// divide shares rows out to separate, which packs those it keeps at the start of in
 // and the others at the start of out. It then joins the kept rows, followed by
 // the others, and returns the number kept.
-func (g *grower) divide(rows []uint32, sift func(in, out []uint32, first int) int) int {
-	g.threads.share(len(rows), 2*grain, func(part, lo, hi int) {
-		g.kept[part] = sift(rows[lo:hi], g.spare[lo:hi], lo)
+func (g *grower) divide(rows []uint32, separate func(in, out []uint32, first int) int) int {
+	g.threads.forEachSpan(len(rows), 2*minRowsPerThread, func(part, lo, hi int) {
+		g.kept[part] = separate(rows[lo:hi], g.spare[lo:hi], lo)
 	})
-	parts := g.threads.parts(len(rows), 2*grain)
+	parts := g.threads.parts(len(rows), 2*minRowsPerThread)
 	total := g.kept[0]
 	for part := 1; part < parts; part++ {
 		lo, _ := span(len(rows), parts, part)

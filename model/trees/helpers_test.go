@@ -44,7 +44,7 @@ func unweighted(d Data) Data {
 	return d
 }
 
-var allLosses = []Loss{L2, L1, Fair, Quantile, Logistic}
+var allLosses = []Loss{L2, L1, Fair, Logistic}
 
 func mustTrain(t testing.TB, train Data, valid *Data, p Params) (*Model, History) {
 	t.Helper()

@@ -28,7 +28,7 @@ func parseLightGBM(data []byte) (*Model, error) {
 	}
 	text := strings.TrimLeft(string(data), leadingSpace)
 	if !strings.HasPrefix(text, "tree") {
-		return nil, fmt.Errorf("it starts with %.20q, not \"tree\": save it with Booster.save_model", text)
+		return nil, fmt.Errorf("the file starts with %.20q, not \"tree\": save it with Booster.save_model", text)
 	}
 	text, _, whole := strings.Cut(text, "\nend of trees")
 	if !whole {
@@ -70,7 +70,7 @@ func newSection() *section { return &section{values: map[string]string{}} }
 
 // read replaces the section's lines.
 func (s *section) read(text string) *section {
-	const mostKeys = 100 // LightGBM writes about 20
+	const maxKeys = 100 // LightGBM writes about 20
 	clear(s.values)
 	for line := range strings.Lines(text) {
 		key, value, _ := strings.Cut(strings.TrimSpace(line), "=")
@@ -78,8 +78,8 @@ func (s *section) read(text string) *section {
 			s.err = fmt.Errorf("%.40q is given twice", key)
 			break
 		}
-		if s.values[key] = value; len(s.values) > mostKeys {
-			s.err = fmt.Errorf("there are over %d keys", mostKeys)
+		if s.values[key] = value; len(s.values) > maxKeys {
+			s.err = fmt.Errorf("there are over %d keys", maxKeys)
 			break
 		}
 	}
@@ -153,12 +153,12 @@ func (s *section) names() ([]string, error) {
 	}
 	names := list(s, "feature_names", s.integer("max_feature_idx", 0, maxFeatures-1)+1, parse)
 	for i, name := range names {
-		names[i] = strings.Clone(name) // or the model would keep the whole file alive
+		names[i] = strings.Clone(name) // otherwise the name would keep the whole file in memory
 	}
 	return names, s.err
 }
 
-// tree reads a tree of at most room leaves.
+// tree reads a tree of at most room leaves, which is what the limit on the whole model has left.
 func (s *section) tree(room int) (tree, error) {
 	n := s.integer("num_leaves", 1, math.MaxInt32)
 	switch linear := s.values["is_linear"]; {

@@ -57,7 +57,8 @@ func newModel(forest []tree, names []string, objective string) *Model {
 
 // load hands the model to the leaves library, which only ever sees our own text of checked trees.
 func (m *Model) load() *leaves.Ensemble {
-	// With like trees side by side, a row takes the same turns many times running, which the CPU foresees.
+	// Sorting puts similar trees side by side. A row then takes the same branches many times in a row,
+	// which the CPU predicts.
 	sorted := *m
 	sorted.forest = slices.SortedStableFunc(slices.Values(m.forest), func(a, b tree) int {
 		return slices.CompareFunc(a.nodes, b.nodes, func(a, b node) int {
@@ -92,10 +93,11 @@ func (m *Model) Link() Link { return m.link }
 // Len returns the number of trees.
 func (m *Model) Len() int { return len(m.forest) }
 
-// results lends leaves its output slice, which would otherwise be allocated on each call.
+// results holds output slices for the leaves library, which would otherwise be allocated on each call.
 var results = sync.Pool{New: func() any { return new([1]float64) }}
 
-// Margin returns the sum of the trees for one row. NaN is a missing value.
+// Margin returns the sum of the trees' leaf values for one row, before the link: in the label's unit,
+// in log odds for Sigmoid, or in the label's logarithm for Exp. NaN is a missing value.
 func (m *Model) Margin(x []float64) float64 {
 	m.checkRow(x)
 	result := results.Get().(*[1]float64)
@@ -112,7 +114,7 @@ func (m *Model) checkRow(x []float64) {
 	}
 }
 
-// Predict returns the margin through the link: a probability, for the logistic loss.
+// Predict returns the margin m through the link: m, 1/(1+exp(-m)) or exp(m).
 func (m *Model) Predict(x []float64) float64 {
 	margin := m.Margin(x)
 	switch m.link {
@@ -125,7 +127,8 @@ func (m *Model) Predict(x []float64) float64 {
 	}
 }
 
-// Importance returns the total gain of the splits on each feature.
+// Importance returns the total gain of the splits on each feature, in the order of Names. It is
+// LightGBM's importance of type "gain", and is not normalised.
 func (m *Model) Importance() []float64 {
 	gains := make([]float64, len(m.names))
 	for _, t := range m.forest {

@@ -5,28 +5,28 @@ import (
 	"sync"
 )
 
-// grain is the least number of rows worth waking a thread for.
-const grain = 8192
+// minRowsPerThread is the least number of rows that is worth starting a thread for.
+const minRowsPerThread = 8192
 
-// team is a number of threads.
-type team int
+// threadCount is the number of threads that share a job.
+type threadCount int
 
-func newTeam(threads int) team {
+func newThreadCount(threads int) threadCount {
 	if threads < 1 {
 		threads = runtime.GOMAXPROCS(0)
 	}
-	return team(threads)
+	return threadCount(threads)
 }
 
-// parts returns how many threads to use on n items, given the least for one.
-func (t team) parts(n, least int) int { return max(1, min(int(t), n/least)) }
+// parts returns how many threads to use on n items, if each needs minItems or more.
+func (t threadCount) parts(n, minItems int) int { return max(1, min(int(t), n/minItems)) }
 
 // span returns the items of one part.
 func span(n, parts, part int) (lo, hi int) { return n * part / parts, n * (part + 1) / parts }
 
-// share runs work on consecutive spans of n items, side by side.
-func (t team) share(n, least int, work func(part, lo, hi int)) {
-	parts := t.parts(n, least)
+// forEachSpan runs work on consecutive spans of n items, in parallel.
+func (t threadCount) forEachSpan(n, minItems int, work func(part, lo, hi int)) {
+	parts := t.parts(n, minItems)
 	if parts == 1 {
 		work(0, 0, n)
 		return
@@ -42,10 +42,10 @@ func (t team) share(n, least int, work func(part, lo, hi int)) {
 
 // sum adds up two figures over n rows. Its blocks do not depend on the number
 // of threads, so neither does its rounding.
-func (t team) sum(n int, work func(lo, hi int) (a, b float64)) (a, b float64) {
+func (t threadCount) sum(n int, work func(lo, hi int) (a, b float64)) (a, b float64) {
 	const block = 1024
 	sums := make([][2]float64, (n+block-1)/block)
-	t.share(len(sums), grain/block, func(_, lo, hi int) {
+	t.forEachSpan(len(sums), minRowsPerThread/block, func(_, lo, hi int) {
 		for i := lo; i < hi; i++ {
 			sums[i][0], sums[i][1] = work(i*block, min((i+1)*block, n))
 		}

@@ -9,9 +9,8 @@ import (
 // Params are the settings of one training run. Start from [LightGBMDefaults]
 // or [XGBoostDefaults].
 type Params struct {
-	Loss     Loss    `json:"loss"`
-	Quantile float64 `json:"quantile,omitempty"` // the level that the Quantile loss aims at
-	FairC    float64 `json:"fair_c,omitempty"`   // the error at which the Fair loss turns from square to linear
+	Loss  Loss    `json:"loss"`
+	FairC float64 `json:"fair_c,omitempty"` // the error at which the Fair loss turns from square to linear
 
 	Rounds       int     `json:"rounds"` // one tree each
 	LearningRate float64 `json:"learning_rate"`
@@ -19,22 +18,22 @@ type Params struct {
 	// A tree splits its best leaf until it meets a limit. Either may be 0, for none.
 	MaxLeaves int `json:"max_leaves,omitempty"`
 	MaxDepth  int `json:"max_depth,omitempty"`
-	// MinRowsInLeaf is judged, as in LightGBM, by a leaf's share of its
-	// parent's hessian. It is exact when all rows have the same hessian.
+	// MinRowsInLeaf is the least number of rows in a leaf. As in LightGBM, that number is
+	// estimated from the leaf's share of its parent's hessian.
+	// It is exact when all rows have the same hessian.
 	MinRowsInLeaf  int     `json:"min_rows_in_leaf,omitempty"`
 	MinChildWeight float64 `json:"min_child_weight,omitempty"` // the least sum of hessians in a leaf
 	Gamma          float64 `json:"gamma,omitempty"`            // the gain that a split must exceed
 	Lambda         float64 `json:"lambda,omitempty"`           // L2 penalty on leaf values
-	Alpha          float64 `json:"alpha,omitempty"`            // L1 penalty on leaf values
 
 	FeatureFraction float64 `json:"feature_fraction"` // share of the features drawn for each tree (colsample_bytree)
-	Subsample       float64 `json:"subsample"`        // chance of each row to be drawn for each tree (bagging)
+	Subsample       float64 `json:"subsample"`        // probability that a row is drawn for each tree (bagging)
 	Seed            uint64  `json:"seed"`
 
 	MaxBins int `json:"max_bins"` // for each feature; read when the data is binned
 	Threads int `json:"-"`        // 0 uses every core
 
-	// EarlyStopping ends the run after so many rounds without a better
+	// EarlyStopping ends the run after this many rounds without a better
 	// validation score, and keeps the trees up to the best. 0 turns it off.
 	EarlyStopping int `json:"early_stopping,omitempty"`
 	// Metric is the loss that History holds and that stops the run. Empty means Loss.
@@ -49,7 +48,7 @@ type Params struct {
 // LightGBMDefaults returns LightGBM's default settings, for the L2 loss.
 func LightGBMDefaults() Params {
 	return Params{
-		Loss: L2, Quantile: 0.9, FairC: 1, Rounds: 100, LearningRate: 0.1,
+		Loss: L2, FairC: 1, Rounds: 100, LearningRate: 0.1,
 		MaxLeaves: 31, MinRowsInLeaf: 20, MinChildWeight: 1e-3,
 		FeatureFraction: 1, Subsample: 1, MaxBins: 255,
 	}
@@ -58,7 +57,7 @@ func LightGBMDefaults() Params {
 // XGBoostDefaults returns the default settings of XGBoost's regressor, for the L2 loss.
 func XGBoostDefaults() Params {
 	return Params{
-		Loss: L2, Quantile: 0.9, FairC: 1, Rounds: 100, LearningRate: 0.3,
+		Loss: L2, FairC: 1, Rounds: 100, LearningRate: 0.3,
 		MaxDepth: 6, MinChildWeight: 1, Lambda: 1,
 		FeatureFraction: 1, Subsample: 1, MaxBins: 256,
 	}
@@ -66,10 +65,8 @@ func XGBoostDefaults() Params {
 
 func (p *Params) metric() Loss { return cmp.Or(p.Metric, p.Loss) }
 
-func (p *Params) uses(loss Loss) bool { return p.Loss == loss || p.Metric == loss }
-
 func (p *Params) check() error {
-	const losses, share, size = "l2, l1, fair, quantile or logistic", "above 0 and at most 1", "0 or more"
+	const losses, share, size = "l2, l1, fair or logistic", "above 0 and at most 1", "0 or more"
 	isShare := func(v float64) bool { return v > 0 && v <= 1 }
 	isSize := func(v float64) bool { return v >= 0 && !math.IsInf(v, 1) }
 	for _, rule := range []struct {
@@ -80,9 +77,8 @@ func (p *Params) check() error {
 	}{
 		{"Loss", p.Loss, objectiveOf[p.Loss] != "", losses},
 		{"Metric", p.Metric, objectiveOf[p.metric()] != "", losses},
-		{"Metric", p.Metric, (p.metric() == Logistic) == (p.Loss == Logistic), "logistic when the loss is, and only then"},
-		{"Quantile", p.Quantile, !p.uses(Quantile) || p.Quantile > 0 && p.Quantile < 1, "between 0 and 1"},
-		{"FairC", p.FairC, !p.uses(Fair) || p.FairC > 0 && isSize(p.FairC), "above 0"},
+		{"Metric", p.Metric, (p.metric() == Logistic) == (p.Loss == Logistic), "logistic if and only if Loss is logistic"},
+		{"FairC", p.FairC, p.Loss != Fair && p.Metric != Fair || p.FairC > 0 && isSize(p.FairC), "above 0"},
 		{"Rounds", p.Rounds, p.Rounds >= 1 && p.Rounds <= maxTrees, fmt.Sprint("1 to ", maxTrees)},
 		{"LearningRate", p.LearningRate, isShare(p.LearningRate), share},
 		{"MaxLeaves", p.MaxLeaves, p.MaxLeaves == 0 || p.MaxLeaves >= 2, "0, or 2 or more"},
@@ -91,7 +87,6 @@ func (p *Params) check() error {
 		{"MinChildWeight", p.MinChildWeight, isSize(p.MinChildWeight), size},
 		{"Gamma", p.Gamma, isSize(p.Gamma), size},
 		{"Lambda", p.Lambda, isSize(p.Lambda), size},
-		{"Alpha", p.Alpha, isSize(p.Alpha), size},
 		{"FeatureFraction", p.FeatureFraction, isShare(p.FeatureFraction), share},
 		{"Subsample", p.Subsample, isShare(p.Subsample), share},
 		{"EarlyStopping", p.EarlyStopping, p.EarlyStopping >= 0, size},

@@ -8,7 +8,11 @@ import (
 )
 
 // Contributions fills dst with each feature's exact TreeSHAP value for the row
-// x, followed by the bias, so dst is one longer than x. They add up to the margin.
+// x, followed by the bias, so dst is one longer than x. They are in the margin's unit and add up
+// to the margin. The bias is the mean margin of the training rows.
+//
+// These are the path-dependent values of Lundberg, Erion and Lee (2018), which LightGBM gives with
+// pred_contrib and XGBoost with pred_contribs.
 func (m *Model) Contributions(dst, x []float64) {
 	m.checkRow(x)
 	if len(dst) != len(x)+1 {

@@ -18,8 +18,8 @@ type split struct {
 	gain float64
 }
 
-// bestSplit returns the bud's best split, or one with no gain.
-func (g *grower) bestSplit(b *bud) split {
+// bestSplit returns the leaf's best split, or one with no gain.
+func (g *grower) bestSplit(b *openLeaf) split {
 	q := g.query(b)
 	var (
 		best  cut
@@ -45,10 +45,10 @@ func (g *grower) bestSplit(b *bud) split {
 	if score == 0 {
 		return split{}
 	}
-	return g.weigh(b, best)
+	return g.evaluateCut(b, best)
 }
 
-func (g *grower) query(b *bud) kernel.Query {
+func (g *grower) query(b *openLeaf) kernel.Query {
 	hessian := float64(b.total.Hessian())
 	byRows := (float64(g.p.MinRowsInLeaf) - 0.5) * hessian / float64(b.rows())
 	const ceiling = 1e15 // far above any sum, and safe to multiply in float32
@@ -56,14 +56,13 @@ func (g *grower) query(b *bud) kernel.Query {
 		Gradient:   b.total.Gradient(),
 		Hessian:    b.total.Hessian(),
 		MinHessian: int32(math.Ceil(max(1, byRows, g.p.MinChildWeight/g.unit.hessian))),
-		Alpha:      float32(min(g.p.Alpha/g.unit.gradient, ceiling)),
 		Lambda:     float32(min(g.p.Lambda/g.unit.hessian, ceiling)),
 	}
 }
 
-// weigh works out a cut's gain in full precision.
-func (g *grower) weigh(b *bud, c cut) split {
-	if c.bin == 0 { // only the missing go left: mirror it, so that there is a threshold
+// evaluateCut computes a cut's gain in full precision.
+func (g *grower) evaluateCut(b *openLeaf, c cut) split {
+	if c.bin == 0 { // only missing values go left; swap the sides, so that the cut has a threshold
 		c.bin, c.missingLeft = len(g.data.edges[c.feature]), false
 	}
 	cells := b.hist[g.data.byRow.Starts[c.feature/lanes]+c.feature%lanes:]
@@ -72,26 +71,25 @@ func (g *grower) weigh(b *bud, c cut) split {
 		s.left += cells[bin*lanes]
 	}
 	switch missing := cells[0]; {
-	case missing == 0: // nothing to learn from: follow the crowd
+	case missing == 0: // no row is missing, so later missing values join the larger side
 		s.missingLeft = s.left.Hessian() > b.total.Hessian()/2
 	case c.missingLeft:
 		s.left += missing
 	}
-	before := g.merit(b.total)
-	s.gain = g.merit(s.left) + g.merit(b.total-s.left) - before
-	if s.gain <= max(g.p.Gamma, 1e-12*before) { // the second is rounding error
+	before := g.leafScore(b.total)
+	s.gain = g.leafScore(s.left) + g.leafScore(b.total-s.left) - before
+	if s.gain <= max(g.p.Gamma, 1e-12*before) { // a gain under the second is rounding error
 		return split{}
 	}
 	return s
 }
 
-// merit is twice the fall in loss from a leaf's Newton step, to second order.
-func (g *grower) merit(sum kernel.Pair) float64 {
-	gradient, hessian := g.penalised(sum)
+// leafScore is twice the fall in loss from a leaf's Newton step, to second order.
+func (g *grower) leafScore(sum kernel.Pair) float64 {
+	gradient, hessian := g.sums(sum)
 	return gradient * gradient / hessian
 }
 
-func (g *grower) penalised(sum kernel.Pair) (gradient, hessian float64) {
-	gradient = float64(sum.Gradient()) * g.unit.gradient
-	return math.Copysign(max(math.Abs(gradient)-g.p.Alpha, 0), gradient), float64(sum.Hessian())*g.unit.hessian + g.p.Lambda
+func (g *grower) sums(sum kernel.Pair) (gradient, hessian float64) {
+	return float64(sum.Gradient()) * g.unit.gradient, float64(sum.Hessian())*g.unit.hessian + g.p.Lambda
 }

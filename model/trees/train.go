@@ -14,7 +14,11 @@ type History struct {
 	Best  int       // the number of trees with the least Valid, or all of them
 }
 
-// Train bins train and fits a model to it. valid may be nil.
+// Train bins train and fits a model to it by gradient boosting. valid may be nil.
+//
+// With G and H the sums of the loss's first and second derivatives over a leaf's rows, the leaf's
+// value is -LearningRate·G/(H+Lambda), and a split's gain is the rise in the sum of G²/(H+Lambda).
+// Under the L1 loss the value is LearningRate times the median residual.
 func Train(train Data, valid *Data, p Params) (*Model, History, error) {
 	s, err := Bin(train, p)
 	if err != nil {
@@ -60,7 +64,7 @@ func (s *Dataset) checkRun(valid *Data, p *Params) error {
 		return err
 	}
 	if p.Loss == Logistic {
-		if err := checkChances(s.labels); err != nil {
+		if err := checkProbabilities(s.labels); err != nil {
 			return fmt.Errorf("training data: %w", err)
 		}
 	}
@@ -72,7 +76,7 @@ func (s *Dataset) checkRun(valid *Data, p *Params) error {
 	}
 	err := valid.check(len(s.names))
 	if err == nil && p.Loss == Logistic {
-		err = checkChances(valid.Y)
+		err = checkProbabilities(valid.Y)
 	}
 	if err != nil {
 		return fmt.Errorf("validation data: %w", err)

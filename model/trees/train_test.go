@@ -36,14 +36,13 @@ func TestOneSplitByHand(t *testing.T) {
 		"plain":              {func(*Params) {}, 1, 7},
 		"rate":               {func(p *Params) { p.LearningRate = 0.5 }, 2.5, 5.5},
 		"lambda":             {func(p *Params) { p.Lambda = 1 }, 2, 6},
-		"alpha":              {func(p *Params) { p.Alpha = 4 }, 3, 5},
 		"gamma under gain":   {func(p *Params) { p.Gamma = 35.9 }, 1, 7},
 		"gamma over gain":    {func(p *Params) { p.Gamma = 36.1 }, 4, 4},
 		"child weight met":   {func(p *Params) { p.MinChildWeight = 2 }, 1, 7},
 		"child weight unmet": {func(p *Params) { p.MinChildWeight = 2.1 }, 4, 4},
 		"rows met":           {func(p *Params) { p.MinRowsInLeaf = 2 }, 1, 7},
 		"rows unmet":         {func(p *Params) { p.MinRowsInLeaf = 3 }, 4, 4},
-		"renewed leaves":     {func(p *Params) { p.Loss, p.Quantile = Quantile, 0.4 }, 0.8, 6.8},
+		"median leaves":      {func(p *Params) { p.Loss = L1 }, 1, 7},
 	} {
 		p := oneStump()
 		c.set(&p)
@@ -80,7 +79,7 @@ func TestTheSeedDecidesAndThreadsDoNot(t *testing.T) {
 		losses = []Loss{L1}
 	}
 	for _, loss := range losses {
-		d := simulate(1, 7*grain, 9, loss) // enough for every step to be shared out
+		d := simulate(1, 7*minRowsPerThread, 9, loss) // enough for every step to be shared out
 		p := LightGBMDefaults()
 		p.Loss, p.Rounds, p.Subsample, p.FeatureFraction, p.Threads = loss, 3, 0.9, 0.8, 1
 		want, wantHistory := mustTrain(t, d, &d, p)
@@ -158,7 +157,7 @@ func TestServedMarginsAreTheTrainersOwn(t *testing.T) {
 	r := rand.New(rand.NewPCG(5, 6))
 	for trial := range 300 {
 		p := XGBoostDefaults()
-		p.Loss, p.Rounds, p.MaxBins, p.Seed = allLosses[trial%5], 1+r.IntN(4), 2+r.IntN(40), r.Uint64()
+		p.Loss, p.Rounds, p.MaxBins, p.Seed = allLosses[trial%len(allLosses)], 1+r.IntN(4), 2+r.IntN(40), r.Uint64()
 		p.MaxDepth, p.MaxLeaves, p.MinRowsInLeaf = r.IntN(5), 2*r.IntN(5), r.IntN(4)
 		p.Subsample, p.FeatureFraction = min(1, 0.01+2*r.Float64()), min(1, 0.01+2*r.Float64())
 		features := 1 + r.IntN(18)

@@ -80,14 +80,14 @@ func parseXGBoost(data []byte) (*Model, error) {
 	}
 	data = bytes.TrimLeft(data, leadingSpace)
 	if bytes.HasPrefix(data, []byte("[")) {
-		return nil, errors.New("it is a list, as dump_model writes, which lacks the objective and the base score: " + advice)
+		return nil, errors.New("the file is a list, as dump_model writes, which lacks the objective and the base score: " + advice)
 	}
 	if err := json.Unmarshal(data, &file); err != nil {
 		return nil, fmt.Errorf("%w: %s", err, advice)
 	}
 	l := file.Learner
 	if l == nil {
-		return nil, errors.New("it has no \"learner\": " + advice)
+		return nil, errors.New("the file has no \"learner\": " + advice)
 	}
 	if err := l.check(); err != nil {
 		return nil, err
@@ -118,7 +118,7 @@ func (l *xgbLearner) check() error {
 	case len(l.Booster.Dropped)+len(l.Booster.Model.Dropped) > 0:
 		return errors.New("trees with dropout (dart) are not supported: train with booster=gbtree and no rate_drop")
 	case l.Shape.Classes > 1 || l.Shape.Targets > 1:
-		return fmt.Errorf("it has %d outputs: only models with one output are supported", max(l.Shape.Classes, l.Shape.Targets))
+		return fmt.Errorf("the model has %d outputs: only models with one output are supported", max(l.Shape.Classes, l.Shape.Targets))
 	case lightGBMObjectives[l.Objective.Name] == "":
 		return fmt.Errorf("the objective %.40q is not supported: use binary:logistic or a regression objective", l.Objective.Name)
 	case l.Shape.Features < 1 || l.Shape.Features > maxFeatures:

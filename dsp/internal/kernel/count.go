@@ -40,8 +40,8 @@ func Between(dst, x []float32, lo, hi float32) (below, kept int) {
 	return below, kept
 }
 
-// CountPeaks counts the values strictly above their support neighbours on both
-// sides. Support is at least 1.
+// CountPeaks counts the values that are strictly above their nearest neighbours, taking
+// support of those on each side. Support is at least 1.
 func CountPeaks(x []float32, support int) int {
 	count := 0
 	n := vectorPart(len(x)-2*support, 4*lanes)

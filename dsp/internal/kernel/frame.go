@@ -26,7 +26,7 @@ type FrameFFT struct {
 	portable *f32.STFTPlan
 }
 
-// Power returns the squared size of the unnormalised DFT of frame[:FrameSize] under a
+// Power returns the squared magnitude of the unnormalised DFT of frame[:FrameSize] under a
 // periodic Hann taper: FrameBins values, valid until the next call.
 func (t *FrameFFT) Power(frame []float32) []float32 {
 	if t.work == nil {
@@ -36,7 +36,7 @@ func (t *FrameFFT) Power(frame []float32) []float32 {
 	tables := sharedFrameTables()
 	if !vector {
 		if t.portable == nil {
-			t.portable, _ = f32.NewSTFTPlan(FrameSize) // fails only for a size that is no power of two
+			t.portable, _ = f32.NewSTFTPlan(FrameSize) // fails only for a size that is not a power of two
 		}
 		t.portable.STFTPowerInto(dst, frame, tables.taper, FrameSize, f32.NoPad)
 		return dst

@@ -8,7 +8,7 @@ const (
 	stretches = 2 * lanes
 )
 
-// RollingVariance sets dst[:len(x)-width+1] to the sample variances of all the full
+// RollingVariance sets dst[:len(x)-width+1] to the sample variances, Σ(x-mean)²/(width-1), of all the full
 // runs of width values, from 2 to MaxWidth, in no particular order. Rounding may leave
 // one just below zero. All of dst[:len(x)] may be overwritten.
 func RollingVariance(dst, x []float32, width int) {
@@ -21,7 +21,7 @@ func RollingVariance(dst, x []float32, width int) {
 		var tails [MaxWidth][2][stretches]float32
 		rollingVarianceAVX2(dst[:runs*stretches], tails[:width], 1/float32(width), 1/float32(width-1))
 	}
-	// Running sums start afresh now and then, so that a huge sample is soon forgotten.
+	// Running sums restart regularly, so that the rounding error from a huge sample does not last.
 	const restart = 1024
 	for at, end := runs*stretches, len(x)-width+1; at < end; at += restart {
 		rollingVarianceGo(dst[at:min(at+restart, end)], x[at:], width)

@@ -23,7 +23,7 @@ func Analyse(approx, detail, x []float32, h *[Taps]float32) {
 	}
 }
 
-// Synthesise inverts Analyse, taking details smaller in size than threshold as
+// Synthesise inverts Analyse, taking details whose absolute value is under threshold as
 // zero. The pair dst[2i], dst[2i+1] comes from coefficients i to i+3, and is
 // Analyse's x[2i+6], x[2i+7]. The length of dst is even.
 func Synthesise(dst, approx, detail []float32, h *[Taps]float32, threshold float32) {

@@ -131,7 +131,8 @@ func macKinnon(t float64) float64 {
 }
 
 // regression is a least-squares fit with a constant, as a QR decomposition built
-// column by column with the target last. One such fit scores all shorter ones.
+// column by column with the target last. One such fit also gives the residual of each fit
+// on fewer of the columns.
 type regression struct {
 	q     []float64 // orthonormal columns, end to end
 	r     []float64 // the triangle, column by column
@@ -140,7 +141,7 @@ type regression struct {
 
 func (f *regression) reset() { f.q, f.r, f.means = f.q[:0], f.r[:0], f.means[:0] }
 
-// add appends a column, and says whether it holds anything that the others do not.
+// add appends a column, and reports whether it is linearly independent of the others.
 func (f *regression) add(column []float64) bool {
 	n, start := len(column), len(f.q)
 	mean := floats.Sum(column) / float64(n)

@@ -16,7 +16,7 @@ func (e *Extractor) occurrences(value float64) float64 {
 
 func (e *Extractor) duplicates(dst []float64) {
 	distinct := len(slices.Compact(append(e.spare[:0], e.sorted...)))
-	dst[0], dst[1], dst[2] = flag(e.occurrences(e.hi) > 1), flag(e.occurrences(e.lo) > 1), flag(distinct < len(e.x))
+	dst[0], dst[1], dst[2] = indicator(e.occurrences(e.hi) > 1), indicator(e.occurrences(e.lo) > 1), indicator(distinct < len(e.x))
 }
 
 func (e *Extractor) repeats(dst []float64) {
@@ -82,7 +82,7 @@ func leadingDigit(v float64) int {
 
 func (e *Extractor) looksSymmetric(r pythonFloat) float64 {
 	median := (e.sorted[len(e.x)/2] + e.sorted[(len(e.x)-1)/2]) / 2
-	return flag(math.Abs(e.mean-median) < float64(r)*(e.hi-e.lo))
+	return indicator(math.Abs(e.mean-median) < float64(r)*(e.hi-e.lo))
 }
 
 func (e *Extractor) rangeCounts(dst []float64) {

@@ -6,10 +6,10 @@ import (
 	"slices"
 )
 
-// mostOrderings is the number of ways to order seven values.
-const mostOrderings = 5040
+// maxOrderings is the number of ways to order seven values.
+const maxOrderings = 5040
 
-// entropy returns the Shannon entropy, in nats, of codes below mostOrderings.
+// entropy returns the Shannon entropy, in nats, of codes below maxOrderings.
 func (e *Extractor) entropy(codes []int) float64 {
 	for _, code := range codes {
 		e.tallies[code]++
@@ -53,7 +53,7 @@ func (e *Extractor) binnedEntropy(values []float64, bins int) float64 {
 	return e.entropy(e.codes[:len(values)])
 }
 
-// lempelZiv counts the phrases of an LZ78 parse of the binned values, for each value.
+// lempelZiv counts the phrases of an LZ78 parse of the binned values, divided by the number of values.
 func (e *Extractor) lempelZiv(bins int) float64 {
 	g := newGrid(e.lo, e.hi, bins)
 	phrases, prefix := e.codes[:0], 0 // a phrase is the number of its prefix, and one more symbol
@@ -70,7 +70,7 @@ func (e *Extractor) lempelZiv(bins int) float64 {
 	return float64(len(phrases)) / e.n
 }
 
-// permutationEntropy is that of the orderings of runs of values.
+// permutationEntropy is the entropy of the orderings of runs of values.
 func (e *Extractor) permutationEntropy(length int) float64 {
 	if len(e.x) < length {
 		return math.NaN()
@@ -135,7 +135,7 @@ func (e *Extractor) sampleEntropy() float64 {
 var radii = [...]float64{0.1, 0.3, 0.5, 0.7, 0.9}
 
 // neighbours counts the runs of two values, and of three, that match the run
-// that ends at some place, by the number of radii that they are too far for.
+// that ends at some place. The index is how many of the radii their distance exceeds.
 type neighbours [2][len(radii) + 1]int32
 
 func (e *Extractor) approximateEntropy(dst []float64) {

@@ -8,8 +8,8 @@ import (
 	"sync"
 )
 
-// family is a run of features computed together. compute finds dst full of NaN,
-// and leaves alone what is undefined.
+// family is a run of features computed together. compute is given a dst full of NaN,
+// and does not write the features that are undefined.
 type family struct {
 	names   []string
 	compute func(e *Extractor, dst []float64)
@@ -76,7 +76,7 @@ var families = sync.OnceValue(func() []family { return slices.Concat(plainFamili
 
 func plainFamilies() []family {
 	return []family{
-		single("variance_larger_than_standard_deviation", func(e *Extractor) float64 { return flag(e.variance > e.std) }),
+		single("variance_larger_than_standard_deviation", func(e *Extractor) float64 { return indicator(e.variance > e.std) }),
 		together("has_duplicate_max has_duplicate_min has_duplicate", (*Extractor).duplicates),
 		single("sum_values", func(e *Extractor) float64 { return e.sum }),
 		single("abs_energy", func(e *Extractor) float64 { return e.energy }),
@@ -108,7 +108,7 @@ func parameterFamilies() []family {
 		each("c3__lag_%d", []int{1, 2, 3}, (*Extractor).c3),
 		together("cid_ce__normalize_True cid_ce__normalize_False", (*Extractor).complexity),
 		each("symmetry_looking__r_%v", twentieths(0), (*Extractor).looksSymmetric),
-		each("large_standard_deviation__r_%v", twentieths(1), func(e *Extractor, r pythonFloat) float64 { return flag(e.std > float64(r)*(e.hi-e.lo)) }),
+		each("large_standard_deviation__r_%v", twentieths(1), func(e *Extractor, r pythonFloat) float64 { return indicator(e.std > float64(r)*(e.hi-e.lo)) }),
 		each("quantile__q_%v", deciles, func(e *Extractor, level float64) float64 { return quantile(e.sorted, level) }),
 		{named("autocorrelation__lag_%d", upTo(10)...), (*Extractor).autocorrelation},
 		{named("agg_autocorrelation__f_agg_%q__maxlag_40", "mean", "median", "var"), (*Extractor).autocorrelationSummary},

@@ -1,7 +1,8 @@
 // Package generic computes 428 general-purpose time-series features of a window
 // of magnitudes. They are the control against which the seismic features are
-// judged: tsfresh 0.21's comprehensive set, under its names, less the linear
-// trends and those that 50 values leave undefined.
+// judged: tsfresh 0.21's comprehensive set, under its names and with its
+// definitions, except the linear trends and those that are undefined for 50 values.
+// The values are used as given, without scaling.
 package generic
 
 import (
@@ -52,14 +53,14 @@ type Extractor struct {
 // NewExtractor returns an extractor for windows of the given length, which must be at least 1.
 func NewExtractor(window int) *Extractor {
 	if window < 1 {
-		panic(fmt.Sprintf("generic: a window of %d", window))
+		panic(fmt.Sprintf("generic: the window has length %d, want at least 1", window))
 	}
 	e := &Extractor{
 		families: families(), n: float64(window),
 		sorted: make([]float64, window), centred: make([]float64, window), steps: make([]float64, window-1),
 		correlations: make([]float64, min(window, maxLag+1)), ranks: make([]int, window),
 		spare: make([]float64, window), logs: make([]float64, window+1),
-		tallies: make([]int, mostOrderings), codes: make([]int, window), neighbours: make([]neighbours, window),
+		tallies: make([]int, maxOrderings), codes: make([]int, window), neighbours: make([]neighbours, window),
 		spectra: newSpectra(window), wavelets: newWavelets(window),
 	}
 	for count := 1; count <= window; count++ {
@@ -72,7 +73,7 @@ func NewExtractor(window int) *Extractor {
 // value first. A feature that is undefined is NaN, and all are if the window
 // holds a value that is not a number within ±1e50. Only sample_entropy can be
 // infinite, as in tsfresh. Extract panics if a slice has the wrong length, and
-// allocates nothing once warm.
+// allocates only in its first calls.
 func (e *Extractor) Extract(dst, window []float64) {
 	if len(dst) != Count || len(window) != len(e.sorted) {
 		panic(fmt.Sprintf("generic: %d features of %d values, want %d of %d", len(dst), len(window), Count, len(e.sorted)))
@@ -157,7 +158,7 @@ func ratio(a, b float64) float64 {
 
 func count(x []float64, match func(float64) bool) (n float64) {
 	for _, v := range x {
-		n += flag(match(v))
+		n += indicator(match(v))
 	}
 	return n
 }
@@ -169,4 +170,4 @@ func oneIf(condition bool) int {
 	return 0
 }
 
-func flag(condition bool) float64 { return float64(oneIf(condition)) }
+func indicator(condition bool) float64 { return float64(oneIf(condition)) }

@@ -75,7 +75,7 @@ func (e *Extractor) peaks(support int) (n float64) {
 		for reach <= support && e.x[i] > e.x[i-reach] && e.x[i] > e.x[i+reach] {
 			reach++
 		}
-		n += flag(reach > support)
+		n += indicator(reach > support)
 	}
 	return n
 }
@@ -115,12 +115,12 @@ func corridorNames() (names []string) {
 
 // corridorChanges describes the steps that start and end within each corridor.
 func (e *Extractor) corridorChanges(dst []float64) {
-	var walls [len(corridorLevels)]float64
+	var bounds [len(corridorLevels)]float64
 	for i, level := range corridorLevels {
-		walls[i] = quantile(e.sorted, float64(level))
+		bounds[i] = quantile(e.sorted, float64(level))
 	}
-	for i, low := range walls {
-		for _, high := range walls[i+1:] {
+	for i, low := range bounds {
+		for _, high := range bounds[i+1:] {
 			n, was := 0, oneIf(e.x[0] >= low)&oneIf(e.x[0] <= high)
 			for k, v := range e.x[1:] {
 				is := oneIf(v >= low) & oneIf(v <= high)
@@ -140,7 +140,7 @@ func (e *Extractor) corridorChanges(dst []float64) {
 
 func (e *Extractor) crossings(level float64) (n float64) {
 	for i, v := range e.x[1:] {
-		n += flag((v > level) != (e.x[i] > level))
+		n += indicator((v > level) != (e.x[i] > level))
 	}
 	return n
 }

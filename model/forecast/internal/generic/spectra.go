@@ -69,7 +69,7 @@ func (e *Extractor) fourier(dst []float64) {
 	}
 }
 
-// density works out Welch's one-sided power density, over segments that overlap by half.
+// density computes Welch's one-sided power density, over segments that overlap by half.
 func (e *Extractor) density(dst []float64) {
 	s := &e.spectra
 	n := len(s.taper)
@@ -81,7 +81,7 @@ func (e *Extractor) density(dst []float64) {
 		floats.AddConst(-floats.Sum(segment)/float64(n), segment)
 		floats.Mul(segment, s.taper)
 		for k, c := range s.segment.Coefficients(s.bins[:len(s.density)], segment) {
-			sides := 1 + flag(k > 0 && 2*k < n)
+			sides := 1 + indicator(k > 0 && 2*k < n)
 			s.density[k] += sides * (real(c)*real(c) + imag(c)*imag(c)) / float64(segments)
 		}
 	}

@@ -108,7 +108,7 @@ func (e *Extractor) waveletPeaks(widest int) (n float64) {
 		}
 		around := e.spare[:copy(e.spare, w.rows[0][max(r.place-span/2, 0):min(r.place+(span+1)/2, len(e.x))])]
 		slices.Sort(around)
-		n += flag(math.Abs(w.rows[r.row][r.place]) >= math.Abs(quantile(around, 0.1)))
+		n += indicator(math.Abs(w.rows[r.row][r.place]) >= math.Abs(quantile(around, 0.1)))
 	}
 	return n
 }

@@ -30,7 +30,7 @@ func Scan(dst *Cuts, hist []Pair, q *Query) {
 		scanPlain(dst, hist, q)
 		return
 	}
-	scanBins(&dst.Score, &dst.Bin, first(hist), len(hist)/Lanes, q.Gradient, q.Hessian, q.MinHessian, q.Alpha, q.Lambda)
+	scanBins(&dst.Score, &dst.Bin, first(hist), len(hist)/Lanes, q.Gradient, q.Hessian, q.MinHessian, q.Lambda)
 }
 
 func first(pairs []Pair) *int64 { return (*int64)(&pairs[0]) }

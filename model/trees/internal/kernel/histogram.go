@@ -28,12 +28,11 @@ func (p Pair) Hessian() int32 { return int32(p) }
 type Query struct {
 	Gradient, Hessian int32   // the node's sums
 	MinHessian        int32   // the least on each side; at least 1
-	Alpha, Lambda     float32 // L1 and L2 penalties
+	Lambda            float32 // the L2 penalty
 }
 
 // Cuts gives each lane's best cut: bins up to Bin go left. Score is
-// G²/(H+Lambda) summed over both sides, with Alpha taken off each |G|, or 0
-// where no cut is allowed.
+// G²/(H+Lambda) summed over both sides, or 0 where no cut is allowed.
 type Cuts struct {
 	Score [Lanes]float32
 	Bin   [Lanes]int32
@@ -47,10 +46,10 @@ type Table struct {
 }
 
 // Accumulate adds pairs[row], for each of rows, to the row's cells in the
-// histograms of all groups. The caller answers for every index.
+// histograms of all groups. It does not check the indices.
 func (t *Table) Accumulate(hists []Pair, rows []uint32, pairs []Pair) {
-	// A block of rows stays in the cache while each group takes its turn and
-	// fetches its share of the next block, so that memory is never waited for.
+	// A block of rows stays in the cache while each group is accumulated. Each group also
+	// prefetches its share of the next block, so that the loop does not wait for memory.
 	const blockCells = 32 << 10
 	groups := len(t.Starts) - 1
 	size := min(max(blockCells/t.Features, 512), 2048)
@@ -105,13 +104,9 @@ func scanPlain(dst *Cuts, hist []Pair, q *Query) {
 // score converts each product, which stops the compiler from fusing it with
 // the addition and rounding differently from the vector path.
 func (q *Query) score(left Pair) float32 {
-	gl, gr := q.shrink(left.Gradient()), q.shrink(q.Gradient-left.Gradient())
+	gl, gr := float32(left.Gradient()), float32(q.Gradient-left.Gradient())
 	hl, hr := float32(left.Hessian())+q.Lambda, float32(q.Hessian-left.Hessian())+q.Lambda
 	return (float32(gl*gl*hr) + float32(gr*gr*hl)) / (hl * hr)
-}
-
-func (q *Query) shrink(gradient int32) float32 {
-	return max(float32(max(gradient, -gradient))-q.Alpha, 0)
 }
 
 // Partition packs the rows with bins[row]-wrap <= last at the start of rows and

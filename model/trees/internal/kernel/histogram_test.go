@@ -60,7 +60,7 @@ func TestScanMatchesThePlainLoop(t *testing.T) {
 				total += pairs[i]
 			}
 		}
-		q := Query{total.Gradient(), total.Hessian(), 1 + r.Int32N(1<<r.IntN(26)), float32(r.IntN(2) * r.IntN(1<<23)), float32(r.IntN(2) * r.IntN(1<<23))}
+		q := Query{total.Gradient(), total.Hessian(), 1 + r.Int32N(1<<r.IntN(26)), float32(r.IntN(2) * r.IntN(1<<23))}
 		var got, want Cuts
 		Scan(&got, hist, &q)
 		scanPlain(&want, hist, &q)
@@ -74,8 +74,8 @@ func TestScanByHand(t *testing.T) {
 	hist := make([]Pair, 3*Lanes)
 	hist[2], hist[Lanes+2], hist[2*Lanes+2] = NewPair(-3, 1), NewPair(-4, 2), NewPair(9, 1)
 	var got Cuts
-	Scan(&got, hist, &Query{Gradient: 2, Hessian: 4, MinHessian: 1, Alpha: 1, Lambda: 1})
-	if want := (Cuts{[Lanes]float32{2: 6*6/4 + 8*8/2}, [Lanes]int32{2: 1}}); got != want {
+	Scan(&got, hist, &Query{Gradient: 2, Hessian: 4, MinHessian: 1, Lambda: 1})
+	if want := (Cuts{[Lanes]float32{2: 7*7/4.0 + 9*9/2.0}, [Lanes]int32{2: 1}}); got != want {
 		t.Errorf("got %v, want %v", got, want)
 	}
 }

@@ -92,7 +92,7 @@ func subtract() {
 }
 
 func scan() {
-	TEXT("scanBins", NOSPLIT, "func(scores *[8]float32, cuts *[8]int32, hist *int64, bins int, gradient, hessian, least int32, alpha, lambda float32)")
+	TEXT("scanBins", NOSPLIT, "func(scores *[8]float32, cuts *[8]int32, hist *int64, bins int, gradient, hessian, least int32, lambda float32)")
 	Pragma("noescape")
 	Doc("scanBins is Scan for bins > 0.")
 	hist, bins := param("hist"), param("bins")
@@ -111,7 +111,7 @@ func scan() {
 		return v
 	}
 	// Each side's sums run on their own: the left's up from 0, the right's down from the total.
-	gr, hr, least, alpha, lambda := spread("gradient"), spread("hessian"), spread("least"), spread("alpha"), spread("lambda")
+	gr, hr, least, lambda := spread("gradient"), spread("hessian"), spread("least"), spread("lambda")
 	gl, hl, best, bestBin := zeroed(), zeroed(), zeroed(), zeroed()
 	ones := GLOBL("ones", RODATA|NOPTR)
 	for lane := range lanes {
@@ -131,10 +131,7 @@ func scan() {
 
 	side := func(gradient, hessian reg.VecVirtual) (square, divisor reg.VecVirtual) {
 		square, divisor = YMM(), YMM()
-		VPABSD(gradient, square)
-		VCVTDQ2PS(square, square)
-		VMAXPS(alpha, square, square)
-		VSUBPS(alpha, square, square)
+		VCVTDQ2PS(gradient, square)
 		VMULPS(square, square, square)
 		VCVTDQ2PS(hessian, divisor)
 		VADDPS(lambda, divisor, divisor)
