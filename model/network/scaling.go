@@ -107,5 +107,9 @@ func standardizeBatch(dst, input kernel.Matrix, n int) {
 
 func standardizeRow(dst, x []float32, mean, variance float64) {
 	gain := 1 / math.Sqrt(variance+normEpsilon)
+	if len(x) == 1 { // a single prediction, where the call would cost more than the arithmetic
+		dst[0] = float32(x[0]*float32(gain)) + float32(-mean*gain)
+		return
+	}
 	f32.Affine(dst, x, float32(gain), float32(-mean*gain))
 }
