@@ -15,8 +15,8 @@ type Chunk struct {
 	HasIndex bool  // false: the chunk follows the last one
 	Run      string
 
-	// Ordered vouches that no earlier chunk is still on its way and that Index is right, so a
-	// jump is believed at once. An empty ordered chunk releases the chunks that are waiting.
+	// Ordered promises that no earlier chunk is still on its way and that Index is right, so a
+	// jump is accepted at once. An empty ordered chunk releases the chunks that are waiting.
 	Ordered bool
 
 	Rate     float64   // frames a second; 0: the stream's default

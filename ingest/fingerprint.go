@@ -2,7 +2,7 @@ package ingest
 
 import "slices"
 
-// fingerprints know a run's latest chunks by their place and first samples, and so recognise one
+// fingerprints records the indices and first samples of a run's latest chunks, to recognise one
 // that is sent again after it has left the ring.
 type fingerprints struct {
 	latest  [64]fingerprint

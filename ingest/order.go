@@ -7,14 +7,14 @@ const (
 	ReorderSamples = 1 << 21
 )
 
-// nearJump is how far, in windows, a chunk may jump and be believed on slight evidence.
+// nearJump is how far, in windows, a chunk may jump and still be accepted with only one neighbour, or at a flush.
 const nearJump = 4
 
-// place writes c, holds it or counts it as a duplicate, and then releases what that allows.
+// place writes c, holds it or counts it as a duplicate, and then writes the held chunks that may follow.
 func (s *Stream) place(c *Chunk, emit func(Window)) {
 	switch {
 	case s.continuesRestart(c):
-		s.behind.insert(s.spare.hold(c, 0))
+		s.behind.insert(hold(c, 0))
 		s.restart(emit)
 	case c.Index < s.next && !s.overlapsEnd(c):
 		s.placeBehind(c, emit)
@@ -29,7 +29,7 @@ func (s *Stream) place(c *Chunk, emit func(Window)) {
 		s.counters.Duplicates += int64(c.Frames())
 	default:
 		s.arrivals++
-		s.ahead.insert(s.spare.hold(c, s.arrivals))
+		s.ahead.insert(hold(c, s.arrivals))
 		s.expire(emit)
 	}
 }
@@ -61,11 +61,11 @@ func (s *Stream) drain(emit func(Window)) {
 	}
 }
 
-// release believes the first chunk ahead.
+// release writes the first chunk ahead, accepting any gap before it.
 func (s *Stream) release(emit func(Window)) {
 	s.dropBehind()
 	s.apply(&s.ahead[0].Chunk, emit)
-	s.spare.put(s.ahead.remove(0))
+	s.ahead.remove(0)
 }
 
 // expire decides on the chunks that have waited for as long as they may.
@@ -76,7 +76,7 @@ func (s *Stream) expire(emit func(Window)) {
 			return
 		}
 		if !s.followed(oldest) {
-			s.setAside(oldest)
+			s.rejectAhead(oldest)
 			continue
 		}
 		s.release(emit)
@@ -85,7 +85,7 @@ func (s *Stream) expire(emit func(Window)) {
 }
 
 // followed reports whether the stream went on from ahead[i], as it does after a real gap, and not
-// from below it, as it does after a wild index.
+// from below it, as it does after a corrupt index.
 func (s *Stream) followed(i int) bool {
 	h, above, joinGap := &s.ahead[i], int64(len(s.ahead)-1-i), int64(s.config.JoinGap)
 	if above > 0 && 2*above >= s.arrivals-h.arrival {
@@ -96,8 +96,8 @@ func (s *Stream) followed(i int) bool {
 }
 
 // isNear reports whether h jumps by no more than a few windows, or a few chunks of its own size.
-func (s *Stream) isNear(h *held) bool {
-	return h.Index-s.next <= nearJump*int64(max(s.config.Window, len(h.samples)))
+func (s *Stream) isNear(h *heldChunk) bool {
+	return h.Index-s.next <= nearJump*int64(max(s.config.Window, h.Frames()))
 }
 
 // Flush releases the held chunks, for when the input has ended or gone quiet. A lone chunk that
@@ -115,17 +115,17 @@ func (s *Stream) flushAhead(emit func(Window)) {
 	}
 }
 
-// endRun settles every chunk ahead.
+// endRun writes or rejects every chunk ahead.
 func (s *Stream) endRun(emit func(Window)) {
 	s.flushAhead(emit)
 	for len(s.ahead) > 0 {
-		s.setAside(0)
+		s.rejectAhead(0)
 	}
 }
 
-func (s *Stream) setAside(i int) {
+func (s *Stream) rejectAhead(i int) {
 	s.counters.Rejected++
-	s.spare.put(s.ahead.remove(i))
+	s.ahead.remove(i)
 }
 
 // placeBehind takes a chunk whose indices have passed: a repeat, a late chunk or a restart.
@@ -141,9 +141,9 @@ func (s *Stream) placeBehind(c *Chunk, emit func(Window)) {
 		s.counters.Duplicates += int64(c.Frames())
 		return
 	}
-	s.suspects++
-	s.behind.insert(s.spare.hold(c, s.suspects))
-	// Late chunks continue each other too, so away from index 0 a restart is believed only once
+	s.behindCount++
+	s.behind.insert(hold(c, s.behindCount))
+	// Late chunks continue each other too, so away from index 0 a restart is accepted only once
 	// the old run has stayed silent for as long as reordering could explain.
 	chained := s.behind.chained(int64(s.config.JoinGap))
 	overdue := len(s.behind) > ReorderChunks || s.behind.full()
@@ -151,7 +151,7 @@ func (s *Stream) placeBehind(c *Chunk, emit func(Window)) {
 	case chained && (overdue || s.behind[0].Index == 0):
 		s.restart(emit)
 	case overdue:
-		s.giveUp(s.behind.oldest())
+		s.discardBehind(s.behind.oldest())
 	}
 }
 
@@ -164,35 +164,35 @@ func (s *Stream) continuesRestart(c *Chunk) bool {
 
 // restart begins a new run with the chunks behind.
 func (s *Stream) restart(emit func(Window)) {
-	first, follow := s.behind, s.follow
+	first, nextUnindexed := s.behind, s.nextUnindexed
 	s.behind = nil
 	s.endRun(emit)
 	s.restarts++
 	s.counters.Restarts++
 	s.beginRun(s.restartName())
-	s.ahead, s.behind, s.follow = first, s.ahead, follow
+	s.ahead, s.behind, s.nextUnindexed = first, s.ahead, nextUnindexed
 	s.release(emit)
 	s.drain(emit)
 	for i := range s.ahead {
 		s.ahead[i].arrival = 0
 	}
 	for last := len(s.ahead) - 1; last >= 0 && !s.isNear(&s.ahead[last]); last-- {
-		s.setAside(last)
+		s.rejectAhead(last)
 	}
 }
 
-// dropBehind gives up the chunks behind, now that the run has gone on without them.
+// dropBehind discards the chunks behind, now that the run has gone on without them.
 func (s *Stream) dropBehind() {
 	for len(s.behind) > 0 {
-		s.giveUp(0)
+		s.discardBehind(0)
 	}
 }
 
-func (s *Stream) giveUp(i int) {
+func (s *Stream) discardBehind(i int) {
 	if c := &s.behind[i].Chunk; s.ring.missed(c) {
 		s.counters.Rejected++
 	} else {
 		s.counters.Duplicates += int64(c.Frames())
 	}
-	s.spare.put(s.behind.remove(i))
+	s.behind.remove(i)
 }

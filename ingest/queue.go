@@ -1,40 +1,47 @@
 package ingest
 
-import "slices"
+import (
+	"slices"
+	"sort"
+	"sync"
+)
 
-// held is a decoded copy of a chunk that is out of order.
-type held struct {
+// heldChunk is a decoded copy of a chunk that is out of order.
+type heldChunk struct {
 	Chunk
-	samples []float32 // behind Data
+	samples *[]float32 // the memory of Data, from heldSamples
 	arrival int64
 }
 
-// queue is a few held chunks, in order of index.
-type queue []held
+// heldSamples recycles the memory of held chunks, and frees it once the streams are in order again.
+var heldSamples = sync.Pool{New: func() any { return new([]float32) }}
 
-func (q *queue) insert(h held) {
-	i := len(*q)
-	for i > 0 && (*q)[i-1].Index > h.Index {
-		i--
-	}
+func hold(c *Chunk, arrival int64) heldChunk {
+	samples, _ := heldSamples.Get().(*[]float32)
+	*samples = slices.Grow((*samples)[:0], c.Frames())[:c.Frames()]
+	c.Decode(*samples, 0)
+	h := heldChunk{Chunk{Index: c.Index, Rate: c.Rate, Time: c.Time, Received: c.Received}, samples, arrival}
+	h.Data, h.Format = Encode(*samples)
+	return h
+}
+
+// queue is a few held chunks, in order of index.
+type queue []heldChunk
+
+func (q *queue) insert(h heldChunk) {
+	i := sort.Search(len(*q), func(i int) bool { return (*q)[i].Index > h.Index })
 	*q = slices.Insert(*q, i, h)
 }
 
-// remove takes out the i-th chunk and returns its buffer.
-func (q *queue) remove(i int) []float32 {
-	samples := (*q)[i].samples
+// remove takes out the i-th chunk and recycles its memory.
+func (q *queue) remove(i int) {
+	heldSamples.Put((*q)[i].samples)
 	*q = slices.Delete(*q, i, i+1)
-	return samples
 }
 
 // covers reports whether one held chunk has all of c's indices.
 func (q queue) covers(c *Chunk) bool {
-	for i := range q {
-		if q[i].Index <= c.Index && c.end() <= q[i].end() {
-			return true
-		}
-	}
-	return false
+	return slices.ContainsFunc(q, func(h heldChunk) bool { return h.Index <= c.Index && c.end() <= h.end() })
 }
 
 // oldest returns the position of the chunk that has waited longest.
@@ -52,7 +59,7 @@ func (q queue) oldest() int {
 func (q queue) full() bool {
 	total := 0
 	for i := range q {
-		total += len(q[i].samples)
+		total += q[i].Frames()
 	}
 	return len(q) > 1 && total > ReorderSamples
 }
@@ -64,47 +71,4 @@ func (q queue) chained(joinGap int64) bool {
 
 func continues(first, second *Chunk, joinGap int64) bool {
 	return second.Index > first.Index && second.Index-first.end() <= joinGap && second.end() > first.end()
-}
-
-// maxSpareSamples bounds the memory that a stream keeps for held chunks while it holds none.
-const maxSpareSamples = 160_000
-
-// buffers recycles the memory of held chunks.
-type buffers struct {
-	free  [][]float32
-	total int
-	idle  int // samples that have come since a chunk was last held
-}
-
-func (b *buffers) hold(c *Chunk, arrival int64) held {
-	b.idle = 0
-	h := held{samples: b.get(c.Frames()), arrival: arrival}
-	c.Decode(h.samples, 0)
-	h.Chunk = Chunk{Index: c.Index, Rate: c.Rate, Time: c.Time, Received: c.Received}
-	h.Data, h.Format = Encode(h.samples)
-	return h
-}
-
-// age frees the memory once a stream is in order again. One gap would otherwise triple a channel's size for good.
-func (b *buffers) age(samples int) {
-	if b.idle += samples; b.idle > ReorderSamples {
-		*b = buffers{}
-	}
-}
-
-func (b *buffers) get(n int) []float32 {
-	var buffer []float32
-	if last := len(b.free) - 1; last >= 0 {
-		buffer = b.free[last]
-		b.free = slices.Delete(b.free, last, last+1)
-		b.total -= cap(buffer)
-	}
-	return slices.Grow(buffer[:0], n)[:n]
-}
-
-func (b *buffers) put(buffer []float32) {
-	if b.total+cap(buffer) <= maxSpareSamples {
-		b.free = append(b.free, buffer)
-		b.total += cap(buffer)
-	}
 }

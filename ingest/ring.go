@@ -1,7 +1,6 @@
 package ingest
 
 import (
-	"math"
 	"slices"
 )
 
@@ -35,22 +34,22 @@ func (r *ring) write(c *Chunk, from, to int) {
 		r.count++
 	}
 	r.spans[(r.count-1)%maxSpans].end = c.Index + int64(to)
-	r.suit(c)
+	r.makeRoomFor(c)
 	for from < to {
 		at := int(r.written % int64(r.size))
 		n := min(r.size-at, to-from)
 		if r.floats != nil {
 			c.Decode(r.floats[at:at+n], from)
 		} else {
-			c.copyPairs(r.kept.Data[2*at:2*(at+n)], from)
+			c.copyInt16(r.kept.Data[2*at:2*(at+n)], from)
 		}
 		from += n
 		r.written += int64(n)
 	}
 }
 
-// suit makes the ring able to hold c's samples.
-func (r *ring) suit(c *Chunk) {
+// makeRoomFor allocates the ring, or converts it to floats, so that it can hold c's samples.
+func (r *ring) makeRoomFor(c *Chunk) {
 	if r.kept.Data == nil && c.Format.Size() == 2 {
 		r.kept = Chunk{Data: make([]byte, 2*r.size), Format: c.Format, Scale: c.Scale}
 	}
@@ -65,8 +64,8 @@ func (r *ring) suit(c *Chunk) {
 	r.kept = Chunk{Data: data, Format: format}
 }
 
-// copyPairs fills dst with the two-byte samples of the chunk's first channel, from frame from on.
-func (c *Chunk) copyPairs(dst []byte, from int) {
+// copyInt16 fills dst with the two-byte samples of the chunk's first channel, from frame from on.
+func (c *Chunk) copyInt16(dst []byte, from int) {
 	stride := c.FrameSize()
 	data := c.Data[from*stride+2*c.lane:]
 	if stride == 2 {
@@ -102,7 +101,7 @@ func (r *ring) repeats(c *Chunk) bool {
 			got, kept := r.scratch[0][:n], r.scratch[1][:n]
 			c.Decode(got, int(from-c.Index))
 			r.read(kept, s.position+from-s.index)
-			if !slices.EqualFunc(got, kept, same) {
+			if slices.Compare(got, kept) != 0 { // unlike Equal, it takes NaN as equal to NaN
 				return false
 			}
 			compared = true
@@ -110,10 +109,6 @@ func (r *ring) repeats(c *Chunk) bool {
 	}
 	return compared
 }
-
-func same(a, b float32) bool { return a == b || isNaN(a) && isNaN(b) }
-
-func isNaN(v float32) bool { return math.IsNaN(float64(v)) }
 
 // missed reports whether c lies wholly among indices that are known never to have been written.
 func (r *ring) missed(c *Chunk) bool {

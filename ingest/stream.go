@@ -49,13 +49,12 @@ type Stream struct {
 
 	sentRun, previousRun string // as the sender names them
 	restarts             int    // under sentRun
-	follow               int64  // where a chunk with no index goes
+	nextUnindexed        int64  // where a chunk with no index goes
 	indexed              bool   // whether the last chunk had an index
 
-	ahead    queue // chunks beyond next, waiting for those before them
-	behind   queue // chunks before next that the ring does not vouch for: perhaps a restart
-	suspects int64 // chunks that have been put behind
-	spare    buffers
+	ahead       queue // chunks beyond next, waiting for those before them
+	behind      queue // chunks before next that do not repeat what is in the ring: perhaps a restart
+	behindCount int64 // chunks that have been put behind
 }
 
 // runState is what a new run forgets.
@@ -111,7 +110,7 @@ func (s *Stream) Push(c Chunk, emit func(Window)) error {
 		return err
 	}
 	if c.Run != "" && c.Run != s.sentRun {
-		if s.straggles(&c) {
+		if s.isFromPreviousRun(&c) {
 			s.counters.Rejected++
 			return nil
 		}
@@ -127,11 +126,10 @@ func (s *Stream) Push(c Chunk, emit func(Window)) error {
 		return nil
 	}
 	if !c.HasIndex {
-		c.Index = s.follow
+		c.Index = s.nextUnindexed
 	}
 	c.Rate = cmp.Or(c.Rate, s.config.Rate)
-	s.follow, s.indexed = c.end(), c.HasIndex
-	s.spare.age(c.Frames())
+	s.nextUnindexed, s.indexed = c.end(), c.HasIndex
 	s.place(&c, emit)
 	return nil
 }
@@ -148,8 +146,8 @@ func (s *Stream) admit(c *Chunk) error {
 	return nil
 }
 
-// straggles reports whether c is a last chunk of the previous run, overtaken by the present one.
-func (s *Stream) straggles(c *Chunk) bool {
+// isFromPreviousRun reports whether c is a last chunk of the previous run, overtaken by the present one.
+func (s *Stream) isFromPreviousRun(c *Chunk) bool {
 	return c.Run == s.previousRun && c.Index > 0 && s.arrivals <= ReorderChunks
 }
 
@@ -157,7 +155,7 @@ func (s *Stream) straggles(c *Chunk) bool {
 // itself, so its window empties; one with indices is not affected.
 func (s *Stream) Break() {
 	if s.started && !s.indexed {
-		s.empty()
+		s.emptyWindow()
 	}
 }
 
@@ -186,16 +184,16 @@ func (s *Stream) State() State {
 
 func (s *Stream) beginRun(name string) {
 	s.runState = runState{run: name}
-	s.follow, s.ring.count = 0, 0
+	s.nextUnindexed, s.ring.count = 0, 0
 }
 
 func (s *Stream) restartName() string {
 	return strings.TrimPrefix(s.sentRun+".restart-"+strconv.Itoa(s.restarts), ".")
 }
 
-func (s *Stream) empty() { s.filled, s.broken = 0, true }
+func (s *Stream) emptyWindow() { s.filled, s.broken = 0, true }
 
-// apply believes c: it passes over whatever is missing before it and writes what is new in it.
+// apply skips any samples that are missing before c, and writes those of c that are new.
 func (s *Stream) apply(c *Chunk, emit func(Window)) {
 	frames := c.Frames()
 	from := int(max(0, min(s.next-c.Index, int64(frames))))
@@ -208,7 +206,7 @@ func (s *Stream) apply(c *Chunk, emit func(Window)) {
 	}
 	if !SameRate(c.Rate, s.rate) {
 		s.rate = c.Rate
-		s.empty()
+		s.emptyWindow()
 	}
 	if c.Index > s.next {
 		s.passGap(c, emit)
@@ -234,7 +232,7 @@ func (s *Stream) passGap(c *Chunk, emit func(Window)) {
 		s.counters.Joined += gap
 		s.deadTime = gap
 	} else {
-		s.empty()
+		s.emptyWindow()
 	}
 	last := c.Index / hop
 	for n := max(s.next/hop, last-maxGapWindows) + 1; n <= last; n++ {

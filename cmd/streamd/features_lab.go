@@ -1,14 +1,10 @@
 package main
 
 import (
-	"bufio"
 	"cmp"
 	"fmt"
 	"math"
 	"slices"
-	"strconv"
-	"strings"
-	"time"
 
 	"github.com/labquake/streamd/dsp"
 	"github.com/labquake/streamd/internal/delimited"
@@ -41,14 +37,11 @@ func (c *featuresLabCmd) Run(a *app) error {
 		dated:    anyWindow(series, func(w scan.Window) bool { return w.Dated }) || !c.Start.IsZero(),
 		labelled: anyWindow(series, func(w scan.Window) bool { return !math.IsNaN(w.TTF) }),
 	}
-	out := bufio.NewWriterSize(a.stdout, 256<<10)
-	out.WriteString(table.header(names)) //nolint:errcheck // Flush returns the first error
-	var line []byte
+	out := delimited.NewWriter(a.stdout, table.header(names)...)
 	for _, s := range series {
 		for i := range s.Windows {
 			if w := &s.Windows[i]; w.Result.FitsTable() {
-				line = table.appendRow(line[:0], w)
-				out.Write(line) //nolint:errcheck // as above
+				table.writeRow(out, w)
 			}
 		}
 		noteLeftOut(a, s)
@@ -76,10 +69,10 @@ func noteLeftOut(a *app, s *scan.Series) {
 	}
 }
 
-// featureTable writes the columns that a feature table is read back by.
+// featureTable writes the columns that package recording reads back as a feature table.
 type featureTable struct{ dated, labelled bool }
 
-func (t featureTable) header(names []string) string {
+func (t featureTable) header(names []string) []string {
 	columns := []string{"channel", "run", "index", "rate", "scale"}
 	if t.dated {
 		columns = append(columns, "time")
@@ -87,30 +80,16 @@ func (t featureTable) header(names []string) string {
 	if t.labelled {
 		columns = append(columns, "time_to_failure")
 	}
-	return strings.Join(append(columns, names...), ",") + "\n"
+	return append(columns, names...)
 }
 
-func (t featureTable) appendRow(line []byte, w *scan.Window) []byte {
-	line = delimited.AppendText(append(delimited.AppendText(line, w.Channel), ','), w.Run)
-	line = strconv.AppendInt(append(line, ','), w.Index, 10)
-	line = strconv.AppendFloat(append(line, ','), w.Rate, 'f', -1, 64)
-	line = appendNumberCell(line, w.Scale)
+func (t featureTable) writeRow(out *delimited.Writer, w *scan.Window) {
+	out.Text(w.Channel, w.Run).Int(w.Index).Formatted(w.Rate, 'f', -1, 64).Float(w.Scale)
 	if t.dated {
-		line = w.Time.UTC().AppendFormat(append(line, ','), time.RFC3339Nano)
+		out.Time(w.Time)
 	}
 	if t.labelled {
-		line = appendNumberCell(line, w.TTF)
+		out.Float(w.TTF)
 	}
-	for _, value := range w.Result.Features {
-		line = appendNumberCell(line, value)
-	}
-	return append(line, '\n')
-}
-
-// appendNumberCell adds a comma and the value, or nothing after it for NaN.
-func appendNumberCell(line []byte, value float64) []byte {
-	if line = append(line, ','); math.IsNaN(value) {
-		return line
-	}
-	return strconv.AppendFloat(line, value, 'g', -1, 64)
+	out.Float(w.Result.Features...).EndRow()
 }

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"errors"
 	"fmt"
 	"slices"
 
@@ -28,4 +29,22 @@ func (f *recordingFlags) options() (recording.Options, error) {
 	}
 	features, err := dsp.FeatureSet("all")
 	return recording.Options{Rate: f.Rate, Format: f.Format, Channels: f.Channels, Features: features}, err
+}
+
+// recordingAdvice says which flag or command deals with each of the reader's errors.
+var recordingAdvice = map[error]string{
+	recording.ErrInvalidRate:   "--rate is the number of samples a second, such as 4e6",
+	recording.ErrUnknownRate:   "give --rate",
+	recording.ErrUnknownFormat: "if it holds raw samples, say which kind, as in --format int16le",
+	recording.ErrChannelChoice: "--channels must pick some of those, or give a new name to each",
+	recording.ErrCatalog:       "use the `catalog` command, not the `lab` one",
+}
+
+func withRecordingAdvice(err error) error {
+	for cause, advice := range recordingAdvice {
+		if errors.Is(err, cause) {
+			return fmt.Errorf("%w; %s", err, advice)
+		}
+	}
+	return err
 }

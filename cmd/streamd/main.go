@@ -123,7 +123,7 @@ func runAbortable(a app, command *kong.Context) error {
 	signals := a.ctx
 	a.ctx, a.abort = context.WithCancelCause(signals)
 	defer a.abort(nil)
-	err := command.Run(&a)
+	err := withRecordingAdvice(command.Run(&a))
 	if a.ctx.Err() != nil && signals.Err() == nil {
 		return context.Cause(a.ctx)
 	}

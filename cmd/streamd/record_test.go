@@ -50,7 +50,7 @@ func TestReplayAndRecordNameWhatIsWrong(t *testing.T) {
 		"no daemon answers":    {"replay", "lab", file},
 		"--speed is -1":        {"replay", "lab", file, "--speed=-1"},
 		"--chunk is 0":         {"replay", "lab", file, "--chunk=0"},
-		"--rate is 0.5":        {"replay", "lab", file, "--rate=0.5"},
+		"not 0.5; --rate":      {"replay", "lab", file, "--rate=0.5"},
 		`"a" twice`:            {"replay", "lab", file, "--channels=a,a"},
 		`rig name "../a"`:      {"record", "--rig=../a", "--out", t.TempDir()},
 		"int12":                {"record", "--rig=a", "--out", t.TempDir(), "--format=int12"},

@@ -1,10 +1,13 @@
 package publish
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
+	"maps"
+	"slices"
 	"strconv"
 	"time"
 
@@ -113,12 +116,7 @@ func (a *acks) takeAnswer(ctx context.Context) error {
 
 // giveUp forgets what is unanswered, so that the caller may carry on, and returns the oldest subject.
 func (a *acks) giveUp() string {
-	oldest := request{number: a.sent + 1}
-	for _, r := range a.unanswered {
-		if r.number < oldest.number {
-			oldest = r
-		}
-	}
+	oldest := slices.MinFunc(slices.Collect(maps.Values(a.unanswered)), func(a, b request) int { return cmp.Compare(a.number, b.number) })
 	clear(a.unanswered)
 	a.bytes = 0
 	return oldest.subject

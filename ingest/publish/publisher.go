@@ -34,8 +34,8 @@ type Config struct {
 	Timeout      time.Duration // to wait for an answer or a flush; 30 s by default
 }
 
-// Publisher sends one stream of frames. It is not safe for concurrent use, but for
-// [Publisher.Stress] and [Publisher.MarkTime], which any goroutine may call.
+// Publisher sends one stream of frames. Any goroutine may call [Publisher.Stress] and
+// [Publisher.MarkTime]. The other methods are not safe for concurrent use.
 type Publisher struct {
 	conn     *nats.Conn
 	config   Config

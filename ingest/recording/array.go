@@ -2,7 +2,6 @@ package recording
 
 import (
 	"errors"
-	"fmt"
 	"io"
 	"slices"
 	"strconv"
@@ -35,24 +34,21 @@ type array struct {
 
 // startArray prepares to read one run of interleaved frames from where the input stands.
 func (r *Reader) startArray(e element, channels int, frames int64) (*array, error) {
-	if channels > ingest.MaxChannels {
-		return nil, fmt.Errorf("it has %d channels: the limit is %d", channels, ingest.MaxChannels)
-	}
 	picked, err := r.pickChannels(numberedChannels(channels))
 	if err != nil {
 		return nil, err
 	}
 	a := &array{converter: converter{element: e}, r: r, channels: channels, picked: picked, frames: frames, runs: 1}
-	a.buffer = make([]byte, blockBytes)
-	a.read = a.readOn
+	a.buffer = make([]byte, blockBytes, blockBytes+8) // with room for convert to read past the end
+	a.read = a.readInOrder
 	r.fill = a.fill
 	return a, nil
 }
 
-func (r *Reader) startRaw() error {
+func (r *Reader) openRaw() error {
 	format, err := ingest.ParseFormat(r.options.Format)
 	if err != nil {
-		return fmt.Errorf("--format: %w", err)
+		return err
 	}
 	_, err = r.startArray(elementOf(format), max(1, len(r.options.wantedChannels())), unknownLength)
 	return err
@@ -92,7 +88,7 @@ func (a *array) fill(b *Block) error {
 // finish looks past the samples: for another array, and for the checksum of a packed file.
 func (a *array) finish() error {
 	if next, _ := a.r.in.Peek(len(npyMagic)); string(next) == npyMagic {
-		return errors.New("it holds more than one array: join them with numpy.concatenate, or save each to a file of its own")
+		return errors.New("the file holds more than one array: join them with numpy.concatenate, or save each to a file of its own")
 	}
 	if a.r.in.packed {
 		if _, err := io.Copy(io.Discard, a.r.in); err != nil {
@@ -117,9 +113,9 @@ func (a *array) pick(data []byte) []byte {
 	return kept
 }
 
-// readOn reads frames that are stored in order. Unlike io.ReadFull it tells a plain end from a
+// readInOrder reads frames that are stored in order. Unlike io.ReadFull it tells a plain end from a
 // cut-off gzip.
-func (a *array) readOn(buffer []byte) (n int, err error) {
+func (a *array) readInOrder(buffer []byte) (n int, err error) {
 	for n < len(buffer) && err == nil {
 		var got int
 		got, err = a.r.in.Read(buffer[n:])

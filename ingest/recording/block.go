@@ -48,7 +48,7 @@ type Block struct {
 
 	Rows     []Row               // of a feature table
 	Marks    []wire.Failure      // stored in streamd's own recordings
-	Readings []wire.StressSample // likewise
+	Readings []wire.StressSample // stress samples, stored likewise
 }
 
 // Row is the features of one window.

@@ -16,7 +16,7 @@ import (
 // maxToken leaves room for a suffix within the 64 bytes that a name in a subject may have.
 const maxToken = 56
 
-// token makes a heading or a file's name fit to be part of a subject.
+// token turns a heading or a file's name into a name that a NATS subject allows.
 func token(text, otherwise string) string {
 	words := strings.FieldsFunc(norm.NFC.String(text), func(r rune) bool {
 		return !unicode.In(r, unicode.Letter, unicode.Mark, unicode.Digit) && r != '-' && r != '_'
@@ -35,7 +35,7 @@ func numberedChannels(n int) []string {
 	return names
 }
 
-// wantedChannels returns the option's names, with a lone number spelt out.
+// wantedChannels returns the option's names, or ch1 to chN if it is just the number N.
 func (o Options) wantedChannels() []string {
 	if len(o.Channels) == 1 {
 		if n, err := strconv.Atoi(o.Channels[0]); err == nil && n >= 1 && n <= ingest.MaxChannels {
@@ -49,7 +49,7 @@ func (o Options) wantedChannels() []string {
 // and sets their names in the reader's Info.
 func (r *Reader) pickChannels(have []string) ([]int, error) {
 	if len(have) > ingest.MaxChannels {
-		return nil, fmt.Errorf("it has %d channels: the limit is %d", len(have), ingest.MaxChannels)
+		return nil, fmt.Errorf("the file has %d channels: the limit is %d", len(have), ingest.MaxChannels)
 	}
 	want := r.options.wantedChannels()
 	if len(want) == 0 {
@@ -70,7 +70,7 @@ func (r *Reader) pickChannels(have []string) ([]int, error) {
 			picked = append(picked, i)
 		}
 	default:
-		return nil, fmt.Errorf("--channels is %s, but the channels are %s: pick some of those, or give a new name to each",
+		return nil, fmt.Errorf("%w: %s was asked for, but the channels are %s", ErrChannelChoice,
 			strings.Join(r.options.Channels, ","), strings.Join(have, ","))
 	}
 	r.info.Channels = names

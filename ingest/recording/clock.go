@@ -42,7 +42,7 @@ func newClock(values []float64) (*clock, error) {
 		since = 0
 	}
 	if falls > len(rises) {
-		return nil, errors.New("its times fall: put the oldest row first")
+		return nil, errors.New("the times decrease: put the oldest row first")
 	}
 	if len(rises) > 1 && slices.Max(lengths) > 1 {
 		rises, lengths = rises[1:], lengths[1:] // the file began part of the way through a tick
@@ -78,7 +78,7 @@ func (c *clock) rate(unit float64) float64 {
 }
 
 // follow appends the breaks among the next values to cuts, and fills in values that are missing.
-// A return to the start is a new run; a lesser step back is the clock being set.
+// A return to the start is a new run; a smaller step back means that the clock was adjusted.
 func (c *clock) follow(cuts []cut, values []float64) []cut {
 	joined := (ingest.DefaultJoinGap + 1.5) * c.step
 	for row, v := range values {

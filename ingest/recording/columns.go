@@ -37,29 +37,20 @@ func openTable(text io.Reader) (*textTable, error) {
 	}
 	first, err := table.Next()
 	if errors.Is(err, io.EOF) {
-		return nil, errors.New("it has no rows of numbers")
+		return nil, errors.New("the table has no rows of numbers")
 	}
 	if err != nil {
 		return nil, err
 	}
-	t := &textTable{Table: table, first: slices.Clone(first), width: filledWidth(table.Header)}
+	t := &textTable{Table: table, first: slices.Clone(first), width: delimited.Width(table.Header)}
 	if table.Header == nil {
-		t.width = filledWidth(first)
+		t.width = delimited.Width(first)
 	}
 	return t, nil
 }
 
-// filledWidth counts the fields up to the last that is not empty.
-func filledWidth(fields []string) int {
-	n := len(fields)
-	for n > 0 && fields[n-1] == "" {
-		n--
-	}
-	return n
-}
-
-// readRow passes the next row, if it is as wide as the table, to parse. A faulty row that is the
-// last and has no line end was cut off.
+// readRow passes the next row, if it is as wide as the table, to parse. An invalid last row with no
+// line end counts as cut off.
 func (t *textTable) readRow(parse func(fields []string) error) error {
 	fields, ended := t.first, true
 	if t.first = nil; fields == nil {
@@ -70,7 +61,7 @@ func (t *textTable) readRow(parse func(fields []string) error) error {
 		}
 	}
 	var err error
-	if len(fields) < t.width || filledWidth(fields) > t.width {
+	if len(fields) < t.width || delimited.Width(fields) > t.width {
 		err = fmt.Errorf("%d values where the table has %d columns", len(fields), t.width)
 	} else if err = parse(fields); err == nil {
 		return nil
@@ -125,7 +116,7 @@ func (t *textTable) isNamed(column int, names ...string) bool {
 	return slices.ContainsFunc(names, func(name string) bool { return delimited.Key(name) == key })
 }
 
-func (r *Reader) startText() error {
+func (r *Reader) openText() error {
 	t, err := openTable(delimited.Decode(r.in))
 	if err != nil {
 		return err

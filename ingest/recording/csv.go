@@ -41,13 +41,13 @@ type csvReader struct {
 
 func (r *Reader) startCSV(t *textTable) error {
 	if t.width > 2*ingest.MaxChannels {
-		return fmt.Errorf("it has %d columns: a recording has a row for each sample and a column for each of up to %d channels", t.width, ingest.MaxChannels)
+		return fmt.Errorf("the table has %d columns: a recording has a row for each sample and a column for each of up to %d channels", t.width, ingest.MaxChannels)
 	}
 	if t.Column("channel") >= 0 && t.Column("value") >= 0 {
-		return errors.New("it names each row's channel: a recording has a column for each channel")
+		return errors.New("the table names each row's channel: a recording has a column for each channel")
 	}
 	if t.Column("latitude", "lat") >= 0 && t.Column("mag", "magnitude") >= 0 {
-		return errors.New("it has a latitude and a magnitude, so it is an earthquake catalogue: use the `catalog` command, not the `lab` one")
+		return ErrCatalog
 	}
 	c := &csvReader{r: r, table: t, run: r.run, times: t.findTime(), label: t.Column(labelNames...), stress: t.Column(stressNames...)}
 	c.prepareColumns()
@@ -106,7 +106,7 @@ func (c *csvReader) readBatch() {
 	}
 }
 
-// parseRow takes a row that the scanner would not.
+// parseRow takes a row that the fast scanner could not read.
 func (c *csvReader) parseRow(fields []string) (err error) {
 	for column, values := range c.columns {
 		switch {

@@ -190,7 +190,7 @@ func TestBadCSVNamesTheLine(t *testing.T) {
 		"time,lat,lon,mag\n0,1,2,3\n":       "an earthquake catalogue",
 		"ttf\n1\n2\n":                       "no column of samples",
 		"time,a\n3,1\n2,1\n1,1\n":           "oldest row first",
-		"time,a\n0,1\n250,1\n500,1\n":       "--rate",
+		"time,a\n0,1\n250,1\n500,1\n":       ErrUnknownRate.Error(),
 		strings.Repeat("1,", 150_000) + "1": "a row for each sample",
 	} {
 		_, err := readAll(save(t, "x.csv", text), Options{})

@@ -2,19 +2,18 @@ package recording
 
 import (
 	"errors"
-	"io"
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/labquake/streamd/ingest"
+	"github.com/labquake/streamd/internal/delimited"
 )
 
 // csvWriter writes a row for each frame.
 type csvWriter struct {
 	header   []string
 	channels [][]float32
-	text     []byte
+	out      *delimited.Writer
 }
 
 func hasTimeColumn(c *ingest.Chunk) bool { return c.Rate != 0 && c.Rate != ingest.DefaultRate }
@@ -40,16 +39,15 @@ func csvHeader(b *Block) []string {
 	return header
 }
 
-func (w *csvWriter) write(out io.Writer, b *Block) error {
+func (w *csvWriter) write(b *Block) error {
 	frames := b.Chunk.Frames()
 	if frames == 0 {
 		return nil
 	}
-	w.text = w.text[:0]
 	switch header := csvHeader(b); {
 	case w.header == nil:
 		w.header, w.channels = header, make([][]float32, max(1, len(b.Chunk.Channels)))
-		w.text = append(w.text, strings.Join(header, ",")+"\n"...)
+		w.out.Text(header...).EndRow()
 	case !slices.Equal(header, w.header):
 		return errors.New("the blocks of a CSV recording must all have the same columns")
 	}
@@ -58,34 +56,28 @@ func (w *csvWriter) write(out io.Writer, b *Block) error {
 		b.Chunk.Lane(i).Decode(w.channels[i], 0)
 	}
 	for i := range frames {
-		w.text = w.appendRow(w.text, b, i)
+		w.writeRow(b, i)
 	}
-	_, err := out.Write(w.text)
-	return err
+	return w.out.Flush()
 }
 
-func (w *csvWriter) appendRow(text []byte, b *Block, i int) []byte {
+func (w *csvWriter) writeRow(b *Block, i int) {
+	const nanoseconds = 9 // decimals
 	if hasTimeColumn(&b.Chunk) {
-		text = append(appendNanos(text, float64(b.Chunk.Index+int64(i))/b.Chunk.Rate), ',')
+		w.out.Formatted(float64(b.Chunk.Index+int64(i))/b.Chunk.Rate, 'f', nanoseconds, 64)
 	}
 	for _, samples := range w.channels {
 		if v := samples[i]; v == float32(int32(v)) {
-			text = strconv.AppendInt(text, int64(v), 10)
+			w.out.Int(int64(v))
 		} else {
-			text = strconv.AppendFloat(text, float64(v), 'g', -1, 32)
+			w.out.Formatted(float64(v), 'g', -1, 32)
 		}
-		text = append(text, ',')
 	}
 	if b.Labels != nil {
-		text = append(appendNanos(text, b.Labels[i]), ',')
+		w.out.Formatted(b.Labels[i], 'f', nanoseconds, 64)
 	}
 	if b.Stress != nil {
-		text = append(strconv.AppendFloat(text, b.Stress[i], 'g', -1, 32), ',')
+		w.out.Formatted(b.Stress[i], 'g', -1, 32)
 	}
-	text[len(text)-1] = '\n'
-	return text
-}
-
-func appendNanos(text []byte, seconds float64) []byte {
-	return strconv.AppendFloat(text, seconds, 'f', 9, 64)
+	w.out.EndRow()
 }

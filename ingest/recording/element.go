@@ -3,6 +3,7 @@ package recording
 import (
 	"encoding/binary"
 	"math"
+	"math/bits"
 	"slices"
 
 	"github.com/tphakala/simd/f16"
@@ -54,40 +55,26 @@ func (c *converter) convert(data []byte) ([]byte, ingest.Format) {
 	}
 	n := len(data) / c.size
 	c.floats = slices.Grow(c.floats[:0], n)[:n]
+	data = slices.Grow(data, 8) // each element is read as the first bytes of a uint64
+	unused := 64 - 8*c.size
 	for i := range c.floats {
-		c.floats[i] = c.value(c.bits(data[i*c.size:]))
+		word := binary.LittleEndian.Uint64(data[i*c.size:][:8]) << unused
+		if c.bigEndian {
+			word = bits.ReverseBytes64(word) << unused
+		}
+		c.floats[i] = c.value(word >> unused)
 	}
 	return ingest.Encode(c.floats)
 }
 
-func (e element) bits(data []byte) uint64 {
-	var order binary.ByteOrder = binary.LittleEndian
-	if e.bigEndian {
-		order = binary.BigEndian
-	}
-	switch {
-	case e.size == 1:
-		return uint64(data[0])
-	case e.size == 2:
-		return uint64(order.Uint16(data))
-	case e.size == 3 && e.bigEndian:
-		return uint64(data[0])<<16 | uint64(data[1])<<8 | uint64(data[2])
-	case e.size == 3:
-		return uint64(data[2])<<16 | uint64(data[1])<<8 | uint64(data[0])
-	case e.size == 4:
-		return uint64(order.Uint32(data))
-	}
-	return order.Uint64(data)
-}
-
-func (e element) value(bits uint64) float32 {
+func (e element) value(word uint64) float32 {
 	switch {
 	case e.kind == 'u':
-		return float32(bits)
+		return float32(word)
 	case e.kind == 'f':
-		return f16.ToFloat32(f16.Float16(bits & math.MaxUint16))
+		return f16.ToFloat32(f16.Float16(word & math.MaxUint16))
 	case e.size == 3:
-		return float32(int32(bits << 8)) // in the top of an int32, as SciPy reads 24-bit WAV
+		return float32(int32(word << 8)) // in the top of an int32, as SciPy reads 24-bit WAV
 	}
-	return float32(int64(bits))
+	return float32(int64(word))
 }

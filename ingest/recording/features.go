@@ -68,7 +68,7 @@ func (f *featureReader) findFeatures() error {
 		f.features, f.r.info.Features = append(f.features, column), append(f.r.info.Features, name)
 	}
 	if len(f.features) == 0 {
-		return errors.New("it has a row for each window, but no column is named as `streamd features lab` names a feature")
+		return errors.New("the table has a row for each window, but no column is named as `streamd features lab` names a feature")
 	}
 	return nil
 }

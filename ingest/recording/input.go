@@ -55,7 +55,12 @@ func openInput(path string, stdin io.Reader) (*input, error) {
 	return in, nil
 }
 
-func (in *input) seekable() bool { return in.size > 0 && !in.packed }
+func (in *input) checkSeekable() error {
+	if in.size == 0 || in.packed {
+		return errors.New("the samples are not stored in time order, so they must be read from a plain file, not through a pipe or gzip")
+	}
+	return nil
+}
 
 func (in *input) close() {
 	if in.file != nil {
@@ -81,7 +86,7 @@ type unpacked struct {
 
 func (u *unpacked) Read(p []byte) (int, error) {
 	if u.n > freeUnpacked+maxPackingRatio*u.packed.n {
-		return 0, fmt.Errorf("the gzip data unpacks to over %d times its size, which is the limit; if it is sound, unpack it first", maxPackingRatio)
+		return 0, fmt.Errorf("the gzip data unpacks to over %d times its size, which is the limit; if the file is genuine, unpack it first", maxPackingRatio)
 	}
 	return u.counter.Read(p)
 }

@@ -17,35 +17,35 @@ import (
 	"github.com/labquake/streamd/wire"
 )
 
-// MaxLogEntries is the most marks or readings in one log, which is held in memory whole.
+// MaxLogEntries is the most marks or samples in one log, which is held in memory whole.
 const MaxLogEntries = 10_000_000
 
-var errLongLog = fmt.Errorf("it has over %d entries, which is the limit: log less often", MaxLogEntries)
+var errLongLog = fmt.Errorf("the log has over %d entries, which is the limit: log less often", MaxLogEntries)
 
 // ReadMarks reads failure marks: a table with an index or a time column, a bare list of either,
 // or JSON messages as a rig publishes them. It returns them in order.
 func ReadMarks(path string) ([]wire.Failure, error) {
 	marks, err := readLog(path, wire.ParseFailure, markRows)
 	if errors.Is(err, errCutOff) {
-		return nil, fmt.Errorf("%s: its last mark is faulty or cut off: mend it or delete it", path)
+		return nil, fmt.Errorf("%s: the last mark is invalid or cut off: correct it or delete it", path)
 	}
 	slices.SortStableFunc(marks, func(a, b wire.Failure) int { return cmp.Or(cmp.Compare(a.Index, b.Index), a.Time.Compare(b.Time)) })
 	return marks, err
 }
 
 // ReadStress reads a stress log: a table of times and values, or JSON messages as a rig publishes
-// them. It returns the readings in order, without those that have no value.
+// them. It returns the samples in order, without those that have no value.
 func ReadStress(path string) ([]wire.StressSample, error) {
-	readings, err := readLog(path, func(data []byte) (wire.StressSample, error) { return wire.ParseStress(data, time.Time{}) }, readingRows)
-	if errors.Is(err, errCutOff) && len(readings) > 0 {
-		err = nil // a logger that is still running, or was killed, leaves its last reading unfinished
+	samples, err := readLog(path, func(data []byte) (wire.StressSample, error) { return wire.ParseStress(data, time.Time{}) }, stressRows)
+	if errors.Is(err, errCutOff) && len(samples) > 0 {
+		err = nil // a logger that is still running, or was killed, leaves its last sample unfinished
 	}
-	readings = slices.DeleteFunc(readings, func(r wire.StressSample) bool { return !delimited.Finite(r.Value) })
-	if err == nil && len(readings) == 0 {
-		return nil, fmt.Errorf("%s: no reading has a value", path)
+	samples = slices.DeleteFunc(samples, func(r wire.StressSample) bool { return !delimited.Finite(r.Value) })
+	if err == nil && len(samples) == 0 {
+		return nil, fmt.Errorf("%s: no stress sample has a value", path)
 	}
-	slices.SortStableFunc(readings, func(a, b wire.StressSample) int { return a.Time.Compare(b.Time) })
-	return readings, err
+	slices.SortStableFunc(samples, func(a, b wire.StressSample) int { return a.Time.Compare(b.Time) })
+	return samples, err
 }
 
 // rowParser looks at a table's columns and returns the function that reads one of its rows.
@@ -81,7 +81,7 @@ func readLog[T any](path string, parseJSON func([]byte) (T, error), rows rowPars
 	return entries, fmt.Errorf("%s: %w", in.name, err)
 }
 
-// readRows ends with an error, io.EOF at best.
+// readRows returns io.EOF at the end of the table, or another error.
 func readRows[T any](in io.Reader, rows rowParser[T], add func(T, error) error) error {
 	t, err := openTable(in)
 	if err != nil {
@@ -125,7 +125,7 @@ func endArray(decoder *json.Decoder) error {
 	if err == nil {
 		_, err = decoder.Token()
 	}
-	return cmp.Or(err, errors.New("more follows its array: put all the entries in one"))
+	return cmp.Or(err, errors.New("more follows the JSON array: put all the entries in one array"))
 }
 
 func markRows(t *textTable) (func([]string) (wire.Failure, error), error) {
@@ -145,7 +145,7 @@ func markRows(t *textTable) (func([]string) (wire.Failure, error), error) {
 		}
 	}
 	if index < 0 && times == nil {
-		return nil, errors.New(`it needs a header that names a column "index" (in samples) or "time"`)
+		return nil, errors.New(`the table needs a header that names a column "index" (in samples) or "time"`)
 	}
 	return func(fields []string) (mark wire.Failure, err error) {
 		if run >= 0 {
@@ -169,7 +169,7 @@ func markRows(t *textTable) (func([]string) (wire.Failure, error), error) {
 	}, nil
 }
 
-func readingRows(t *textTable) (func([]string) (wire.StressSample, error), error) {
+func stressRows(t *textTable) (func([]string) (wire.StressSample, error), error) {
 	times, value := t.findTime(), t.Column(append(slices.Clip(stressNames), "value")...)
 	if t.Header == nil && t.width == 2 {
 		times = t.timeColumn(0)
@@ -178,15 +178,15 @@ func readingRows(t *textTable) (func([]string) (wire.StressSample, error), error
 		value = 1 - times.column
 	}
 	if times == nil || value < 0 {
-		return nil, errors.New(`it needs a header that names a column "time" and a column "shear_stress"`)
+		return nil, errors.New(`the table needs a header that names a column "time" and a column "shear_stress"`)
 	}
-	return func(fields []string) (reading wire.StressSample, err error) {
-		if reading.Time, err = times.read(fields); err != nil {
-			return reading, err
+	return func(fields []string) (sample wire.StressSample, err error) {
+		if sample.Time, err = times.read(fields); err != nil {
+			return sample, err
 		}
-		if reading.Value, err = t.number(fields, value); err == nil && reading.Time.IsZero() {
-			err = errors.New("the reading has no time")
+		if sample.Value, err = t.number(fields, value); err == nil && sample.Time.IsZero() {
+			err = errors.New("the stress sample has no time")
 		}
-		return reading, err
+		return sample, err
 	}, nil
 }

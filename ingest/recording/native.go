@@ -31,7 +31,7 @@ const (
 	kindChunk    = 'S'
 	kindRow      = 'F'
 	kindMark     = 'M'
-	kindReading  = 'R'
+	kindStress   = 'R'
 	kindEnd      = 'E' // the writer closed the file
 )
 
@@ -45,44 +45,30 @@ type codec struct {
 	bad     bool // the body was shorter than its fields
 }
 
-// take returns the next n bytes of a body that is being read.
+// take returns the next n bytes of a body that is being read, or as many as are left.
 func (c *codec) take(n int) []byte {
-	if n > len(c.data) {
-		c.bad, c.data = true, nil
-		return make([]byte, 8)
-	}
-	taken := c.data[:n]
-	c.data = c.data[n:]
+	c.bad = c.bad || n > len(c.data)
+	taken := c.data[:min(n, len(c.data))]
+	c.data = c.data[len(taken):]
 	return taken
 }
 
-func (c *codec) uint64(v *uint64) {
-	if c.reading {
-		*v = binary.LittleEndian.Uint64(c.take(8))
-	} else {
-		c.data = binary.LittleEndian.AppendUint64(c.data, *v)
+// numbers moves each number, given by a pointer, or slice of numbers.
+func (c *codec) numbers(values ...any) {
+	for _, p := range values {
+		if c.reading {
+			_, _ = binary.Decode(c.take(binary.Size(p)), binary.LittleEndian, p) // take notices a short body
+		} else {
+			c.data, _ = binary.Append(c.data, binary.LittleEndian, p) // every number has a fixed size
+		}
 	}
 }
 
 func (c *codec) count(n int) int {
-	if c.reading {
-		return int(binary.LittleEndian.Uint16(c.take(2)))
-	}
 	c.bad = c.bad || n > math.MaxUint16
-	c.data = binary.LittleEndian.AppendUint16(c.data, uint16(n))
-	return n
-}
-
-func (c *codec) int64(v *int64) {
-	bits := uint64(*v)
-	c.uint64(&bits)
-	*v = int64(bits)
-}
-
-func (c *codec) float(v *float64) {
-	bits := math.Float64bits(*v)
-	c.uint64(&bits)
-	*v = math.Float64frombits(bits)
+	stored := uint16(n)
+	c.numbers(&stored)
+	return int(stored)
 }
 
 func (c *codec) flag(v *bool) {
@@ -95,8 +81,7 @@ func (c *codec) flag(v *bool) {
 
 func (c *codec) time(t *time.Time) {
 	seconds, nanoseconds := t.Unix(), int64(t.Nanosecond())
-	c.int64(&seconds)
-	c.int64(&nanoseconds)
+	c.numbers(&seconds, &nanoseconds)
 	*t = time.Unix(seconds, nanoseconds).UTC()
 }
 
@@ -108,17 +93,13 @@ func (c *codec) text(s *string) {
 	}
 }
 
-func list[T any](c *codec, items *[]T, move func(*T)) {
-	if n := c.count(len(*items)); c.reading {
-		*items = make([]T, min(n, len(c.data)))
-		c.bad = c.bad || len(*items) < n
+func (c *codec) texts(list *[]string) {
+	n := c.count(len(*list))
+	if c.reading {
+		*list = make([]string, n)
 	}
-	for i := range *items {
-		if item := (*items)[i]; c.reading {
-			move(&(*items)[i])
-		} else {
-			move(&item) // the caller's slice may be shared
-		}
+	for i := range n {
+		c.text(&(*list)[i])
 	}
 }
 
@@ -128,13 +109,11 @@ func (c *codec) chunk(chunk *ingest.Chunk) {
 	chunk.Format = ingest.Format(format)
 	c.flag(&chunk.HasIndex)
 	c.flag(&chunk.Ordered)
-	c.int64(&chunk.Index)
-	c.float(&chunk.Rate)
-	c.float(&chunk.Scale)
+	c.numbers(&chunk.Index, &chunk.Rate, &chunk.Scale)
 	c.time(&chunk.Time)
 	c.time(&chunk.Received)
 	c.text(&chunk.Run)
-	list(c, &chunk.Channels, c.text)
+	c.texts(&chunk.Channels)
 	if c.reading {
 		chunk.Data = c.take(len(c.data))
 	} else {
@@ -143,23 +122,24 @@ func (c *codec) chunk(chunk *ingest.Chunk) {
 }
 
 func (c *codec) row(row *Row) {
-	c.int64(&row.Index)
-	c.float(&row.Rate)
-	c.float(&row.Scale)
+	c.numbers(&row.Index, &row.Rate, &row.Scale)
 	c.time(&row.Time)
 	c.text(&row.Run)
 	c.text(&row.Channel)
-	list(c, &row.Values, c.float)
+	if n := c.count(len(row.Values)); c.reading {
+		row.Values = make([]float64, n)
+	}
+	c.numbers(row.Values)
 }
 
 func (c *codec) mark(mark *wire.Failure) {
 	c.flag(&mark.HasIndex)
-	c.int64(&mark.Index)
+	c.numbers(&mark.Index)
 	c.time(&mark.Time)
 	c.text(&mark.Run)
 }
 
-func (c *codec) stress(reading *wire.StressSample) {
-	c.time(&reading.Time)
-	c.float(&reading.Value)
+func (c *codec) stress(sample *wire.StressSample) {
+	c.time(&sample.Time)
+	c.numbers(&sample.Value)
 }

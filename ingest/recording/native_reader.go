@@ -25,13 +25,13 @@ type nativeReader struct {
 	queued []ingest.Chunk // the wanted lanes of the last chunk
 }
 
-func (r *Reader) startNative() error {
+func (r *Reader) openNative() error {
 	var head [len(nativeMagic) + 1]byte
 	if err := readFull(r.in, head[:]); err != nil {
 		return err
 	}
 	if version := head[len(nativeMagic)]; version != nativeVersion {
-		return fmt.Errorf("it is a recording of format version %d, and this streamd reads version %d", version, nativeVersion)
+		return fmt.Errorf("the recording has format version %d, and this streamd reads version %d", version, nativeVersion)
 	}
 	n := &nativeReader{r: r, filter: channelFilter{want: r.options.wantedChannels()}, next: int64(len(head))}
 	r.fill = n.fill
@@ -42,7 +42,7 @@ func (r *Reader) startNative() error {
 	if err != nil {
 		return err
 	}
-	if list(body, &r.info.Features, body.text); body.bad {
+	if body.texts(&r.info.Features); body.bad {
 		return n.damaged()
 	}
 	return nil
@@ -134,7 +134,7 @@ func (n *nativeReader) decode(b *Block, kind byte, body *codec) {
 	case kindMark:
 		b.Marks = make([]wire.Failure, 1)
 		body.mark(&b.Marks[0])
-	case kindReading:
+	case kindStress:
 		b.Readings = make([]wire.StressSample, 1)
 		body.stress(&b.Readings[0])
 	default:
@@ -177,7 +177,7 @@ func (f *channelFilter) explain(end error) error {
 	if errors.Is(end, io.EOF) || errors.Is(end, errCutOff) {
 		for _, name := range f.want {
 			if indexOfChannel(f.seen, name) < 0 {
-				return fmt.Errorf("it has no channel %q: its channels are %s", name, strings.Join(f.seen, ","))
+				return fmt.Errorf("%w: %s was asked for, but the channels are %s", ErrChannelChoice, name, strings.Join(f.seen, ","))
 			}
 		}
 	}

@@ -4,6 +4,7 @@ import (
 	"encoding/binary"
 	"errors"
 	"fmt"
+	"math"
 	"regexp"
 	"slices"
 	"strconv"
@@ -33,7 +34,7 @@ type npyHeader struct {
 	size    int64 // of the header, in bytes
 }
 
-func (r *Reader) startNPY() error {
+func (r *Reader) openNPY() error {
 	h, err := readNPYHeader(r.in)
 	if err != nil {
 		return err
@@ -54,8 +55,7 @@ func (r *Reader) startNPY() error {
 		h.shape, ingest.MaxChannels, ingest.DefaultWindow)
 }
 
-var errNeedsSeek = errors.New("its samples are not stored in time order, so it must be read from a plain file, not through a pipe or gzip")
-
+// startWindows reads each row as a run of its own.
 func (r *Reader) startWindows(h npyHeader, windows int64) error {
 	a, err := r.startArray(h.element, 1, ingest.DefaultWindow)
 	if err != nil {
@@ -63,10 +63,8 @@ func (r *Reader) startWindows(h npyHeader, windows int64) error {
 	}
 	a.runs, r.info.Unrelated = windows, true
 	if h.fortran {
-		if !r.in.seekable() {
-			return errNeedsSeek
-		}
 		a.read = a.readColumns(h.size)
+		return r.in.checkSeekable()
 	}
 	return nil
 }
@@ -74,45 +72,35 @@ func (r *Reader) startWindows(h npyHeader, windows int64) error {
 // startChannels takes the longer axis as time.
 func (r *Reader) startChannels(h npyHeader, rows, columns int64) error {
 	a, err := r.startArray(h.element, int(min(rows, columns)), max(rows, columns))
-	if err != nil {
-		return err
-	}
-	if timeFirst := rows >= columns; timeFirst == h.fortran {
-		if !r.in.seekable() {
-			return errNeedsSeek
-		}
+	if timeFirst := rows >= columns; err == nil && timeFirst == h.fortran {
 		a.read = a.readPlanes(h.size)
+		return r.in.checkSeekable()
 	}
-	return nil
+	return err
 }
 
+// readNPYHeader does not use npyio, which refuses version 3, panics on a damaged header, and drops
+// the last axis of a shape that is not followed by ", }", which the format does not require.
 func readNPYHeader(in *input) (npyHeader, error) {
-	var start [len(npyMagic) + 2]byte
-	if err := readFull(in, start[:]); err != nil {
-		return npyHeader{}, err
+	start, _ := in.Peek(len(npyMagic) + 6) // the version's two bytes, then the header's length
+	if len(start) < len(npyMagic)+6 {
+		return npyHeader{}, errCutOff
 	}
-	var length [4]byte
-	lengthSize := 4
-	switch major := start[len(npyMagic)]; major {
-	case 1:
-		lengthSize = 2
-	case 2, 3:
-	default:
-		return npyHeader{}, fmt.Errorf("it is .npy version %d: versions 1 to 3 are read", major)
+	offset, size := len(start), binary.LittleEndian.Uint32(start[len(npyMagic)+2:])
+	if major := start[len(npyMagic)]; major == 1 {
+		offset, size = offset-2, size&math.MaxUint16
+	} else if major != 2 && major != 3 {
+		return npyHeader{}, fmt.Errorf("the file has .npy version %d: versions 1 to 3 are read", major)
 	}
-	if err := readFull(in, length[:lengthSize]); err != nil {
-		return npyHeader{}, err
-	}
-	size := binary.LittleEndian.Uint32(length[:])
 	if size > maxNPYHeader {
-		return npyHeader{}, fmt.Errorf("its header has %d bytes: the limit is %d", size, maxNPYHeader)
+		return npyHeader{}, fmt.Errorf("the header has %d bytes: the limit is %d", size, maxNPYHeader)
 	}
-	text := make([]byte, size)
+	text := make([]byte, offset+int(size))
 	if err := readFull(in, text); err != nil {
 		return npyHeader{}, err
 	}
-	h, err := parseNPYHeader(string(text))
-	h.size = int64(len(start) + lengthSize + len(text))
+	h, err := parseNPYHeader(string(text[offset:]))
+	h.size = int64(len(text))
 	return h, err
 }
 
@@ -123,14 +111,14 @@ func parseNPYHeader(text string) (npyHeader, error) {
 		h.element = element{kind: dtype[2][0], size: int(dtype[3][0] - '0'), bigEndian: dtype[1] == ">"}
 	}
 	if !h.valid() || order == nil || shape == nil {
-		return h, fmt.Errorf("its header is %q: save a plain array of integers or floats", delimited.Excerpt(strings.TrimSpace(text)))
+		return h, fmt.Errorf("the header is %q: save a plain array of integers or floats", delimited.Excerpt(strings.TrimSpace(text)))
 	}
 	h.fortran = order[1] == "True"
 	elements := int64(1)
 	for _, field := range strings.FieldsFunc(shape[1], func(r rune) bool { return r < '0' || r > '9' }) {
 		n, err := strconv.ParseInt(field, 10, 64)
 		if err != nil || n > maxElements/elements {
-			return h, fmt.Errorf("its shape (%s) is too large to be true", delimited.Excerpt(shape[1]))
+			return h, fmt.Errorf("the shape (%s) is too large for any file", delimited.Excerpt(shape[1]))
 		}
 		h.shape, elements = append(h.shape, n), elements*max(n, 1)
 	}

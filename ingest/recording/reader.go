@@ -1,7 +1,6 @@
 package recording
 
 import (
-	"bytes"
 	"errors"
 	"fmt"
 	"io"
@@ -11,11 +10,7 @@ import (
 	"strings"
 
 	"github.com/labquake/streamd/ingest"
-	"github.com/labquake/streamd/internal/delimited"
 )
-
-// errCutOff is how a source ends when its file stops short.
-var errCutOff = io.ErrUnexpectedEOF
 
 // Reader streams one file. Its errors start with the file's name.
 type Reader struct {
@@ -40,7 +35,7 @@ func Open(path string, options Options) (*Reader, error) {
 	if err := r.start(); err != nil {
 		in.close()
 		if errors.Is(err, io.EOF) || errors.Is(err, errCutOff) {
-			err = errors.New("it is empty, or cut off before its first sample")
+			err = errors.New("the file is empty, or cut off before its first sample")
 		}
 		return nil, fmt.Errorf("%s: %w", in.name, err)
 	}
@@ -50,52 +45,20 @@ func Open(path string, options Options) (*Reader, error) {
 	return r, nil
 }
 
-// foreignFormats are the starts of files that people bring and that need converting first.
-var foreignFormats = map[string]string{
-	"TDSm":           "a TDMS file: send it with the Python publisher, or export it as CSV or WAV",
-	"\x89HDF\r\n":    "an HDF5 file: send it with the Python publisher, or save the array as .npy",
-	"MATLAB 7.3 MAT": "a MATLAB file: send it with the Python publisher, or export it as CSV",
-	"MATLAB 5.0 MAT": "a MATLAB file: send it with the Python publisher, or export it as CSV",
-	"PK\x03\x04":     "a zip archive (or .npz or .xlsx): unpack it, or save it as CSV",
-	"PAR1\x15":       "a Parquet file: save it as CSV or .npy",
-	"fLaC":           "a FLAC file: decode it to WAV",
-	"\x28\xb5/\xfd":  "packed with zstd: unpack it into standard input",
-}
-
 func (r *Reader) start() error {
 	if rate := r.options.Rate; (ingest.Chunk{Rate: rate}).Check() != nil {
-		return fmt.Errorf("--rate is %g: give the samples a second, such as 4e6", rate)
+		return fmt.Errorf("%w, not %g", ErrInvalidRate, rate)
 	}
-	head, err := r.in.Peek(512)
+	head, err := r.in.Peek(sniffBytes)
 	if len(head) == 0 || err != nil && !errors.Is(err, io.EOF) && !errors.Is(err, errCutOff) {
 		return err
 	}
-	switch {
-	case bytes.HasPrefix(head, []byte(nativeMagic)):
-		return r.startNative()
-	case bytes.HasPrefix(head, []byte(npyMagic)):
-		return r.startNPY()
-	case isWAV(head):
-		return r.startWAV()
-	}
-	for magic, advice := range foreignFormats {
-		if bytes.HasPrefix(head, []byte(magic)) {
-			return errors.New("it is " + advice)
+	for _, f := range formats {
+		if f.sniff(r, head) {
+			return f.open(r)
 		}
 	}
-	switch text := isText(head); {
-	case r.options.Format != "" && (!text || !slices.Contains(textExtensions, extension(r.info.Name))):
-		return r.startRaw()
-	case text:
-		return r.startText()
-	}
-	return errors.New("it is not CSV, .npy or WAV; if it is raw samples, say which kind, as in --format int16le")
-}
-
-// isText tells a table from raw samples.
-func isText(head []byte) bool {
-	text, _ := io.ReadAll(delimited.Decode(bytes.NewReader(head))) // neither can fail
-	return !slices.ContainsFunc(text, func(b byte) bool { return b < '\t' })
+	return ErrUnknownFormat
 }
 
 // Info returns what is known about the file.
@@ -113,7 +76,7 @@ func (r *Reader) Next() (*Block, error) {
 		r.overrideRate()
 		return &r.block, nil
 	case errors.Is(err, errCutOff):
-		r.note("the file is cut off: what was whole has been read")
+		r.note("the file is cut off: everything before the cut has been read")
 		r.err = io.EOF
 	case errors.Is(err, io.EOF):
 		r.err = io.EOF
@@ -143,12 +106,7 @@ func (r *Reader) note(format string, args ...any) {
 // Close closes the file.
 func (r *Reader) Close() { r.in.close() }
 
-var (
-	textExtensions  = []string{".csv", ".tsv", ".txt"}
-	knownExtensions = []string{Extension, ".csv", ".tsv", ".npy", ".wav", ".bin", ".raw"}
-)
-
-// extension is the path's, in lower case and looking past ".gz".
+// extension returns the path's extension in lower case, ignoring a final ".gz".
 func extension(path string) string {
 	return filepath.Ext(strings.TrimSuffix(strings.ToLower(path), ".gz"))
 }
@@ -163,7 +121,10 @@ func runName(path string) string {
 
 // Expand replaces each directory among paths by the recordings in it, in order of name.
 func Expand(paths []string) ([]string, error) {
-	var files []string
+	var files, extensions []string
+	for _, f := range formats {
+		extensions = append(extensions, f.extensions...)
+	}
 	for _, path := range paths {
 		if info, err := os.Stat(path); err != nil || !info.IsDir() {
 			files = append(files, path)
@@ -175,12 +136,12 @@ func Expand(paths []string) ([]string, error) {
 		}
 		before := len(files)
 		for _, entry := range entries {
-			if name := entry.Name(); !entry.IsDir() && name[0] != '.' && slices.Contains(knownExtensions, extension(name)) {
+			if name := entry.Name(); !entry.IsDir() && name[0] != '.' && slices.Contains(extensions, extension(name)) {
 				files = append(files, filepath.Join(path, name))
 			}
 		}
 		if len(files) == before {
-			return nil, fmt.Errorf("%s: the directory holds no recording (%s)", path, strings.Join(knownExtensions, ", "))
+			return nil, fmt.Errorf("%s: the directory holds no recording (%s)", path, strings.Join(extensions, ", "))
 		}
 	}
 	return files, nil

@@ -1,7 +1,6 @@
 package recording
 
 import (
-	"errors"
 	"fmt"
 	"math"
 	"slices"
@@ -112,7 +111,7 @@ func (c *csvReader) startClock() (err error) {
 	}
 	c.r.info.Rate = c.clock.rate(c.times.unit)
 	if c.r.info.Rate == 0 && c.clock.step > 0 && c.r.options.Rate == 0 {
-		return errors.New(`its times give no likely rate: give --rate, or state their unit as in "time (ns)"`)
+		return fmt.Errorf(`%w in seconds, and their heading states no other unit, as "time (ns)" would`, ErrUnknownRate)
 	}
 	return nil
 }

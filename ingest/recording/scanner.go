@@ -43,7 +43,7 @@ func (s *scanner) scan(text []byte) (size int) {
 	}
 }
 
-// otherField reads a field that the kernel would not, and returns where the next starts, or -1.
+// otherField reads a field that the kernel could not read, and returns where the next starts, or -1.
 func (s *scanner) otherField(text []byte, at int) int {
 	if values := s.columns[s.Column]; values == nil {
 		at = s.skipField(text, at)

@@ -16,7 +16,7 @@ const (
 	wavExtensible = 0xfffe // the real tag starts the sub-format
 )
 
-func isWAV(head []byte) bool {
+func isWAV(_ *Reader, head []byte) bool {
 	return len(head) >= 12 && string(head[8:12]) == "WAVE" &&
 		slices.Contains([]string{"RIFF", "RIFX", "RF64", "BW64"}, string(head[:4]))
 }
@@ -29,8 +29,8 @@ type wavHeader struct {
 	dataSize int64 // from an RF64 file's ds64 chunk
 }
 
-// startWAV reads the chunks up to the samples. They keep their stored values, with no scaling to ±1.
-func (r *Reader) startWAV() error {
+// openWAV reads the chunks up to the samples. They keep their stored values, with no scaling to ±1.
+func (r *Reader) openWAV() error {
 	var head [12]byte
 	if err := readFull(r.in, head[:]); err != nil {
 		return err
@@ -45,7 +45,7 @@ func (r *Reader) startWAV() error {
 		}
 		name, size := string(head[:4]), int64(h.order.Uint32(head[4:]))
 		if name == "data" {
-			return r.startWAVData(h, size)
+			return r.openWAVData(h, size)
 		}
 		var buffer [40]byte // as much as is needed of any chunk
 		body := buffer[:min(size, int64(len(buffer)))]
@@ -66,7 +66,7 @@ func (h *wavHeader) readChunk(name string, body []byte) error {
 	case name != "ds64" && name != "fmt ":
 		return nil
 	case len(body) < 16:
-		return fmt.Errorf("its %q chunk has only %d bytes", name, len(body))
+		return fmt.Errorf("the %q chunk has only %d bytes", name, len(body))
 	case name == "ds64":
 		h.dataSize = int64(min(h.order.Uint64(body[8:]), math.MaxInt64))
 		return nil
@@ -86,17 +86,17 @@ func (h *wavHeader) readChunk(name string, body []byte) error {
 	case tag == wavInteger:
 		h.kind = 'i'
 	default:
-		return fmt.Errorf("its samples are compressed (WAV format %#x): save them as integers or floats", tag)
+		return fmt.Errorf("the samples are compressed (WAV format %#x): save them as integers or floats", tag)
 	}
 	if !h.valid() || h.size*h.channels != frameSize {
-		return fmt.Errorf("its header gives %d channels in frames of %d bytes, which fits no sample format", h.channels, frameSize)
+		return fmt.Errorf("the header gives %d channels in frames of %d bytes, which fits no sample format", h.channels, frameSize)
 	}
 	return nil
 }
 
-func (r *Reader) startWAVData(h wavHeader, size int64) error {
+func (r *Reader) openWAVData(h wavHeader, size int64) error {
 	if h.channels == 0 {
-		return errors.New("its samples come before their format")
+		return errors.New("the samples come before the chunk that gives their format")
 	}
 	if size == math.MaxUint32 {
 		size = h.dataSize

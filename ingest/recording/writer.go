@@ -11,11 +11,13 @@ import (
 	"strings"
 
 	"github.com/klauspost/compress/gzip"
+
+	"github.com/labquake/streamd/internal/delimited"
 )
 
 // Writer writes blocks to a recording.
 //
-// Streamd's own format keeps each chunk as it is, with marks, readings and feature rows, and
+// Streamd's own format keeps each chunk as it is, with marks, stress samples and feature rows, and
 // leaves out Labels and Stress. CSV keeps the samples of consecutive chunks, with Labels and
 // Stress, and has a time column unless the rate is the default; it leaves out the rest.
 type Writer struct {
@@ -56,14 +58,15 @@ func NewWriter(out io.Writer, features []string) *Writer {
 	// A bufio.Writer repeats its first error, so the next call reports any from here.
 	_, _ = w.out.Write(append([]byte(nativeMagic), nativeVersion))
 	if features != nil {
-		_ = w.record(kindFeatures, func(c *codec) { list(c, &features, c.text) })
+		_ = w.record(kindFeatures, func(c *codec) { c.texts(&features) })
 	}
 	return w
 }
 
 // newCSVWriter writes CSV. Its columns are those of the first block.
 func newCSVWriter(out io.Writer) *Writer {
-	return &Writer{out: bufio.NewWriterSize(out, blockBytes), csv: &csvWriter{}}
+	buffered := bufio.NewWriterSize(out, blockBytes)
+	return &Writer{out: buffered, csv: &csvWriter{out: delimited.NewWriter(buffered)}}
 }
 
 // Write adds a block.
@@ -72,7 +75,7 @@ func (w *Writer) Write(b *Block) error {
 		return err
 	}
 	if w.csv != nil {
-		return w.csv.write(w.out, b)
+		return w.csv.write(b)
 	}
 	var err error
 	if len(b.Chunk.Data) > 0 || b.Chunk.Ordered {
@@ -86,7 +89,7 @@ func (w *Writer) Write(b *Block) error {
 		err = errors.Join(err, w.record(kindMark, func(c *codec) { c.mark(&mark) }))
 	}
 	for _, reading := range b.Readings {
-		err = errors.Join(err, w.record(kindReading, func(c *codec) { c.stress(&reading) }))
+		err = errors.Join(err, w.record(kindStress, func(c *codec) { c.stress(&reading) }))
 	}
 	return err
 }

@@ -48,7 +48,7 @@ func TestNativeKeepsEverything(t *testing.T) {
 	}
 	mustRead(t, path, Options{Channels: []string{"b"}}).wantSamples(t, 2, 4, 3)
 	_, err := readAll(path, Options{Channels: []string{"c"}})
-	wantError(t, err, `no channel "c"`, "a,b")
+	wantError(t, err, "c was asked for", "a,b")
 }
 
 func TestNativeFeatures(t *testing.T) {

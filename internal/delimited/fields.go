@@ -11,6 +11,8 @@ const Spaces = ' '
 
 // split appends the trimmed fields of a record to dst. wellQuoted is false if
 // a field's opening quote had no proper end, and so was taken literally.
+//
+// With encoding/csv in its place, `features catalog` took a fifth longer on a USGS catalogue.
 func split(dst []string, record string, delimiter byte) (fields []string, wellQuoted bool) {
 	wellQuoted = true
 	if delimiter == Spaces {
@@ -40,23 +42,6 @@ func split(dst []string, record string, delimiter byte) (fields []string, wellQu
 		}
 	}
 	return dst, wellQuoted
-}
-
-// joinQuoted extends a record, which ends at next, over the line breaks in a quoted field. If that
-// does not mend it the quote was a stray, and the next rows are left alone. count is its lines.
-func (l *lines) joinQuoted(record string, next int, delimiter byte) (whole string, end, count int) {
-	const mostLines, mostBytes = 16, 16 << 10
-	for whole, end, count = record, next, 2; count <= mostLines; count++ {
-		line, after, err := l.peek(end)
-		if err != nil || after-next > mostBytes {
-			break
-		}
-		whole, end = whole+"\n"+string(line), after
-		if _, ok := split(nil, whole, delimiter); ok {
-			return whole, end, count
-		}
-	}
-	return record, next, 1
 }
 
 // plainField returns where the first field's delimiter is, if that field needs no
@@ -91,13 +76,31 @@ func unquote(s string, delimiter byte) (field, rest string, ok bool) {
 	}
 }
 
-func isBlank(fields []string) bool {
-	for _, f := range fields {
-		if f != "" {
-			return false
+// joinQuoted extends a record, which ends at next, over the line breaks in a quoted field, and
+// returns its number of lines. If the quote is not closed soon, it was a stray character, and the
+// record is returned unchanged.
+func (l *lines) joinQuoted(record string, next int, delimiter byte) (whole string, end, count int) {
+	const maxLines, maxBytes = 16, 16 << 10
+	for whole, end, count = record, next, 2; count <= maxLines; count++ {
+		line, after, err := l.peek(end)
+		if err != nil || after-next > maxBytes {
+			break
+		}
+		whole, end = whole+"\n"+string(line), after
+		if _, ok := split(nil, whole, delimiter); ok {
+			return whole, end, count
 		}
 	}
-	return true
+	return record, next, 1
+}
+
+// Width counts the fields up to the last that is not empty.
+func Width(fields []string) int {
+	n := len(fields)
+	for n > 0 && fields[n-1] == "" {
+		n--
+	}
+	return n
 }
 
 // Key reduces a column's name to its lower-case letters and digits, so that
@@ -111,7 +114,7 @@ func Key(name string) string {
 	}, name)
 }
 
-// SplitUnit parts a heading such as "Depth (km)", "Depth [km]" or "Depth/km"
+// SplitUnit splits a heading such as "Depth (km)", "Depth [km]" or "Depth/km"
 // into the [Key] of its name and its unit as written.
 func SplitUnit(heading string) (key, unit string) {
 	i := strings.IndexAny(heading, "([/")

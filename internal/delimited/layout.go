@@ -9,14 +9,14 @@ import (
 	"strings"
 )
 
-// sampleLines is how far a table's layout is looked for.
+// sampleLines is the number of lines from which a table's layout is found.
 const sampleLines = 200
 
 // delimiters are in order of preference: a comma may be a decimal mark, and a
 // space may be in any text.
 var delimiters = []byte{'\t', ';', '|', ',', Spaces}
 
-// sampleLine is a line near the top that is not blank, with any that its quotes run on to.
+// sampleLine is a line near the top that is not blank, joined with any further lines that a quoted field spans.
 type sampleLine struct {
 	text   string
 	end    int // the offset of the next
@@ -119,7 +119,7 @@ func (s sample) guess() layout {
 			break
 		}
 	}
-	for l.data > 0 && l.data < len(s) && s.isFaultyRow(l.data-1, l.delimiter, width) {
+	for l.data > 0 && l.data < len(s) && s.isDamagedRow(l.data-1, l.delimiter, width) {
 		l.data--
 	}
 	if l.data+1 < len(s) && isNumberedHeader(s.fields(l.data, l.delimiter)) {
@@ -132,7 +132,7 @@ func (s sample) guess() layout {
 	return l
 }
 
-// tail returns the lines that are surest to be data.
+// tail returns the last lines of the sample, which are the most likely to be data.
 func (s sample) tail() sample {
 	if rest := slices.DeleteFunc(slices.Clone(s), func(l sampleLine) bool { return isComment(l.text) }); len(rest) > 0 {
 		s = rest
@@ -172,25 +172,22 @@ func (s sample) usualShape(delimiter byte) (width, values int) {
 
 // shape counts the fields up to the last that is not empty, and the values.
 func shape(fields []string) (width, values int) {
-	for i, f := range fields {
-		if f != "" {
-			width = i + 1
-		}
+	for _, f := range fields {
 		if IsValue(f) || strings.EqualFold(f, "nan") {
 			values++
 		}
 	}
-	return width, values
+	return Width(fields), values
 }
 
-// isFaultyRow reports whether a line above the data is a row with a missing or
+// isDamagedRow reports whether a line above the data is a row with a missing or
 // bad value, which must not pass for the header.
-func (s sample) isFaultyRow(i int, delimiter byte, width int) bool {
+func (s sample) isDamagedRow(i int, delimiter byte, width int) bool {
 	fields := s.fields(i, delimiter)
 	if isAllValues(fields) {
 		return !slices.Contains(fields, "-") || !isUnitsRow(fields)
 	}
-	if w, _ := shape(fields); i == 0 || w != width || isComment(s[i].text) {
+	if i == 0 || Width(fields) != width || isComment(s[i].text) {
 		return false
 	}
 	w, values := shape(s.names(i-1, delimiter))
@@ -220,13 +217,7 @@ func isComment(line string) bool {
 
 // headerAbove returns the line of names over the data, looking past its units.
 func (s sample) headerAbove(data int, delimiter byte, width int) int {
-	fits := func(i int) bool {
-		if i < 0 {
-			return false
-		}
-		w, _ := shape(s.names(i, delimiter))
-		return w >= width
-	}
+	fits := func(i int) bool { return i >= 0 && Width(s.names(i, delimiter)) >= width }
 	switch {
 	case fits(data-2) && !slices.ContainsFunc(s.fields(data-1, delimiter), isNotUnit):
 		return data - 2

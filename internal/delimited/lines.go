@@ -1,11 +1,12 @@
 package delimited
 
 import (
+	"bufio"
 	"bytes"
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
-	"slices"
 )
 
 // MaxLine is the longest line, in bytes.
@@ -14,76 +15,52 @@ const MaxLine = 1 << 20
 // ErrLongLine is the cause when a line is longer than [MaxLine].
 var ErrLongLine = errors.New("longer than the limit of 1 MiB; is this a text table?")
 
-// lines cuts text at LF, CRLF or CR.
+// lines cuts text at LF, CRLF or CR, and can look ahead.
 type lines struct {
-	r     io.Reader
-	buf   []byte
-	start int   // of what is unread in buf
-	taken int   // lines so far
-	err   error // why r ended
+	blocks *bufio.Scanner // each token is some whole lines
+	unread bytes.Buffer
+	taken  int // lines so far
 }
 
-// fill reads more text, which may move what is unread. It is false at the end.
-func (l *lines) fill() bool {
-	if l.err != nil {
-		return false
-	}
-	const chunk = 32 << 10
-	if l.start > 0 {
-		l.buf, l.start = l.buf[:copy(l.buf, l.buf[l.start:])], 0
-	}
-	l.buf = slices.Grow(l.buf, chunk)
-	n, err := io.ReadAtLeast(l.r, l.buf[len(l.buf):cap(l.buf)], 1)
-	l.buf, l.err = l.buf[:len(l.buf)+n], err
-	return true
+func newLines(r io.Reader) *lines {
+	blocks := bufio.NewScanner(r)
+	blocks.Buffer(make([]byte, 32<<10), MaxLine+len("\r\n"))
+	blocks.Split(func(data []byte, atEOF bool) (int, []byte, error) {
+		end := bytes.LastIndexAny(bytes.TrimSuffix(data, []byte("\r")), "\r\n") + 1 // LF may follow a last CR
+		if atEOF && blocks.Err() == nil {
+			end = len(data) // a last line needs no line end, unless an error cut it short
+		}
+		if end == 0 {
+			return 0, nil, nil
+		}
+		if bytes.IndexByte(data, '\n') < 0 { // lines that end in CR alone are found faster as LF
+			return end, bytes.ReplaceAll(data[:end], []byte("\r"), []byte("\n")), nil
+		}
+		return end, data[:end], nil
+	})
+	return &lines{blocks: blocks}
 }
 
-// peek returns the line that starts offset bytes into the unread text, without
-// its end, and the offset of the next. A line cut short by an error is dropped.
+// peek returns the line that starts offset bytes into the unread text, without its line end, and
+// the offset of the next line.
 func (l *lines) peek(offset int) (line []byte, next int, err error) {
-	for searched := 0; ; l.fill() {
-		text := l.buf[l.start+offset:]
-		end := searched + lineEnd(text[searched:])
-		switch {
-		case end > MaxLine:
-			return nil, 0, fmt.Errorf("line %d: %w", l.taken+1+countLines(l.buf[l.start:][:offset]), ErrLongLine)
-		case bytes.HasPrefix(text[end:], []byte("\r\n")):
-			return text[:end], offset + end + 2, nil
-		case end < len(text) && (text[end] == '\n' || end+1 < len(text) || l.err != nil):
-			return text[:end], offset + end + 1, nil
-		case errors.Is(l.err, io.EOF) && end > 0:
-			return text, offset + end, nil
-		case l.err != nil:
-			return nil, 0, l.err
-		}
-		searched = end
-	}
-}
-
-// lineEnd returns the position of the first CR or LF, or len(text).
-func lineEnd(text []byte) int {
-	const stride = 512 // so that a file with only CRs is not searched to its end for each line
-	for from := 0; from < len(text); from += stride {
-		part := text[from:min(from+stride, len(text))]
-		lf := bytes.IndexByte(part, '\n')
-		if lf >= 0 {
-			part = part[:lf]
-		}
-		if cr := bytes.IndexByte(part, '\r'); cr >= 0 {
-			return from + cr
-		}
-		if lf >= 0 {
-			return from + lf
+	if offset == l.unread.Len() {
+		if l.blocks.Scan() {
+			l.unread.Write(l.blocks.Bytes())
+		} else if errors.Is(l.blocks.Err(), bufio.ErrTooLong) {
+			return nil, 0, fmt.Errorf("line %d: %w", l.taken+1, ErrLongLine)
+		} else {
+			return nil, 0, cmp.Or(l.blocks.Err(), io.EOF)
 		}
 	}
-	return len(text)
-}
-
-func countLines(text []byte) int {
-	return bytes.Count(text, []byte("\n")) + bytes.Count(text, []byte("\r")) - bytes.Count(text, []byte("\r\n"))
+	size, line, _ := bufio.ScanLines(l.unread.Bytes()[offset:], true)
+	if cr := bytes.IndexByte(line, '\r'); cr >= 0 {
+		size, line = cr+1, line[:cr]
+	}
+	return line, offset + size, nil
 }
 
 func (l *lines) advance(size, count int) {
-	l.start += size
+	l.unread.Next(size)
 	l.taken += count
 }

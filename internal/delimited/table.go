@@ -10,8 +10,8 @@ import (
 
 // Errors from [NewTable].
 var (
-	ErrEmpty   = errors.New("it is empty")
-	ErrNotText = errors.New("it is not text; save a spreadsheet as CSV, and unpack any archive but gzip")
+	ErrEmpty   = errors.New("the file is empty")
+	ErrNotText = errors.New("the file is not text; save a spreadsheet as CSV, and unpack any archive but gzip")
 )
 
 // Table streams the rows of delimited text.
@@ -22,7 +22,7 @@ type Table struct {
 	DecimalComma bool     // the first rows show that numbers are written 1,5
 
 	units  []string // the row under the header, if it is no data
-	lines  lines
+	lines  *lines
 	line   int
 	fields []string
 }
@@ -32,8 +32,8 @@ type Table struct {
 // accepts. If it accepts none or is nil, the header is the line of names over
 // the first row of values, if there is such a line.
 func NewTable(text io.Reader, isHeader func(names []string) bool) (*Table, error) {
-	t := &Table{lines: lines{r: text}}
-	s, err := readSample(&t.lines)
+	t := &Table{lines: newLines(text)}
+	s, err := readSample(t.lines)
 	switch {
 	case err != nil:
 		return nil, err
@@ -58,7 +58,7 @@ func (t *Table) adopt(s sample, l layout) {
 	t.Delimiter = l.delimiter
 	for i, line := range s {
 		switch {
-		case i == l.header && !isBlank(s.names(i, l.delimiter)): // a bare comment mark names nothing
+		case i == l.header && Width(s.names(i, l.delimiter)) > 0: // a bare comment mark names nothing
 			t.Header = s.names(i, l.delimiter)
 		case i < l.data:
 			t.Preamble = append(t.Preamble, line.text)
@@ -112,22 +112,23 @@ func (t *Table) Next() ([]string, error) {
 		}
 		t.line = t.lines.taken + 1
 		record, count := string(line), 1
-		var wellQuoted bool
-		if t.fields, wellQuoted = split(t.fields[:0], record, t.Delimiter); !wellQuoted {
+		fields, wellQuoted := split(t.fields[:0], record, t.Delimiter)
+		if !wellQuoted {
 			record, next, count = t.lines.joinQuoted(record, next, t.Delimiter)
-			t.fields, _ = split(t.fields[:0], record, t.Delimiter)
+			fields, _ = split(fields[:0], record, t.Delimiter)
 		}
 		t.lines.advance(next, count)
+		t.fields = fields
 		loneCell := record == `""` && len(t.Header) == 1 // as a CSV writer tells an empty cell from a blank line
-		if (loneCell || !isBlank(t.fields)) && !isComment(record) && !t.repeatsHeader() {
-			return t.fields, nil
+		if (loneCell || Width(fields) > 0) && !isComment(record) && !t.repeatsHeader(fields) {
+			return fields, nil
 		}
 	}
 }
 
-func (t *Table) repeatsHeader() bool {
-	return len(t.fields) == len(t.Header) &&
-		strings.TrimLeft(t.fields[0], "#% \ufeff") == t.Header[0] && slices.Equal(t.fields[1:], t.Header[1:])
+func (t *Table) repeatsHeader(fields []string) bool {
+	return len(fields) == len(t.Header) &&
+		strings.TrimLeft(fields[0], "#% \ufeff") == t.Header[0] && slices.Equal(fields[1:], t.Header[1:])
 }
 
 // Line returns the number, from 1, of the line on which the last row began.
@@ -138,12 +139,11 @@ func (t *Table) Line() int { return t.line }
 // [Table.Advance], and leaves any other to [Table.Next]. An empty result also
 // means that Next must be called: it is the end, or a line is unusual.
 func (t *Table) Buffered() []byte {
-	l := &t.lines
-	_, next, err := l.peek(0)
-	if err != nil || l.buf[l.start+next-1] != '\n' {
+	_, next, err := t.lines.peek(0)
+	text := t.lines.unread.Bytes()
+	if err != nil || text[next-1] != '\n' {
 		return nil
 	}
-	text := l.buf[l.start:]
 	return text[:bytes.LastIndexByte(text, '\n')+1]
 }
 

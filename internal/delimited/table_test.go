@@ -62,6 +62,7 @@ var layouts = map[string]string{
 	"1,,\n3,4,5\n6,7,8\n":                      "[][1 NaN NaN][3 4 5][6 7 8]",
 	"acoustic data\n12\n-6\n":                  "[acoustic data][12][-6]",
 	"volts\n1,5\n2\n-0,25\n":                   "[volts][1.5][2][-0.25]",
+	"\"a,x\" , 5\" b\n\"1\" ,\"2\" \n":         "[a,x 5\" b][1 2]",
 	"7\n":                                      "[][7]",
 	"a,b\n":                                    "[a b]",
 	"a,b\n\"1,5\",n/a\n\"−3\",4\na,b\n5,6e0\n": "[a b][1.5 NaN][-3 4][5 6]",
@@ -77,7 +78,7 @@ func TestLayouts(t *testing.T) {
 	}
 }
 
-func TestFaultsAreNamed(t *testing.T) {
+func TestErrorsNameTheCause(t *testing.T) {
 	for text, want := range map[string]string{
 		"\n,\n":                                 "empty",
 		"\x00\x01":                              "not text",

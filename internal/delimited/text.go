@@ -38,7 +38,7 @@ func Unpack(r io.Reader) (unpacked *bufio.Reader, packed bool, err error) {
 		return nil, true, fmt.Errorf("damaged gzip: %w", err)
 	}
 	if unpacked = bufio.NewReader(unpacker); startsGzip(unpacked) {
-		return nil, true, errors.New("it is gzipped twice: unpack it once")
+		return nil, true, errors.New("the file is gzipped twice: unpack it once")
 	}
 	return unpacked, true, nil
 }
