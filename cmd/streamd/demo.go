@@ -46,7 +46,7 @@ func (c *demoCmd) Run(a *app) (err error) {
 		if ctx.Err() != nil {
 			return nil
 		}
-		return err
+		return withDaemonAdvice(err)
 	}
 	return errors.Join(c.play(ctx, a, d), d.Close())
 }
@@ -64,7 +64,7 @@ func (c *demoCmd) settings() (config.Config, error) {
 	region := config.DefaultRegion(demo.Region)
 	region.Model = demo.RegionModel
 	settings.Regions = map[string]config.Region{demo.Region: region}
-	return settings, settings.Check()
+	return settings, withDaemonAdvice(settings.Check())
 }
 
 // chooseAddress returns the address given, else the usual one if it is free, else any free port.

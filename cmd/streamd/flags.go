@@ -14,6 +14,8 @@ import (
 
 	"github.com/labquake/streamd/internal/config"
 	"github.com/labquake/streamd/internal/connect"
+	"github.com/labquake/streamd/internal/daemon"
+	"github.com/labquake/streamd/internal/daemon/broker"
 	"github.com/labquake/streamd/internal/report"
 	"github.com/labquake/streamd/model"
 	"github.com/labquake/streamd/wire"
@@ -38,10 +40,25 @@ func (f *natsFlags) dial(a *app, command string) (*nats.Conn, error) {
 		}
 	}
 	conn, err := connect.Dial(f.Connection, "streamd "+command, nats.ErrorHandler(stopIfForbidden))
-	if errors.Is(err, nats.ErrAuthorization) {
-		return nil, fmt.Errorf("%w: the login is missing or wrong; give --user and --password, or another kind in --help", err)
+	return conn, withDaemonAdvice(err)
+}
+
+// withDaemonAdvice adds the flags that would cure an error from starting or reaching a daemon.
+func withDaemonAdvice(err error) error {
+	for cause, advice := range map[error]string{
+		nats.ErrAuthorization:  "the login is missing or wrong; give --user and --password, or another kind of login that --help lists",
+		connect.ErrUnreachable: "start `streamd serve`, or give --nats",
+		config.ErrNoLogins:     "add logins (`streamd config init` writes them), or give --open-to-anyone",
+		config.ErrUnusedLogin:  "give --nats too, or leave out --user, STREAMD_PASSWORD and the like. `streamd config init` writes logins for the embedded server",
+		broker.ErrListen:       "choose another address with --listen, or join the server there with --nats",
+		broker.ErrDataInUse:    "stop it, join it with --nats, or give --data",
+		daemon.ErrHTTPListen:   "choose another address with --http",
+	} {
+		if errors.Is(err, cause) {
+			return fmt.Errorf("%w: %s", err, advice)
+		}
 	}
-	return conn, err
+	return err
 }
 
 // loginFor names the logins of the embedded server that may run a client command.

@@ -7,8 +7,10 @@ import (
 	"os"
 	"os/signal"
 	"runtime/debug"
+	"slices"
 	"syscall"
 
+	"github.com/alecthomas/kong"
 	"github.com/rs/zerolog"
 
 	"github.com/labquake/streamd/catalog"
@@ -44,25 +46,31 @@ type settingsFlags struct {
 
 func (f *settingsFlags) path() string { return cmp.Or(f.File, f.Config) }
 
-func (f *settingsFlags) load() (config.Config, error) {
-	listen, connection := f.server()
-	return config.Load(f.path(), config.Overrides{
-		Connection: connection, Prefix: f.Prefix, Instance: f.Instance, LogLevel: f.LogLevel,
-		Listen: listen, HTTP: f.HTTP, Data: f.Data, Model: f.Model, Hop: f.Hop, Open: f.Open,
-		Rigs: f.Rigs, Regions: f.Regions,
-	}, builtin.Names())
+// AfterApply is called by the parser. The settings --listen and --nats exclude each other,
+// so one that is given as a flag cancels the other's variable.
+func (f *settingsFlags) AfterApply(command *kong.Context) error {
+	given := func(name string) bool {
+		return slices.ContainsFunc(command.Path, func(p *kong.Path) bool { return p.Flag != nil && p.Flag.Name == name })
+	}
+	switch {
+	case f.Listen == "" || f.URL == "":
+	case given("listen") == given("nats"):
+		return errors.New("give --listen to start a NATS server, or --nats to join one, but not both")
+	case given("listen"):
+		f.Connection = config.Connection{}
+	default:
+		f.Listen = ""
+	}
+	return nil
 }
 
-// server lets the flag win where one of --listen and --nats is a flag, and the other a variable.
-func (f *settingsFlags) server() (listen string, connection config.Connection) {
-	listenFlag, natsFlag := f.Listen != os.Getenv("STREAMD_LISTEN"), string(f.URL) != os.Getenv("STREAMD_NATS")
-	switch {
-	case f.Listen == "" || f.URL == "" || listenFlag == natsFlag:
-		return f.Listen, f.Connection
-	case listenFlag:
-		return f.Listen, config.Connection{}
-	}
-	return "", f.Connection
+func (f *settingsFlags) load() (config.Config, error) {
+	settings, err := config.Load(f.path(), config.Overrides{
+		Connection: f.Connection, Prefix: f.Prefix, Instance: f.Instance, LogLevel: f.LogLevel,
+		Listen: f.Listen, HTTP: f.HTTP, Data: f.Data, Model: f.Model, Hop: f.Hop, Open: f.Open,
+		Rigs: f.Rigs, Regions: f.Regions,
+	}, builtin.Names())
+	return settings, withDaemonAdvice(err)
 }
 
 type serveCmd struct {
@@ -85,10 +93,14 @@ func (c *serveCmd) Run(a *app) error {
 		if a.ctx.Err() != nil {
 			return nil // stopped while waiting for the server
 		}
-		return err
+		return withDaemonAdvice(err)
 	}
-	debug.FreeOSMemory() // loading leaves several times the garbage that an idle daemon holds
-	go limitHeapGrowth(a.ctx)
+	debug.FreeOSMemory() // loading leaves garbage several times the size of an idle daemon
+	if os.Getenv("GOGC") == "" {
+		// Most of the heap is samples, which the collector need not scan. With 16 channels,
+		// collecting twice as often as the default saves a fifth of the memory for the same CPU time.
+		debug.SetGCPercent(50)
+	}
 	announce(log, d, &settings)
 	for {
 		select {

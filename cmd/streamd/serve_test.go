@@ -143,7 +143,7 @@ func TestHangupReloads(t *testing.T) {
 	predictions := natstest.Collect[wire.LabPrediction](t, conn, "streamd.predictions.lab.r.c")
 	window := simulatedSamples(t, 1)
 	for i, step := range []struct{ text, logged, model string }{
-		{"lab: {mode: lanl-mel}", `unknown key \"mode\"`, "lanl"},
+		{"lab: {mode: lanl-mel}", "field mode not found", "lanl"},
 		{"lab: {model: lanl-mel}", `"reloaded"`, "lanl-mel"},
 	} {
 		check(t, conn.Publish("streamd.samples.r.c", window[:1000]))
@@ -253,6 +253,43 @@ func TestFlagsBeatVariablesWhichBeatTheFile(t *testing.T) {
 				t.Errorf("%s: want %q in\n%s", c.argument, c.want, printed)
 			}
 		})
+	}
+}
+
+func TestConfigInitQuotesOddNames(t *testing.T) {
+	file := filepath.Join(t.TempDir(), "my lab.yaml")
+	steps := mustRun(t, "config", "init", "--out", file, "--host=server", `--rig=o'dd":#`)
+	for _, want := range []string{"--config '" + file + "'", "--nats=nats://server:4222", `--user='o'\''dd":#'`} {
+		if !strings.Contains(steps, want) {
+			t.Errorf("the steps lack %s:\n%s", want, steps)
+		}
+	}
+	mustRun(t, "config", "check", file)
+	if _, _, err := streamd(t, "config", "init", "--out", file+"2", "--rig=a.b"); err == nil {
+		t.Error("a rig's name with a dot was accepted")
+	}
+}
+
+func TestServeNamesTheFlagThatWouldHelp(t *testing.T) {
+	t.Parallel()
+	data := t.TempDir()
+	first, _ := serveEmbedded(t, data, "--regions=none")
+	_, natsAddress, _ := strings.Cut(first.natsURL, "://")
+	_, httpAddress, _ := strings.Cut(first.httpURL, "://")
+	for flag, want := range map[string]string{
+		"--listen=" + natsAddress: "another address with --listen",
+		"--http=" + httpAddress:   "another address with --http",
+		"--data=" + data:          "give --data",
+		"--user=someone":          "give --nats too",
+		"--nats=" + first.natsURL: "but not both",
+	} {
+		_, _, err := streamd(t, "serve", "--listen=127.0.0.1:0", "--http=off", "--regions=none", "--data", t.TempDir(), flag)
+		if err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("%s: got %v, want %q", flag, err, want)
+		}
+	}
+	if _, _, err := streamd(t, "config", "check", "--listen=:4222"); err == nil || !strings.Contains(err.Error(), "--open-to-anyone") {
+		t.Errorf("listening everywhere with no login: got %v", err)
 	}
 }
 

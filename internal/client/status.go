@@ -24,10 +24,10 @@ func Streams(ctx context.Context, conn *nats.Conn, subjects wire.Subjects) (wire
 	ctx, cancel := context.WithTimeout(ctx, askTimeout)
 	defer cancel()
 	var streams wire.Streams
-	reply, err := conn.RequestWithContext(ctx, subjects.API("streams"), nil)
+	reply, err := conn.RequestWithContext(ctx, subjects.API(wire.RequestStreams), nil)
 	if err != nil {
 		// A login that may not ask is told so only through the connection.
-		return streams, fmt.Errorf("no daemon answers on %s: %w", subjects.API("streams"), cmp.Or(conn.LastError(), err))
+		return streams, fmt.Errorf("no daemon answers on %s: %w", subjects.API(wire.RequestStreams), cmp.Or(conn.LastError(), err))
 	}
 	if err := json.Unmarshal(reply.Data, &streams); err != nil {
 		return streams, err

@@ -3,6 +3,7 @@ package config
 import (
 	"cmp"
 	"crypto/tls"
+	"errors"
 	"fmt"
 	"net"
 	"net/netip"
@@ -16,6 +17,9 @@ import (
 
 const minPasswordLength = 8
 
+// ErrNoLogins means that a listener is open to other machines, with neither logins nor the setting open.
+var ErrNoLogins = errors.New("other machines could connect without a login")
+
 // SplitAddress reads HOST:PORT. An empty host is every interface, and port 0 any free port.
 func SplitAddress(address string) (host string, port int, err error) {
 	host, digits, err := net.SplitHostPort(address)
@@ -26,27 +30,27 @@ func SplitAddress(address string) (host string, port int, err error) {
 	return cmp.Or(host, "0.0.0.0"), int(number), nil
 }
 
-// IsLoopback reports whether only this machine can reach host.
-func IsLoopback(host string) bool {
+// isLoopback reports whether only this machine can reach host.
+func isLoopback(host string) bool {
 	address, err := netip.ParseAddr(host)
 	return strings.EqualFold(host, "localhost") || err == nil && address.IsLoopback()
 }
 
-// Reads reports whether the login may see results.
-func (l Login) Reads() bool { return l.Role == RoleDashboard || l.Role == RoleAdmin }
+// CanRead reports whether the login may see results.
+func (l Login) CanRead() bool { return l.Role == RoleDashboard || l.Role == RoleAdmin }
 
 // Target returns the rig or feed that the login publishes.
 func (l Login) Target() string { return cmp.Or(l.Name, l.User) }
 
 func (c *Config) checkAccess(p *problems) {
 	if c.HTTP != Off {
-		c.checkListener(p, "http", c.HTTP, slices.ContainsFunc(c.Logins, Login.Reads))
+		c.checkListener(p, "http", c.HTTP, slices.ContainsFunc(c.Logins, Login.CanRead))
 	}
 	p.require((c.TLS.Cert == "") == (c.TLS.Key == ""), "tls.key", c.TLS.Key, "give both tls.cert and tls.key, or neither")
 	c.checkLogins(p)
 	if !c.Embedded() {
 		p.require(c.WebSocket.Listen == Off, "websocket.listen", c.WebSocket.Listen,
-			"it belongs to the embedded server; set it on the server that nats.url names")
+			"only the embedded server has this listener, so configure WebSockets on the outside server instead")
 		return
 	}
 	p.require(c.NATS == Connection{}, "nats.url", "", "a login for an outside server needs its URL; the embedded server's users go under logins")
@@ -63,11 +67,12 @@ func (c *Config) checkAccess(p *problems) {
 	}
 }
 
-func (c *Config) checkListener(p *problems, key, address string, guarded bool) {
+func (c *Config) checkListener(p *problems, key, address string, hasLogins bool) {
 	host, _, err := SplitAddress(address)
 	p.add(key, err)
-	p.require(err != nil || IsLoopback(host) || guarded || c.Open, key, address,
-		"other machines could use it without a login; add logins (`streamd config init` writes them), or give --open-to-anyone")
+	if err == nil && !isLoopback(host) && !hasLogins && !c.Open {
+		p.add(fmt.Sprintf("%s is %q", key, address), ErrNoLogins)
+	}
 }
 
 func (c *Config) checkLogins(p *problems) {
@@ -82,7 +87,7 @@ func (c *Config) checkLogins(p *problems) {
 		case RoleRig, RoleFeed:
 			p.add(key, wire.CheckName(string(login.Role), login.Target()))
 		case RoleDashboard, RoleAdmin:
-			p.require(login.Name == "", key+".name", login.Name, "only a rig's or a feed's login has one")
+			p.require(login.Name == "", key+".name", login.Name, "only the login of a rig or a feed has a name")
 		default:
 			p.require(false, key+".role", login.Role, "it must be rig, feed, dashboard or admin")
 		}

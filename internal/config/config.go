@@ -23,7 +23,7 @@ type Config struct {
 	HTTP      string     `yaml:"http"`
 	HTTPHosts []string   `yaml:"http_hosts"`
 	TLS       TLS        `yaml:"tls"`
-	Logins    []Login    `yaml:"logins"`
+	Logins    Logins     `yaml:"logins"`
 	Open      bool       `yaml:"open"`
 
 	Lab      Rig               `yaml:"lab"`
@@ -58,6 +58,9 @@ const (
 	RoleAdmin     Role = "admin"     // does anything: record, replay, another instance
 )
 
+// Logins are all the users that may connect.
+type Logins []Login
+
 // Login is a user of the embedded server and, as a dashboard or an admin, of the web pages.
 type Login struct {
 	User     string `yaml:"user"`
@@ -81,7 +84,7 @@ type Rig struct {
 	Alert      Alert         `yaml:"alert"`
 }
 
-// Region is the settings of one region. Its area and completeness are its model's.
+// Region is the settings of one region. Its area and completeness come from its model.
 type Region struct {
 	Model      string        `yaml:"model"`
 	Feed       string        `yaml:"feed"`
@@ -101,7 +104,7 @@ type Storage struct {
 	Replicas     int   `yaml:"replicas"`
 }
 
-// Limits bound what one instance takes on.
+// Limits bound the work that one instance accepts.
 type Limits struct {
 	Channels    int           `yaml:"channels"`
 	RigChannels int           `yaml:"rig_channels"`

@@ -1,23 +1,23 @@
 package config
 
 import (
-	"bytes"
 	"errors"
 	"fmt"
 	"io"
 	"os"
 	"path/filepath"
-	"regexp"
 	"slices"
-	"strings"
 
-	"go.yaml.in/yaml/v3"
+	"go.yaml.in/yaml/v4"
 )
 
 // MaxFileBytes is the largest config file.
 const MaxFileBytes = 1 << 20
 
-// Overrides are the settings given as flags or variables. Zero values leave the file's.
+// ErrUnusedLogin means that a login for an outside server was given without that server's URL.
+var ErrUnusedLogin = errors.New("a login was given for an outside NATS server, but not its URL")
+
+// Overrides are the settings given as flags or variables. A zero value leaves the file's setting as it is.
 type Overrides struct {
 	Connection Connection
 	Prefix     string
@@ -114,63 +114,6 @@ func overDefaults[T any](nodes map[string]yaml.Node, defaults func(name string) 
 	return settings, nil
 }
 
-var (
-	// A key is cut at its colon: with no space after one, the value is part of the key.
-	unknownKey = regexp.MustCompile(`field ([^:\n]*).* not found in type \S+`)
-	wrongType  = regexp.MustCompile(`cannot unmarshal .* into (\S+)`)
-)
-
-func decodeStrictly(text []byte, c *Config) error {
-	decoder := yaml.NewDecoder(bytes.NewReader(text))
-	decoder.KnownFields(true)
-	err := decoder.Decode(c)
-	if mistakes, ok := errors.AsType[*yaml.TypeError](err); ok {
-		message := unknownKey.ReplaceAllString(strings.Join(mistakes.Errors, "\n"), `unknown key "$1"`)
-		// The library's message names Go types, and quotes a value that may be a secret.
-		return errors.New(wrongType.ReplaceAllStringFunc(message, describeType))
-	}
-	if errors.Is(err, io.EOF) {
-		return nil
-	}
-	if err != nil {
-		return describeSyntax(err)
-	}
-	var second any
-	if err := decoder.Decode(&second); second != nil || err != nil && !errors.Is(err, io.EOF) {
-		return errors.New("the file holds a second YAML document: remove the line of dashes before it")
-	}
-	return nil
-}
-
-func describeSyntax(err error) error {
-	if strings.Contains(err.Error(), "unknown anchor") { // which it quotes, and may be a password
-		return errors.New("a value starts with '*' but names no anchor: put it in quotes")
-	}
-	if place, _, found := strings.Cut(err.Error(), "found character that cannot start any token"); found {
-		return errors.New(place + "indent with spaces, not tabs, and quote a value that starts with @, % or `")
-	}
-	return err
-}
-
-func describeType(mistake string) string {
-	goType := wrongType.FindStringSubmatch(mistake)[1]
-	switch {
-	case goType == "time.Duration":
-		return "the value must be a duration with its unit, such as 2s or 15m"
-	case goType == "bool":
-		return "the value must be true or false"
-	case strings.HasPrefix(goType, "int"):
-		return "the value must be a whole number, such as 150000, without quotes"
-	case goType == "float64":
-		return "the value must be a number, such as 0.5 or 4e6, without quotes"
-	case strings.HasPrefix(goType, "[]"):
-		return "the value must be a list, such as [a, b]"
-	case slices.Contains([]string{"string", "config.Secret", "config.URL", "config.Role"}, goType):
-		return "the value must be text"
-	}
-	return "the value must be a section of indented keys"
-}
-
 func (c *Config) resolvePaths(dir string, keepModel func(string) bool) {
 	resolve := func(path *string) {
 		if *path != "" && !filepath.IsAbs(*path) {
@@ -203,9 +146,6 @@ func (c *Config) resolvePaths(dir string, keepModel func(string) bool) {
 }
 
 func (c *Config) apply(o Overrides) error {
-	if o.Listen != "" && o.Connection.URL != "" {
-		return errors.New("give --listen to start a NATS server, or --nats to join one, but not both")
-	}
 	if o.Listen != "" {
 		c.NATS = Connection{}
 	}
@@ -234,22 +174,21 @@ func (c *Config) apply(o Overrides) error {
 		case ok:
 			taken[name] = region
 		case name != "none":
-			return fmt.Errorf("--regions: the settings have no region %q", name)
+			return fmt.Errorf("there is no region %q to serve: it is not in the settings", name)
 		}
 	}
 	c.Regions = taken
 	return nil
 }
 
-// applyLogin allows for the client commands, which read the same variables: where the embedded
-// server has logins, one from outside the file is theirs. Where it has none, that is a mistake.
+// applyLogin allows for the client commands, which read the same variables. If the embedded server
+// has logins, a login from outside the file is meant for those commands. If it has none, it is a mistake.
 func (c *Config) applyLogin(o Connection) error {
 	switch {
 	case !c.Embedded() || o.URL != "":
 		c.NATS.override(o)
 	case o != Connection{} && len(c.Logins) == 0:
-		return errors.New("a login such as --user or STREAMD_PASSWORD is for an outside server: give --nats too, or leave it out. " +
-			"`streamd config init` writes logins for the embedded server")
+		return ErrUnusedLogin
 	}
 	return nil
 }

@@ -40,7 +40,7 @@ func Dial(c config.Connection, name string, extra ...nats.Option) (*nats.Conn, e
 		return nil, fmt.Errorf("%s is not a NATS URL such as %s", servers, nats.DefaultURL)
 	}
 	if network, ok := errors.AsType[*net.OpError](err); ok && network.Op == "dial" || errors.Is(err, nats.ErrNoServers) {
-		return nil, fmt.Errorf("%w at %s: start `streamd serve`, or give --nats", ErrUnreachable, servers)
+		return nil, fmt.Errorf("%w at %s", ErrUnreachable, servers)
 	}
 	if err != nil {
 		return nil, fmt.Errorf("connect to %s: %w", servers, err)

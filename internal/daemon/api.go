@@ -27,7 +27,7 @@ const (
 var namesInPath = map[string]int{wire.Lab: 2, wire.Rig: 1, wire.Catalog: 1}
 
 // serveAPI answers from the shared streams, so any instance can answer for all. It joins no
-// queue group, in which a frozen instance would swallow its share: the first answer wins.
+// queue group, in which a frozen instance would leave its share unanswered. The first answer wins.
 func (d *Daemon) serveAPI() error {
 	requests := make(chan *nats.Msg, apiWaiting)
 	_, err := d.bus.Conn.Subscribe(d.bus.Subjects.API(">"), func(msg *nats.Msg) {
@@ -60,7 +60,7 @@ func (d *Daemon) serveAPI() error {
 // watch handles api.watch.lab.<rig>.<channel>, which only the channel's owner answers.
 func (d *Daemon) watch(msg *nats.Msg) bool {
 	_, tokens := d.bus.Subjects.Split(msg.Subject)
-	if len(tokens) != 4 || tokens[0] != "watch" || tokens[1] != wire.Lab {
+	if len(tokens) != 4 || tokens[0] != wire.RequestWatch || tokens[1] != wire.Lab {
 		return false
 	}
 	if d.channels.Watch(tokens[2], tokens[3]) {
@@ -78,18 +78,18 @@ func (d *Daemon) answer(ctx context.Context, msg *nats.Msg) any {
 	var reply any
 	var err error
 	switch {
-	case request == "streams" && len(path) == 0:
+	case request == wire.RequestStreams && len(path) == 0:
 		reply, err = d.streams(ctx)
-	case request == "latest" && isStreamPath(path):
+	case request == wire.RequestLatest && isStreamPath(path):
 		reply, err = d.latest(ctx, path)
-	case request == "history" && isStreamPath(path):
+	case request == wire.RequestHistory && isStreamPath(path):
 		reply, err = d.history(ctx, path, msg.Data)
-	case request == "events" && isStreamPath(path) && path[0] == wire.Catalog:
+	case request == wire.RequestEvents && isStreamPath(path) && path[0] == wire.Catalog:
 		reply, err = d.events(ctx, path[1])
 	default:
 		return wire.Refusal(wire.CodeBadRequest, fmt.Errorf(
 			"ask %s, or %s or %s followed by lab.<rig>.<channel>, rig.<rig> or catalog.<region>",
-			d.bus.Subjects.API("streams"), d.bus.Subjects.API("latest"), d.bus.Subjects.API("history")))
+			d.bus.Subjects.API(wire.RequestStreams), d.bus.Subjects.API(wire.RequestLatest), d.bus.Subjects.API(wire.RequestHistory)))
 	}
 	if err != nil {
 		return wire.Refusal(wire.CodeUnavailable, err)
@@ -163,7 +163,7 @@ func (d *Daemon) history(ctx context.Context, path []string, payload []byte) (an
 	}
 	messages, err := d.store.History(ctx, min(cmp.Or(request.Limit, defaultHistory), maxHistory), path...)
 
-	// Keep the newest that fit one message, with room for the keys round them.
+	// Keep the newest that fit one message, with room for the keys around them.
 	first, room := len(messages), int(d.bus.Conn.MaxPayload())-256
 	for first > 0 && room > len(messages[first-1]) {
 		first--

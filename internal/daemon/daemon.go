@@ -32,7 +32,7 @@ import (
 // drainTimeout bounds a shutdown, below the 10 s after which container runtimes kill.
 const drainTimeout = 8 * time.Second
 
-var errNotRunning = errors.New("starting or stopping, or waiting for the NATS server")
+var errNotRunning = errors.New("the daemon is starting, stopping or waiting for the NATS server")
 
 // Options are the parts of a daemon that are not settings.
 type Options struct {
@@ -58,13 +58,13 @@ type Daemon struct {
 	regions   *regions.Service
 	dashboard http.Handler
 
-	// running is set once all the above are, so that other goroutines may use them.
+	// running is true once the fields above are set, and other goroutines may then use them.
 	running atomic.Bool
 	closers []func(context.Context) error
 }
 
-// Start returns once the daemon takes input. It waits, not ready, for an outside server
-// that is not up yet; ctx bounds that wait only.
+// Start returns once the daemon accepts input. If an outside server is not up yet, Start waits
+// for it and /readyz fails meanwhile. Ending ctx stops that wait, but not a running daemon.
 func Start(ctx context.Context, c config.Config, options Options) (*Daemon, error) {
 	loaded, err := load(&c, options, settings{})
 	if err != nil {
@@ -74,7 +74,6 @@ func Start(ctx context.Context, c config.Config, options Options) (*Daemon, erro
 		Subjects: wire.Subjects(c.Prefix), Instance: cmp.Or(c.Instance, defaultInstance()),
 		Log: options.Log, Errors: bus.NewErrorLog(options.Log),
 	}}
-	d.bus.Faults = d.bus.Errors
 	d.config.Store(&c)
 	if err := d.start(ctx, &c); err != nil {
 		return nil, errors.Join(err, d.Close())
@@ -87,7 +86,7 @@ func (d *Daemon) start(ctx context.Context, c *config.Config) (err error) {
 		return err
 	}
 	if c.Embedded() {
-		if d.broker, err = broker.Start(c, d.bus.Errors); err != nil {
+		if d.broker, err = broker.Start(c, d.bus.Log); err != nil {
 			return err
 		}
 		d.onClose(func(context.Context) error { return d.broker.Close() })
@@ -116,13 +115,13 @@ func (d *Daemon) start(ctx context.Context, c *config.Config) (err error) {
 	if err := d.startDashboard(ctx, c); err != nil {
 		return err
 	}
-	d.inBackground(d.keepTime)
+	d.inBackground(d.runTimers)
 	d.running.Store(true)
 	return d.link.flush(ctx)
 }
 
 func defaultInstance() string {
-	host, _ := os.Hostname() // the suffix alone will do
+	host, _ := os.Hostname() // without it, the random suffix is enough
 	host, _, _ = strings.Cut(host, ".")
 	return fmt.Sprintf("%.50s-%s", host, strings.ToLower(rand.Text()[:4]))
 }
@@ -142,10 +141,10 @@ func (d *Daemon) inBackground(run func(context.Context)) {
 }
 
 func (d *Daemon) drain(ctx context.Context) error {
-	var halves sync.WaitGroup
-	halves.Go(func() { d.channels.Drain(ctx) })
-	halves.Go(func() { d.regions.Drain(ctx) })
-	halves.Wait()
+	var services sync.WaitGroup
+	services.Go(func() { d.channels.Drain(ctx) })
+	services.Go(func() { d.regions.Drain(ctx) })
+	services.Wait()
 	d.publishStatus(time.Now())
 	return nil
 }
@@ -200,8 +199,8 @@ func (d *Daemon) Ready() error {
 	return nil
 }
 
-// keepTime does all that runs on a timer.
-func (d *Daemon) keepTime(ctx context.Context) {
+// runTimers does the periodic work.
+func (d *Daemon) runTimers(ctx context.Context) {
 	housekeeping, status := time.Tick(100*time.Millisecond), time.Tick(time.Second)
 	for {
 		select {

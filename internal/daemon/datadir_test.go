@@ -139,15 +139,15 @@ func TestPortOrDirectoryInUseIsNamed(t *testing.T) {
 	c := settings(t, dir, "")
 	c.Listen = taken
 	_, err = launch(t, c)
-	wantError(t, err, taken, "--listen")
+	wantError(t, err, taken, "cannot listen")
 	c = settings(t, dir, "")
 	c.HTTP = taken
 	_, err = launch(t, c)
-	wantError(t, err, taken, "--http")
+	wantError(t, err, taken, "web pages")
 
 	d := startIn(t, dir, "")
 	_, err = launch(t, settings(t, dir, ""))
-	wantError(t, err, "another streamd", "--data")
+	wantError(t, err, "another streamd")
 	if got := natstest.Ask[wire.CatalogPrediction](t, d.connect(), "streamd.api.latest.catalog.chile", nil); asJSON(t, got) != asJSON(t, last) {
 		t.Errorf("after the failed starts the forecast is %+v, want %+v", got, last)
 	}

@@ -4,6 +4,7 @@ import (
 	"context"
 	"crypto/subtle"
 	"crypto/tls"
+	"errors"
 	"fmt"
 	"log"
 	"net"
@@ -15,8 +16,13 @@ import (
 	"strings"
 	"time"
 
+	"github.com/rs/zerolog"
+
 	"github.com/labquake/streamd/internal/config"
 )
+
+// ErrHTTPListen means that the address of the web pages is in use or does not exist.
+var ErrHTTPListen = errors.New("the web pages cannot be served")
 
 func (d *Daemon) serveHTTP(c *config.Config) error {
 	if c.HTTP == config.Off {
@@ -28,7 +34,7 @@ func (d *Daemon) serveHTTP(c *config.Config) error {
 	}
 	listener, err := net.Listen("tcp", c.HTTP)
 	if err != nil {
-		return fmt.Errorf("the web pages cannot be served: %w; choose another address with --http", err)
+		return fmt.Errorf("%w: %w", ErrHTTPListen, err)
 	}
 	d.httpURL = "http://" + listener.Addr().String()
 	if secure != nil {
@@ -55,14 +61,14 @@ func (d *Daemon) serveHTTP(c *config.Config) error {
 
 	server := &http.Server{
 		Handler: mux, ReadHeaderTimeout: 10 * time.Second, IdleTimeout: 2 * time.Minute,
-		ErrorLog: log.New(d.bus.Errors.Writer("HTTP"), "", 0),
+		ErrorLog: log.New(d.bus.Log.With().Str("source", "HTTP").Logger().Sample(&zerolog.BurstSampler{Burst: 1, Period: time.Minute}), "", 0),
 	}
 	go server.Serve(listener) //nolint:errcheck // it ends only when closed
 	d.onClose(func(context.Context) error { return server.Close() })
 	return nil
 }
 
-// startDashboard gives the dashboard a connection of its own, so that it can hold up no result.
+// startDashboard gives the dashboard a connection of its own, so that it cannot delay any result.
 func (d *Daemon) startDashboard(ctx context.Context, c *config.Config) error {
 	d.dashboard = http.NotFoundHandler()
 	if c.HTTP == config.Off || d.options.Dashboard == nil {
@@ -75,11 +81,11 @@ func (d *Daemon) startDashboard(ctx context.Context, c *config.Config) error {
 	return err
 }
 
-// guard keeps results from pages of other origins and, if there are logins, from strangers.
+// guard refuses requests from other web sites and, if there are logins, requests without one.
 func (d *Daemon) guard(next http.Handler) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		c := d.config.Load()
-		needsLogin := slices.ContainsFunc(c.Logins, config.Login.Reads)
+		needsLogin := slices.ContainsFunc(c.Logins, config.Login.CanRead)
 		w.Header().Set("X-Content-Type-Options", "nosniff")
 		switch {
 		case isCrossOrigin(r):
@@ -88,7 +94,7 @@ func (d *Daemon) guard(next http.Handler) http.Handler {
 			w.Header().Set("WWW-Authenticate", `Basic realm="streamd", charset="UTF-8"`)
 			http.Error(w, "log in as a dashboard or an admin", http.StatusUnauthorized)
 		case !needsLogin && !isOwnHost(r.Host, c.HTTPHosts):
-			http.Error(w, "this host name is not the daemon's: add it to http_hosts", http.StatusForbidden)
+			http.Error(w, "the daemon does not know this host name: add it to http_hosts", http.StatusForbidden)
 		default:
 			next.ServeHTTP(w, r)
 		}
@@ -120,6 +126,6 @@ func isOwnHost(hostPort string, extra []string) bool {
 func hasLogin(r *http.Request, logins []config.Login) bool {
 	user, password, _ := r.BasicAuth()
 	return slices.ContainsFunc(logins, func(l config.Login) bool {
-		return l.Reads() && l.User == user && subtle.ConstantTimeCompare([]byte(l.Password), []byte(password)) == 1
+		return l.CanRead() && l.User == user && subtle.ConstantTimeCompare([]byte(l.Password), []byte(password)) == 1
 	})
 }

@@ -27,7 +27,7 @@ type link struct {
 	control, samples *nats.Conn
 }
 
-// flush waits until the server has all that was sent, unless it is away.
+// flush waits until the server has received everything, unless the connection is down.
 func (l *link) flush(context.Context) error {
 	for _, conn := range []*nats.Conn{l.control, l.samples} {
 		if conn.IsConnected() {
@@ -93,7 +93,7 @@ func (d *Daemon) dial(ctx context.Context, c *config.Config, purpose string, opt
 	return conn, err
 }
 
-// openStore waits for a cluster to form, but not for a lone server to gain what it lacks.
+// openStore waits while a cluster forms. On a single server, a missing feature is an error at once.
 func (d *Daemon) openStore(ctx context.Context, c *config.Config) (err error) {
 	conn := d.link.control
 	if d.store, err = store.New(conn, d.bus.Subjects, c.Storage, d.broker.DiskError); err != nil {
@@ -124,7 +124,7 @@ func (d *Daemon) openStore(ctx context.Context, c *config.Config) (err error) {
 	return d.broker.Accept()
 }
 
-// retry calls attempt until it says that there is no use in trying again.
+// retry calls attempt until it says not to try again.
 func (d *Daemon) retry(ctx context.Context, attempt func() (again bool, err error)) error {
 	for {
 		again, err := attempt()

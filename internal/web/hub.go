@@ -20,7 +20,7 @@ const (
 	maxMarkBytes = 1 << 10
 )
 
-var errCrowded = fmt.Errorf("the dashboard is open in %d browsers, which is its limit", maxBrowsers)
+var errTooManyBrowsers = fmt.Errorf("the dashboard is open in %d browsers, which is its limit", maxBrowsers)
 
 // hub hands what NATS delivers to the browsers' mailboxes, and never waits for one.
 type hub struct {
@@ -31,7 +31,7 @@ type hub struct {
 	mu            sync.Mutex
 	mailboxes     map[*mailbox]bool
 	subscriptions []*nats.Subscription // only while there are mailboxes
-	marks         []letter
+	marks         []event
 }
 
 func newHub(conn *nats.Conn, subjects wire.Subjects) *hub {
@@ -40,14 +40,14 @@ func newHub(conn *nats.Conn, subjects wire.Subjects) *hub {
 	return h
 }
 
-// letter is a message as the page takes it: [branch, path, body].
-type letter struct {
+// event is a message as the page takes it: [branch, path, body].
+type event struct {
 	branch, stream string
 	json           []byte
 }
 
 // subscribe passes on only JSON, compacted to one line: anyone may be able to publish on a subject.
-func (h *hub) subscribe(subject string, take func(letter)) (*nats.Subscription, error) {
+func (h *hub) subscribe(subject string, take func(event)) (*nats.Subscription, error) {
 	return h.conn.Subscribe(subject, func(msg *nats.Msg) {
 		if len(msg.Data) > maxMessageBytes {
 			return
@@ -55,19 +55,19 @@ func (h *hub) subscribe(subject string, take func(letter)) (*nats.Subscription, 
 		branch, path := h.subjects.Split(msg.Subject)
 		text, err := json.Marshal([]any{branch, path, json.RawMessage(msg.Data)})
 		if err == nil {
-			take(letter{branch, strings.Join(path, "."), text})
+			take(event{branch, strings.Join(path, "."), text})
 		}
 	})
 }
 
-func (h *hub) deliver(l letter) {
+func (h *hub) deliver(e event) {
 	h.mu.Lock()
 	defer h.mu.Unlock()
-	if l.branch == "marks" && len(l.json) <= maxMarkBytes {
-		h.marks = append(h.marks[max(0, len(h.marks)+1-keptMarks):], l)
+	if e.branch == wire.BranchMarks && len(e.json) <= maxMarkBytes {
+		h.marks = append(h.marks[max(0, len(h.marks)+1-keptMarks):], e)
 	}
 	for m := range h.mailboxes {
-		m.post(l)
+		m.post(e)
 	}
 }
 
@@ -78,7 +78,7 @@ func (h *hub) join(m *mailbox) error {
 	case h.err != nil:
 		return h.err
 	case len(h.mailboxes) == maxBrowsers:
-		return errCrowded
+		return errTooManyBrowsers
 	case len(h.mailboxes) == 0:
 		if err := h.listen(); err != nil {
 			return err
@@ -86,7 +86,7 @@ func (h *hub) join(m *mailbox) error {
 	}
 	h.mailboxes[m] = true
 	hello, _ := json.Marshal([]any{"hello", nil, map[string]any{"prefix": h.subjects}}) // strings always encode
-	m.post(letter{json: hello})
+	m.post(event{json: hello})
 	for _, mark := range h.marks {
 		m.post(mark)
 	}

@@ -18,8 +18,8 @@ const (
 	writeTimeout = 10 * time.Second
 )
 
-// ServeHTTP sends an array of letters ten times a second, even an empty one, by which the page knows
-// that the line is alive. A browser that falls behind is dropped: it reconnects and reloads the history.
+// ServeHTTP sends an array of events ten times a second, even an empty one, so that the page knows
+// that the connection is alive. A browser that falls behind is dropped: it reconnects and reloads the history.
 func (h *hub) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	focus, err := streamPath(r)
 	if err != nil {
@@ -38,8 +38,8 @@ func (h *hub) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 
 	w.Header().Set("Content-Type", "text/event-stream")
 	for tick := time.Tick(sendEvery); h.conn.IsConnected(); {
-		letters, ok := m.take()
-		if !ok || send(w, fmt.Appendf(nil, "data: %s\n\n", letters)) != nil {
+		events, ok := m.take()
+		if !ok || send(w, fmt.Appendf(nil, "data: %s\n\n", events)) != nil {
 			return
 		}
 		select {
@@ -56,8 +56,8 @@ func (h *hub) watch(ctx context.Context, m *mailbox, rig, channel string) {
 	if err != nil {
 		return // the connection has closed, which ends the browser's stream too
 	}
-	defer subscription.Unsubscribe() //nolint:errcheck // likewise
-	for tick := time.Tick(watchEvery); h.conn.Publish(h.subjects.API("watch", wire.Lab, rig, channel), nil) == nil; {
+	defer subscription.Unsubscribe() //nolint:errcheck // it fails only if the connection has closed
+	for tick := time.Tick(watchEvery); h.conn.Publish(h.subjects.API(wire.RequestWatch, wire.Lab, rig, channel), nil) == nil; {
 		select {
 		case <-ctx.Done():
 			return

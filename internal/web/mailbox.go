@@ -3,6 +3,8 @@ package web
 import (
 	"bytes"
 	"sync"
+
+	"github.com/labquake/streamd/wire"
 )
 
 // mailboxBytes is the most that waits for one browser.
@@ -14,8 +16,8 @@ type mailbox struct {
 	focus string // a stream's path, or ""
 
 	mu       sync.Mutex
-	letters  [][]byte
-	newest   map[[2]string]int // where each replaceable letter is
+	events   [][]byte
+	newest   map[[2]string]int // where each replaceable event is
 	bytes    int
 	overflow bool
 }
@@ -24,31 +26,31 @@ func newMailbox(focus string) *mailbox {
 	return &mailbox{focus: focus, newest: map[[2]string]int{}}
 }
 
-func (m *mailbox) post(l letter) {
+func (m *mailbox) post(e event) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	if m.overflow = m.overflow || m.bytes+len(l.json) > mailboxBytes; m.overflow {
+	if m.overflow = m.overflow || m.bytes+len(e.json) > mailboxBytes; m.overflow {
 		return
 	}
-	m.bytes += len(l.json)
-	if l.branch == "status" || l.branch == "predictions" && l.stream != m.focus {
-		key := [2]string{l.branch, l.stream}
+	m.bytes += len(e.json)
+	if e.branch == wire.BranchStatus || e.branch == wire.BranchPredictions && e.stream != m.focus {
+		key := [2]string{e.branch, e.stream}
 		if at, ok := m.newest[key]; ok {
-			m.bytes -= len(m.letters[at])
-			m.letters[at] = l.json
+			m.bytes -= len(m.events[at])
+			m.events[at] = e.json
 			return
 		}
-		m.newest[key] = len(m.letters)
+		m.newest[key] = len(m.events)
 	}
-	m.letters = append(m.letters, l.json)
+	m.events = append(m.events, e.json)
 }
 
-// take empties the mailbox into a JSON array. It is not ok if letters were lost.
+// take empties the mailbox into a JSON array. It is not ok if events were lost.
 func (m *mailbox) take() (array []byte, ok bool) {
 	m.mu.Lock()
-	letters, ok := m.letters, !m.overflow
-	m.letters, m.bytes = nil, 0
+	events, ok := m.events, !m.overflow
+	m.events, m.bytes = nil, 0
 	clear(m.newest)
 	m.mu.Unlock()
-	return append(append([]byte("["), bytes.Join(letters, []byte(","))...), ']'), ok
+	return append(append([]byte("["), bytes.Join(events, []byte(","))...), ']'), ok
 }

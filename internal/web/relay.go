@@ -21,7 +21,7 @@ const (
 	requestTimeout = 10 * time.Second
 )
 
-// relay passes a browser's question to the daemon's request API.
+// relay passes a browser's request to the daemon's request API.
 type relay struct {
 	conn     *nats.Conn
 	subjects wire.Subjects
@@ -32,8 +32,8 @@ func newRelay(conn *nats.Conn, subjects wire.Subjects) *relay {
 	return &relay{conn, subjects, make(chan struct{}, relayedAtOnce)}
 }
 
-func (l *relay) ServeHTTP(w http.ResponseWriter, r *http.Request) {
-	subject, payload, err := l.question(r)
+func (p *relay) ServeHTTP(w http.ResponseWriter, r *http.Request) {
+	subject, payload, err := p.request(r)
 	if err != nil {
 		http.Error(w, err.Error(), http.StatusBadRequest)
 		return
@@ -41,18 +41,18 @@ func (l *relay) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	ctx, cancel := context.WithTimeout(r.Context(), requestTimeout)
 	defer cancel()
 	select {
-	case l.slots <- struct{}{}:
-		defer func() { <-l.slots }()
+	case p.slots <- struct{}{}:
+		defer func() { <-p.slots }()
 	case <-ctx.Done():
 	}
-	answer := l.ask(ctx, subject, payload)
+	answer := p.ask(ctx, subject, payload)
 	w.Header().Set("Content-Type", "application/json")
 	_ = send(w, answer) // the browser has gone, and will ask again
 }
 
-func (l *relay) question(r *http.Request) (subject string, payload []byte, err error) {
+func (p *relay) request(r *http.Request) (subject string, payload []byte, err error) {
 	request := r.PathValue("request")
-	if !slices.Contains([]string{"streams", "history", "events"}, request) {
+	if !slices.Contains([]string{wire.RequestStreams, wire.RequestHistory, wire.RequestEvents}, request) {
 		return "", nil, fmt.Errorf("ask for streams, history or events, not %.40q", request)
 	}
 	path, err := streamPath(r)
@@ -66,12 +66,12 @@ func (l *relay) question(r *http.Request) (subject string, payload []byte, err e
 		}
 		payload, _ = json.Marshal(wire.HistoryRequest{Limit: limit}) // a number always encodes
 	}
-	return l.subjects.API(append([]string{request}, path...)...), payload, nil
+	return p.subjects.API(append([]string{request}, path...)...), payload, nil
 }
 
-// ask gives a daemon's silence the same form as its refusal.
-func (l *relay) ask(ctx context.Context, subject string, payload []byte) []byte {
-	reply, err := l.conn.RequestWithContext(ctx, subject, payload)
+// ask turns a missing answer into a refusal, so that the page handles both alike.
+func (p *relay) ask(ctx context.Context, subject string, payload []byte) []byte {
+	reply, err := p.conn.RequestWithContext(ctx, subject, payload)
 	if err != nil {
 		refusal, _ := json.Marshal(wire.Refusal(wire.CodeUnavailable, err)) // strings always encode
 		return refusal

@@ -71,8 +71,8 @@ func (s *site) publish(subject, body string) {
 	s.must(s.daemon.Publish("lab.one."+subject, []byte(body)))
 }
 
-// lettersUntil reads a live stream up to a letter that holds last.
-func (s *site) lettersUntil(live reply, last string) (letters []string) {
+// eventsUntil reads a live stream up to an event that holds last.
+func (s *site) eventsUntil(live reply, last string) (events []string) {
 	s.t.Helper()
 	for lines := bufio.NewScanner(live.body); lines.Scan(); {
 		if lines.Text() == "" {
@@ -81,12 +81,12 @@ func (s *site) lettersUntil(live reply, last string) (letters []string) {
 		var batch []json.RawMessage
 		s.must(json.Unmarshal([]byte(strings.TrimPrefix(lines.Text(), "data: ")), &batch))
 		for _, l := range batch {
-			if letters = append(letters, string(l)); strings.Contains(string(l), last) {
-				return letters
+			if events = append(events, string(l)); strings.Contains(string(l), last) {
+				return events
 			}
 		}
 	}
-	s.t.Fatalf("the stream ended before %q, after %q", last, letters)
+	s.t.Fatalf("the stream ended before %q, after %q", last, events)
 	return nil
 }
 
@@ -133,7 +133,7 @@ func TestLiveCarriesOnlyJSON(t *testing.T) {
 	s.publish("samples.r.c", `"private"`)
 	s.publish("alerts.lab.r.c", "{\n\n\"state\": \"raised\"}")
 	want := []string{`["hello",null,{"prefix":"lab.one"}]`, `["alerts",["lab","r","c"],{"state":"raised"}]`}
-	if got := s.lettersUntil(live, "raised"); !slices.Equal(got, want) {
+	if got := s.eventsUntil(live, "raised"); !slices.Equal(got, want) {
 		t.Errorf("got %q, want %q", got, want)
 	}
 }
@@ -145,9 +145,9 @@ func TestALaterBrowserGetsTheNewestMarks(t *testing.T) {
 		s.publish("marks.r", fmt.Sprintf(`{"index":%d}`, i))
 	}
 	last := fmt.Sprintf(`"index":%d}`, keptMarks+9)
-	s.lettersUntil(first, last)
-	if got := s.lettersUntil(s.open("/live"), last); len(got) != 1+keptMarks || !strings.Contains(got[1], `"index":10}`) {
-		t.Errorf("got %d letters, starting %q", len(got), got[:2])
+	s.eventsUntil(first, last)
+	if got := s.eventsUntil(s.open("/live"), last); len(got) != 1+keptMarks || !strings.Contains(got[1], `"index":10}`) {
+		t.Errorf("got %d events, starting %q", len(got), got[:2])
 	}
 }
 
@@ -166,7 +166,7 @@ func TestOnlyAnOpenChannelIsWatched(t *testing.T) {
 	}
 	s.publish("scope.r.other", `"other"`)
 	s.publish("scope.r.c", `"picture"`)
-	if got := s.lettersUntil(channel, "picture"); len(got) != 2 {
+	if got := s.eventsUntil(channel, "picture"); len(got) != 2 {
 		t.Errorf("got %q", got)
 	}
 	s.must(overview.body.Close())
@@ -213,7 +213,7 @@ func TestBrowsersAreLimited(t *testing.T) {
 
 func TestMailboxKeepsTheFocusWholeAndOtherStreamsNewest(t *testing.T) {
 	m := newMailbox("lab.r.open")
-	for i, l := range []letter{
+	for i, l := range []event{
 		{branch: "predictions", stream: "lab.r.other"}, {branch: "predictions", stream: "lab.r.open"},
 		{branch: "alerts", stream: "lab.r.other"}, {branch: "predictions", stream: "lab.r.other"},
 		{branch: "predictions", stream: "lab.r.open"}, {branch: "alerts", stream: "lab.r.other"},

@@ -4,14 +4,22 @@ package broker
 import (
 	"crypto/rand"
 	"errors"
+	"fmt"
 	"time"
 
 	"github.com/nats-io/nats-server/v2/server"
 	"github.com/nats-io/nats.go"
+	"github.com/rs/zerolog"
 
 	"github.com/labquake/streamd/internal/config"
-	"github.com/labquake/streamd/internal/daemon/bus"
 	"github.com/labquake/streamd/internal/daemon/store"
+)
+
+var (
+	// ErrListen means that the server's address is in use or does not exist.
+	ErrListen = errors.New("the embedded NATS server cannot listen")
+	// ErrDataInUse means that another daemon has locked the data directory.
+	ErrDataInUse = errors.New("another streamd is using the data directory")
 )
 
 // Broker is a running server and its data directory.
@@ -25,8 +33,8 @@ type Broker struct {
 
 // Start opens the data directory and listens. The caller must check the stored data and
 // then call Accept, or else Close puts the directory back as it was found.
-func Start(c *config.Config, errorLog *bus.ErrorLog) (*Broker, error) {
-	b := &Broker{password: rand.Text(), log: &serverLog{errorLog: errorLog, fatal: make(chan error, 1)}}
+func Start(c *config.Config, log zerolog.Logger) (*Broker, error) {
+	b := &Broker{password: rand.Text(), log: newServerLog(log)}
 	var err error
 	if b.options, err = b.serverOptions(c); err != nil {
 		return nil, err
@@ -90,12 +98,17 @@ func listenAt(address string) (host string, port int) {
 	return host, port
 }
 
-// DiskError says why nothing more can be stored, or returns nil. A nil Broker knows of none.
+// DiskError says why nothing more can be stored, or returns nil. After a failed write, a stream
+// answers no publisher until it restarts, so only the server's health check gives the cause.
+// On a nil Broker it returns nil.
 func (b *Broker) DiskError() error {
-	if b == nil || b.log.writeError.Load() == nil {
+	if b == nil || !b.log.sawError.Load() {
 		return nil
 	}
-	return *b.log.writeError.Load()
+	if health := b.server.Healthz(nil); health.Error != "" {
+		return fmt.Errorf("the disk failed (%s): make room or repair it, then restart streamd", health.Error)
+	}
+	return nil
 }
 
 // URL returns the address for clients.
@@ -114,7 +127,7 @@ func (b *Broker) ClientOptions() []nats.Option {
 	return []nats.Option{
 		nats.InProcessServer(b.server),
 		nats.UserInfo(daemonUser, b.password),
-		// Logins may read _INBOX.>, and must not see the daemon's talk with JetStream.
+		// Logins may read _INBOX.>, and must not see the answers that JetStream gives the daemon.
 		nats.CustomInboxPrefix("_INBOX_STREAMD"),
 	}
 }

@@ -35,7 +35,7 @@ func openDataDir(path string) (*dataDir, error) {
 		return nil, fmt.Errorf("data directory: %w", err)
 	}
 	if !locked {
-		return nil, fmt.Errorf("another streamd is using the data directory %s: stop it, join it with --nats, or give --data", path)
+		return nil, fmt.Errorf("%w %s", ErrDataInUse, path)
 	}
 	if err := d.keepCopy(); err != nil {
 		return nil, errors.Join(fmt.Errorf("data directory %s: %w", path, err), os.RemoveAll(d.scratch()), d.lock.Unlock())
@@ -83,21 +83,15 @@ func (b *Broker) CheckStreams() error {
 	if err != nil {
 		return err
 	}
-	opened := map[string]bool{}
 	for _, account := range info.AccountDetails {
 		for _, stream := range account.Streams {
 			if lost := stream.State.Lost; lost != nil && len(lost.Msgs) > 0 {
 				return b.Damaged(fmt.Errorf("%w: %d messages of the stream %s are unreadable", store.ErrDamaged, len(lost.Msgs), stream.Name))
 			}
-			opened[stream.Name] = true
 		}
 	}
-	onDisk, _ := fs.Glob(os.DirFS(b.data.asFound()), "*/streams/*/msgs/*.blk") // the pattern is well formed
-	for _, block := range onDisk {
-		name := filepath.Base(filepath.Dir(filepath.Dir(block)))
-		if size, err := os.Stat(filepath.Join(b.data.asFound(), block)); err == nil && size.Size() > 0 && !opened[name] {
-			return b.Damaged(fmt.Errorf("%w: the stream %s cannot be opened", store.ErrDamaged, name))
-		}
+	if health := b.server.Healthz(nil); health.Error != "" {
+		return b.Damaged(fmt.Errorf("%w: %s", store.ErrDamaged, health.Error))
 	}
 	return nil
 }

@@ -1,56 +1,51 @@
 package broker
 
 import (
-	"errors"
 	"fmt"
-	"regexp"
-	"strings"
+	"net"
+	"slices"
 	"sync/atomic"
+	"time"
 
-	"github.com/labquake/streamd/internal/daemon/bus"
+	"github.com/rs/zerolog"
 )
 
-// serverLog passes on the server's warnings. Its fatal errors, such as a port
-// in use, are the only way in which it says why it did not start.
+// serverLog passes the server's warnings and errors on to the daemon's log.
 type serverLog struct {
-	errorLog *bus.ErrorLog
-	fatal    chan error
-	// writeError is the first failure to write, after which a stream answers nothing until a restart.
-	writeError atomic.Pointer[error]
+	log zerolog.Logger
+	// fatal receives the reason why the server did not start, which it reports only to its log.
+	fatal chan error
+	// sawError is set at the first error. Until then there is no need to ask the server about its health.
+	sawError atomic.Bool
+}
+
+func newServerLog(log zerolog.Logger) *serverLog {
+	// A client that retries a refused action must not flood the log.
+	limit := &zerolog.BurstSampler{Burst: 10, Period: time.Minute}
+	return &serverLog{log: log.With().Str("source", "NATS server").Logger().Sample(limit), fatal: make(chan error, 1)}
 }
 
 func (*serverLog) Noticef(string, ...any) {}
 func (*serverLog) Debugf(string, ...any)  {}
 func (*serverLog) Tracef(string, ...any)  {}
 
-func (l *serverLog) Errorf(format string, args ...any) { l.Warnf(format, args...) }
-
-func (l *serverLog) Warnf(format string, args ...any) {
-	if strings.Contains(format, "Plaintext passwords") { // advice for a config file that this server lacks
-		return
-	}
-	message := fmt.Sprintf(format, args...)
-	// A parser error quotes the client's line, which may be its login.
-	if head, _, quotes := strings.Cut(message, "parser ERROR"); quotes {
-		message = head + "does not speak the NATS protocol"
-	}
-	if _, cause, failed := strings.Cut(message, "Critical write error: "); failed {
-		l.writeError.CompareAndSwap(nil, new(fmt.Errorf("the disk failed (%s): make room or mend it, then restart streamd", cause)))
-	}
-	kind := firstWords.FindString(clientPrefix.ReplaceAllString(message, ""))
-	l.errorLog.Report("NATS server: "+kind, errors.New(message))
+func (l *serverLog) Errorf(format string, args ...any) {
+	l.sawError.Store(true)
+	l.Warnf(format, args...)
 }
 
-// A message's first words tell its kind. What names the client differs with each connection.
-var (
-	clientPrefix = regexp.MustCompile(`^.*? - [a-z]id:\d+ - (".*?" - )*`)
-	firstWords   = regexp.MustCompile(`[A-Za-z]+ [A-Za-z]+`)
-)
+// Warnf leaves out the messages that have no arguments. That is how the server logs a line which
+// it cannot parse, and such a line may hold a client's password.
+func (l *serverLog) Warnf(format string, args ...any) {
+	if len(args) > 0 {
+		l.log.Warn().Msgf(format, args...)
+	}
+}
 
 func (l *serverLog) Fatalf(format string, args ...any) {
 	err := fmt.Errorf("the embedded NATS server cannot start: "+format, args...)
-	if strings.Contains(format, "listen") {
-		err = fmt.Errorf("%w; choose another address with --listen, or join the server there with --nats", err)
+	if slices.ContainsFunc(args, func(arg any) bool { _, ok := arg.(*net.OpError); return ok }) {
+		err = fmt.Errorf("%w: "+format, append([]any{ErrListen}, args...)...)
 	}
 	select {
 	case l.fatal <- err:

@@ -2,8 +2,8 @@
 package bus
 
 import (
-	"bytes"
 	"encoding/json"
+	"errors"
 	"strings"
 
 	"github.com/nats-io/nats.go"
@@ -19,7 +19,6 @@ type Bus struct {
 	Instance string
 	Log      zerolog.Logger
 	Errors   *ErrorLog
-	Faults   *ErrorLog // the same as Errors
 }
 
 // Publish sends message as JSON.
@@ -39,8 +38,8 @@ func (b *Bus) PublishJSON(subject string, data []byte) {
 	}
 }
 
-// Inbox returns the subject on which to answer msg, or "" if there is none. Only an inbox
-// will do: otherwise a rig could have the daemon publish on a subject that is closed to it.
+// Inbox returns the subject on which to answer msg, or "" if there is none. It must be an
+// inbox, or a rig could make the daemon publish on a subject that the rig itself may not use.
 func Inbox(msg *nats.Msg) string {
 	// _R_ is what a server puts in place of an inbox of another account.
 	if strings.HasPrefix(msg.Reply, "_INBOX") || strings.HasPrefix(msg.Reply, "_R_.") {
@@ -65,34 +64,21 @@ func (b *Bus) PublishAlert(alert wire.Alert, path ...string) {
 	b.Publish(b.Subjects.Alerts(path...), alert)
 }
 
-// PublishFeatures sends feature values as one flat object, after the keys of head.
+// PublishFeatures sends one flat object that holds the keys of head and the finite feature values.
 func (b *Bus) PublishFeatures(head any, names []string, values []float64, path ...string) {
-	if len(values) > 0 {
-		b.Publish(b.Subjects.Features(path...), features{head, names, values})
+	if len(values) == 0 {
+		return
 	}
-}
-
-type features struct {
-	head   any
-	names  []string
-	values []float64
-}
-
-func (f features) MarshalJSON() ([]byte, error) {
-	head, err := json.Marshal(f.head)
-	if err != nil {
-		return nil, err
+	var object map[string]json.RawMessage
+	text, err := json.Marshal(head)
+	if err := errors.Join(err, json.Unmarshal(text, &object)); err != nil {
+		b.Errors.Report("publishing", err)
+		return
 	}
-	object := map[string]any{}
-	for i, name := range f.names {
-		if number := wire.Number(f.values[i]); number != nil {
+	for i, name := range names {
+		if number, err := json.Marshal(values[i]); err == nil { // JSON has no NaN or infinity
 			object[name] = number
 		}
 	}
-	decoder := json.NewDecoder(bytes.NewReader(head))
-	decoder.UseNumber() // a sample index may not fit a float64
-	if err := decoder.Decode(&object); err != nil {
-		return nil, err
-	}
-	return json.Marshal(object)
+	b.Publish(b.Subjects.Features(path...), object)
 }

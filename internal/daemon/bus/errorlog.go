@@ -1,9 +1,6 @@
 package bus
 
 import (
-	"errors"
-	"io"
-	"strings"
 	"sync"
 	"time"
 
@@ -13,7 +10,7 @@ import (
 const (
 	// quietPeriod is how long an error must stay away to count as over.
 	quietPeriod = 30 * time.Second
-	// maxSources bounds the sources told apart, since senders choose the names in them.
+	// maxSources limits how many sources are tracked, because senders choose their names.
 	maxSources = 64
 )
 
@@ -65,17 +62,4 @@ func (l *ErrorLog) Sweep(now time.Time) {
 		}
 		delete(l.active, source)
 	}
-}
-
-// Writer reports each line written to it as an error of source.
-func (l *ErrorLog) Writer(source string) io.Writer { return errorWriter{l, source} }
-
-type errorWriter struct {
-	errorLog *ErrorLog
-	source   string
-}
-
-func (w errorWriter) Write(line []byte) (int, error) {
-	w.errorLog.Report(w.source, errors.New(strings.TrimSpace(string(line))))
-	return len(line), nil
 }

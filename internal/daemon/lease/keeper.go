@@ -26,8 +26,8 @@ const (
 	// electionGrace covers a JetStream election (4 to 9 s), during which no instance can
 	// renew a session or end one, so the owner may as well carry on.
 	electionGrace = 15 * time.Second
-	// tidyEvery is the renewals between clearings of released keys.
-	tidyEvery = 7200
+	// purgeEvery is the number of renewals between purges of released keys.
+	purgeEvery = 7200
 
 	alive = "alive"
 	ended = "ended"
@@ -51,7 +51,7 @@ type Keeper struct {
 	revision uint64
 	renewed  time.Time
 	renewals int
-	rivals   map[string]rival
+	peers    map[string]peer
 }
 
 // NewKeeper starts a session in the bucket that open returns. open is called again whenever
@@ -73,7 +73,7 @@ func (k *Keeper) Run(ctx context.Context) {
 		select {
 		case <-ctx.Done():
 			k.confirmed.Store(nil)
-			_ = k.within(context.WithoutCancel(ctx), func(ctx context.Context) error { // or else it runs out
+			_ = k.withTimeout(context.WithoutCancel(ctx), func(ctx context.Context) error { // if this fails, the session expires
 				_, err := k.bucket.PutString(ctx, k.session, ended)
 				return err
 			})
@@ -82,14 +82,14 @@ func (k *Keeper) Run(ctx context.Context) {
 			k.settle(ctx, false)
 		case <-next.C:
 			next.Reset(renewEvery)
-			if err := k.within(ctx, k.renew); err != nil {
+			if err := k.withTimeout(ctx, k.renew); err != nil {
 				k.recover(ctx, err)
 				continue
 			}
-			k.watchRivals(ctx)
+			k.watchPeers(ctx)
 			k.settle(ctx, true)
-			if k.renewals%tidyEvery == 0 {
-				_ = k.within(ctx, func(ctx context.Context) error { return k.bucket.PurgeDeletes(ctx) }) // there is a next time
+			if k.renewals%purgeEvery == 0 {
+				_ = k.withTimeout(ctx, func(ctx context.Context) error { return k.bucket.PurgeDeletes(ctx) }) // the next purge will try again
 			}
 		}
 	}
@@ -102,7 +102,7 @@ func (k *Keeper) Confirmed() bool {
 	return at != nil && time.Since(*at) < validFor && time.Since(at.Round(0)) < validFor
 }
 
-// Stored reports whether JetStream took the last renewal.
+// Stored reports whether JetStream stored the last renewal.
 func (k *Keeper) Stored() bool { return k.stored.Load() && k.Confirmed() }
 
 // Disconnected must be called when the connection drops. A lone server that restarts has
@@ -114,7 +114,7 @@ func (k *Keeper) Disconnected() {
 }
 
 func (k *Keeper) newSession() {
-	k.session, k.revision, k.rivals = "session."+rand.Text(), 0, map[string]rival{}
+	k.session, k.revision, k.peers = "session."+rand.Text(), 0, map[string]peer{}
 }
 
 func (k *Keeper) renew(ctx context.Context) error {
@@ -167,8 +167,8 @@ func (k *Keeper) resync(ctx context.Context) error {
 	return nil
 }
 
-// recover follows a failed renewal. While the server itself still answers, JetStream is down for
-// every instance, so the leases stand: in a cluster only for a while, since it may have split.
+// recover follows a failed renewal. If the server itself still answers, JetStream is down for every
+// instance, so the leases stay valid. In a cluster they do so only for a while, since it may have split.
 func (k *Keeper) recover(ctx context.Context, cause error) {
 	if ctx.Err() != nil || !k.bus.Conn.IsConnected() {
 		return
@@ -178,7 +178,7 @@ func (k *Keeper) recover(ctx context.Context, cause error) {
 	if inGrace && !errors.Is(cause, jetstream.ErrKeyExists) && k.bus.Conn.FlushTimeout(requestTimeout) == nil && k.Confirmed() {
 		k.confirmed.Store(&start)
 	}
-	err := k.within(ctx, func(ctx context.Context) error {
+	err := k.withTimeout(ctx, func(ctx context.Context) error {
 		bucket, err := k.open(ctx)
 		if err == nil {
 			k.mu.Lock()
@@ -192,7 +192,7 @@ func (k *Keeper) recover(ctx context.Context, cause error) {
 	}
 }
 
-func (k *Keeper) within(ctx context.Context, request func(context.Context) error) error {
+func (k *Keeper) withTimeout(ctx context.Context, request func(context.Context) error) error {
 	ctx, cancel := context.WithTimeout(ctx, requestTimeout)
 	defer cancel()
 	return request(ctx)

@@ -16,7 +16,7 @@ type State int32
 
 // The states.
 const (
-	Pending State = iota // not known just now: keep the input, and publish nothing
+	Pending State = iota // the owner is not known yet: keep the input, and publish nothing
 	Held                 // this instance owns it
 	Standby              // another instance owns it
 )
@@ -33,7 +33,7 @@ type Lease struct {
 }
 
 // Claim asks for a name, until Release. changed, if not nil, is called from the keeper's
-// goroutine whenever State may have changed, other than by the mere passing of time.
+// goroutine whenever State may have changed, except when a lease simply expires.
 func (k *Keeper) Claim(name string, changed func()) *Lease {
 	l := &Lease{keeper: k, name: name, changed: changed}
 	k.mu.Lock()

@@ -8,32 +8,32 @@ import (
 	"github.com/nats-io/nats.go/jetstream"
 )
 
-// recheckEvery is the renewals between looks at whether a living owner has released a name.
+// recheckEvery is the number of renewals between checks of whether a running owner has released a name.
 const recheckEvery = 4
 
-// rival is another instance's session, as last seen.
-type rival struct {
+// peer is another instance's session, as last seen.
+type peer struct {
 	revision uint64
 	missed   int
 	ended    bool
 }
 
-// watchRivals runs once for each of this instance's own renewals. Counting those rather than
-// seconds means that a rival is not blamed for the time in which JetStream was down.
-func (k *Keeper) watchRivals(ctx context.Context) {
-	seen := map[string]rival{}
+// watchPeers runs once for each of this instance's own renewals. Counting those rather than
+// seconds means that a peer is not blamed for the time in which JetStream was down.
+func (k *Keeper) watchPeers(ctx context.Context) {
+	seen := map[string]peer{}
 	for _, l := range k.all() {
 		if _, done := seen[l.holder]; done || l.holder == "" {
 			continue
 		}
-		r := k.rivals[l.holder]
-		_ = k.within(ctx, func(ctx context.Context) error { return k.watch(ctx, l.holder, &r) }) // the next renewal looks again
+		r := k.peers[l.holder]
+		_ = k.withTimeout(ctx, func(ctx context.Context) error { return k.watch(ctx, l.holder, &r) }) // the next renewal looks again
 		seen[l.holder] = r
 	}
-	k.rivals = seen
+	k.peers = seen
 }
 
-func (k *Keeper) watch(ctx context.Context, session string, r *rival) error {
+func (k *Keeper) watch(ctx context.Context, session string, r *peer) error {
 	entry, err := k.bucket.Get(ctx, session)
 	switch {
 	case errors.Is(err, jetstream.ErrKeyNotFound):
@@ -43,7 +43,7 @@ func (k *Keeper) watch(ctx context.Context, session string, r *rival) error {
 	case entry.Revision() == r.revision:
 		r.missed++
 	default:
-		*r = rival{revision: entry.Revision(), ended: string(entry.Value()) == ended}
+		*r = peer{revision: entry.Revision(), ended: string(entry.Value()) == ended}
 	}
 	if r.ended || r.missed < missedRenewals {
 		return nil
@@ -53,18 +53,18 @@ func (k *Keeper) watch(ctx context.Context, session string, r *rival) error {
 	return err
 }
 
-// settle acts on claims and releases, for no longer than leaves the next renewal on time.
+// settle acts on claims and releases, and stops in time for the next renewal.
 func (k *Keeper) settle(ctx context.Context, renewal bool) {
 	start := time.Now()
 	for _, l := range k.all() {
 		if time.Since(start) > renewEvery {
 			return
 		}
-		_ = k.within(ctx, func(ctx context.Context) error { // what fails is tried after the next renewal
+		_ = k.withTimeout(ctx, func(ctx context.Context) error { // what fails is tried after the next renewal
 			switch {
 			case l.released.Load():
 				return k.release(ctx, l)
-			case l.is(Pending), l.is(Standby) && renewal && (k.renewals%recheckEvery == 0 || k.rivals[l.holder].ended):
+			case l.is(Pending), l.is(Standby) && renewal && (k.renewals%recheckEvery == 0 || k.peers[l.holder].ended):
 				return k.acquire(ctx, l)
 			}
 			return nil

@@ -7,7 +7,6 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/nats-io/nats.go/jetstream"
@@ -18,7 +17,7 @@ import (
 const (
 	// BatchEvents is the most events in a stored message. It bounds their forecasts too.
 	BatchEvents = 500
-	// keptHeartbeats is how many of a feed's bare heartbeats outlive a trim. Only the newest
+	// keptHeartbeats is how many of a feed's heartbeats a trim keeps. Only the newest
 	// matters to a replay; the rest let a region that lags still see each one.
 	keptHeartbeats = 1000
 )
@@ -96,11 +95,22 @@ func (s *Store) appendStored(ctx context.Context, feed string, batch storedBatch
 		return split(len(batch.Events) / 2)
 	}
 	_, err := s.publish(ctx, s.events, s.subjects.Store("feeds", feed, batch.kind()), data.Bytes())
-	// The server has one code for every failure to store, so only its words tell this one.
-	if refusal, ok := errors.AsType[*jetstream.APIError](err); ok && strings.Contains(refusal.Description, "maximum bytes") {
+	// The server has one error code for every refusal to store, so look at the stream's size.
+	if _, refused := errors.AsType[*jetstream.APIError](err); refused && !s.hasRoom(ctx, data.Len()) {
 		return ErrFull
 	}
 	return err
+}
+
+// hasRoom reports whether the stream of events can take a payload. It is true if that is not known.
+func (s *Store) hasRoom(ctx context.Context, payload int) bool {
+	const overhead = 512 // more than a message's subject, headers and framing
+	stream, err := s.js.Stream(ctx, s.events)
+	if err != nil {
+		return true
+	}
+	info := stream.CachedInfo()
+	return info.Config.MaxBytes < 0 || int64(info.State.Bytes)+int64(payload)+overhead < info.Config.MaxBytes
 }
 
 // Trim drops a feed's old batches that hold no events, which would otherwise fill the store.

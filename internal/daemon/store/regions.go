@@ -65,7 +65,7 @@ func (s *Store) Region(ctx context.Context, name string) (RegionState, error) {
 }
 
 // SaveRegion replaces the state at state.Sequence, and updates that. It fails if another
-// has been saved since, so an owner that was replaced unawares can publish nothing.
+// has been saved since, so an owner that does not know it was replaced publishes nothing.
 func (s *Store) SaveRegion(ctx context.Context, name string, state *RegionState) error {
 	text, err := json.Marshal(state)
 	if err != nil {

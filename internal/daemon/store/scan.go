@@ -11,15 +11,15 @@ import (
 )
 
 const (
-	// pullMessages bounds what a reader has in flight. A bound in bytes would have the
-	// library set aside room for a million messages.
+	// pullMessages bounds what a reader has in flight. With a limit in bytes,
+	// the library would allocate room for a million messages.
 	pullMessages = 32
 	// stallTimeout ends a scan whose remaining messages do not come.
 	stallTimeout = 10 * time.Second
 )
 
 // scan visits the messages on subject from sequence first to last, both included, or until
-// there are no more. Its consumer is the server's to remove if this process dies.
+// there are no more. If this process dies, the server removes the consumer.
 func (s *Store) scan(ctx context.Context, name, subject string, first, last uint64, visit func(seq uint64, msg jetstream.Msg) error) error {
 	consumer, err := s.js.CreateConsumer(ctx, name, jetstream.ConsumerConfig{
 		FilterSubject: subject, DeliverPolicy: jetstream.DeliverByStartSequencePolicy, OptStartSeq: first,
@@ -29,47 +29,31 @@ func (s *Store) scan(ctx context.Context, name, subject string, first, last uint
 		return explain(name, err)
 	}
 	defer s.js.DeleteConsumer(ctx, name, consumer.CachedInfo().Name) //nolint:errcheck // it expires anyway
-	for pending, seen := consumer.CachedInfo().NumPending, uint64(0); pending > 0; {
-		messages, err := fetch(ctx, consumer, min(pending, pullMessages))
-		if err != nil {
-			return explain(name, err)
-		}
-		for _, msg := range messages {
-			position, err := msg.Metadata()
-			if err != nil || position.Sequence.Stream > last {
-				return err
-			}
-			if seen++; position.Sequence.Consumer != seen {
-				return fmt.Errorf("JetStream stream %s: a message was lost on its way here", name)
-			}
-			if err := visit(position.Sequence.Stream, msg); err != nil || position.Sequence.Stream == last {
-				return err
-			}
-			pending = position.NumPending
-		}
+	if consumer.CachedInfo().NumPending == 0 {
+		return nil
 	}
-	return nil
-}
-
-// fetch returns from one to n messages. Fewer may be left than when the scan began, if some have expired.
-func fetch(ctx context.Context, consumer jetstream.Consumer, n uint64) ([]jetstream.Msg, error) {
-	ctx, cancel := context.WithTimeout(ctx, stallTimeout)
-	defer cancel()
-	batch, err := consumer.Fetch(int(n), jetstream.FetchContext(ctx))
+	messages, err := consumer.Messages(jetstream.PullMaxMessages(pullMessages))
 	if err != nil {
-		return nil, err
+		return explain(name, err)
 	}
-	var messages []jetstream.Msg
-	for msg := range batch.Messages() {
-		messages = append(messages, msg)
-		if position, err := msg.Metadata(); err == nil && position.NumPending == 0 {
-			break
+	defer messages.Stop()
+	defer context.AfterFunc(ctx, messages.Stop)()
+	for seen := uint64(1); ; seen++ {
+		msg, err := messages.Next(jetstream.NextMaxWait(stallTimeout))
+		if err != nil {
+			return explain(name, cmp.Or(ctx.Err(), err))
+		}
+		position, err := msg.Metadata()
+		if err != nil || position.Sequence.Stream > last {
+			return err
+		}
+		if position.Sequence.Consumer != seen {
+			return fmt.Errorf("a message of the JetStream stream %s was lost in transit", name)
+		}
+		if err := visit(position.Sequence.Stream, msg); err != nil || position.Sequence.Stream == last || position.NumPending == 0 {
+			return err
 		}
 	}
-	if len(messages) == 0 {
-		return nil, cmp.Or(batch.Error(), context.DeadlineExceeded)
-	}
-	return messages, nil
 }
 
 // tail returns the newest limit items on a subject, oldest first, where split gives a message's

@@ -29,7 +29,7 @@ const (
 	// smallStreamBytes bounds each stream that holds one message a subject.
 	smallStreamBytes = 16 << 20
 
-	// The attempts at a write outlast an election.
+	// Together, the attempts at a write last longer than a leader election.
 	writeAttempts = 5
 	writeTimeout  = 3 * time.Second
 )
@@ -45,7 +45,7 @@ type Store struct {
 	js       jetstream.JetStream
 	subjects wire.Subjects
 	limits   config.Storage
-	// diskError says why the server cannot write, which it tells only its log.
+	// diskError says why the server cannot write, since it gives a publisher no answer then.
 	diskError func() error
 
 	events, regions, forecasts, history, statuses, leases string // stream names
@@ -97,7 +97,7 @@ func (s *Store) streams() []jetstream.StreamConfig {
 		Name: s.events, Subjects: []string{s.subjects.Store("feeds", ">")}, Metadata: format,
 		MaxBytes: s.limits.EventsMiB << 20, Discard: jetstream.DiscardNew,
 	}, {
-		// Apart from the forecasts, so that a busy region cannot age a quiet one's state out.
+		// This is separate from the forecasts, so that a busy region cannot push out a quiet one's state.
 		Name: s.regions, Subjects: []string{s.subjects.Store("regions", "*")}, Metadata: format,
 		MaxBytes: smallStreamBytes, MaxMsgsPerSubject: 1,
 	}, {
@@ -137,12 +137,12 @@ func (s *Store) ensureStream(ctx context.Context, want jetstream.StreamConfig) e
 
 // Transient reports whether err is one that the end of an election or a reconnection would cure.
 func Transient(err error) bool {
-	// The second answers a write that is sent again while the first still waits for a quorum.
+	// stillInProcess is the answer to a write that is sent again while the first try waits for a quorum.
 	const clusterUnavailable, stillInProcess = 10008, 10158
 	if refusal, ok := errors.AsType[*jetstream.APIError](err); ok {
 		return refusal.ErrorCode == clusterUnavailable || refusal.ErrorCode == stillInProcess
 	}
-	return errors.Is(err, context.DeadlineExceeded) || errors.Is(err, jetstream.ErrNoStreamResponse) || errors.Is(err, nats.ErrDisconnected)
+	return errors.Is(err, context.DeadlineExceeded) || errors.Is(err, jetstream.ErrNoStreamResponse) || errors.Is(err, nats.ErrDisconnected) || errors.Is(err, nats.ErrTimeout)
 }
 
 func explain(stream string, err error) error {
