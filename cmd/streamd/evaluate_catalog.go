@@ -39,15 +39,12 @@ func (c *evaluateCatalogCmd) Run(a *app) error {
 	if region.To, err = parseDateFlag("--to", c.To); err != nil {
 		return err
 	}
-	batch, err := readScreened(a, &c.catalogFlags, c.Files...)
+	batch, data, err := loadCatalogData(a, &c.catalogFlags, c.Files, func(events []catalog.Event) (*catalog.Store, error) {
+		return loadRegion(region, events)
+	})
 	if err != nil {
-		return err
+		return fmt.Errorf("model %q (%s): %w", m.Name(), region, err)
 	}
-	store, err := loadRegion(region, batch.Events)
-	if err != nil {
-		return fmt.Errorf("model %q (%s): %w", m.Name(), bundle.Catalog.Region, err)
-	}
-	data := forecasttrain.NewData(catalogSource(c.Files), store, batch)
 	if from.IsZero() {
 		from = forecasttrain.UnseenFrom(bundle.Catalog, data)
 	}

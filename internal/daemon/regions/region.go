@@ -104,7 +104,11 @@ func (r *region) serve(parent context.Context) error {
 	issuer, err := loadIssuer(ctx, r)
 	if err == nil {
 		if r.settings.poll != nil {
-			helpers.Go(func() { r.poll(ctx) })
+			helpers.Go(func() {
+				if err := r.settings.poll(ctx, r.service.bus); err != nil {
+					r.service.bus.Errors.Report("feed "+r.feed.name, err)
+				}
+			})
 		}
 		err = issuer.follow(ctx)
 	}
@@ -112,12 +116,6 @@ func (r *region) serve(parent context.Context) error {
 		return nil
 	}
 	return err
-}
-
-func (r *region) poll(ctx context.Context) {
-	if err := r.settings.poll(ctx, r.service.bus); err != nil {
-		r.service.bus.Errors.Report("feed "+r.feed.name, err)
-	}
 }
 
 // catchUp waits until the region has issued the forecasts of all that its feed has stored.

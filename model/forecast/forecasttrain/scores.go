@@ -25,13 +25,8 @@ func score(m *model.CatalogManifest, forecasts []Forecast) *model.CatalogScores 
 	first, last := forecasts[0].Day, forecasts[len(forecasts)-1].Day
 	blockDays := max(m.HorizonDays, min(blockHorizons*m.HorizonDays, (last-first)/fewestBlocks))
 	table := func(midnight, onlyQuiet bool) model.ScoreTable {
-		var rows []Forecast
-		for _, f := range forecasts {
-			if f.Midnight == midnight && (f.Quiet || !onlyQuiet) {
-				rows = append(rows, f)
-			}
-		}
-		return scoreTable(m, rows, blockDays)
+		leftOut := func(f Forecast) bool { return f.Midnight != midnight || onlyQuiet && !f.Quiet }
+		return scoreTable(m, slices.DeleteFunc(slices.Clone(forecasts), leftOut), blockDays)
 	}
 	return &model.CatalogScores{
 		From: catalog.FromDays(first), To: catalog.FromDays(last), Mc: new(m.Region.Mc),

@@ -7,6 +7,7 @@
 package forecasttrain
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -82,12 +83,7 @@ func (c Config) check() error {
 	if len(c.Windows) == 0 {
 		return errors.New("no window size is given")
 	}
-	for _, window := range c.Windows {
-		if err := forecast.CheckWindow(window); err != nil {
-			return err
-		}
-	}
-	return nil
+	return cmp.Or(forecast.CheckWindow(slices.Min(c.Windows)), forecast.CheckWindow(slices.Max(c.Windows)))
 }
 
 func (t Target) check(d *Data, events int) error {
