@@ -69,10 +69,7 @@ func unpack(file *zip.File) ([]byte, error) {
 		return nil, err
 	}
 	defer r.Close()
-	const trusted = 16 << 20 // of a declared size, before the bytes have been seen
-	data := bytes.NewBuffer(make([]byte, 0, min(file.UncompressedSize64, trusted)+bytes.MinRead))
-	_, err = data.ReadFrom(r)
-	return data.Bytes(), err
+	return io.ReadAll(r)
 }
 
 // ReadFile unpacks the bundle at path.

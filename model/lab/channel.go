@@ -36,7 +36,8 @@ type Channel struct {
 	name     string
 	settings *settings
 	model    *Model
-	stream   *ingest.Stream // nil until the first chunk
+	stream   ingest.Stream
+	applied  *settings // those that the stream has
 	rows     rowCounter
 	follower follower
 	live     liveScore
@@ -61,8 +62,8 @@ func newChannel(r *Rig, name string) *Channel {
 	c.latest = wire.NewEnvelope(time.Time{}, wire.Warming)
 	c.latest.Hint = sensor.WarmingHint
 	c.useModel()
-	for _, f := range r.failures.early {
-		c.live.mark(f, "")
+	if r.failures.rounds <= earlyMarkRounds {
+		c.marksRead = r.failures.beforeChannels
 	}
 	return c
 }
@@ -73,19 +74,14 @@ func (c *Channel) useModel() {
 	c.live.forgetErrors()
 }
 
-// catchUp takes the rig's newest settings and marks, and reports whether the settings have changed.
-func (c *Channel) catchUp() bool {
+// catchUp takes the rig's newest settings and marks.
+func (c *Channel) catchUp() {
 	c.readMarks()
-	previous := c.settings
 	c.settings = c.rig.settings.Load()
-	return c.settings != previous
 }
 
 func (c *Channel) run() string {
-	if c.stream == nil {
-		return c.result.Prediction.Run
-	}
-	return c.stream.Run()
+	return cmp.Or(c.stream.Run(), c.result.Prediction.Run)
 }
 
 // Push takes the next chunk, and predicts from each window that it completes.
@@ -102,17 +98,16 @@ func (c *Channel) Skip(chunk ingest.Chunk) error {
 	})
 }
 
-func (c *Channel) push(chunk ingest.Chunk, handle func(ingest.Window)) (err error) {
-	changed := c.catchUp()
-	config := ingest.StreamConfig{Window: dsp.WindowSize, Hop: c.settings.Hop, JoinGap: c.settings.JoinGap, Rate: c.settings.Model.Rate}
-	if c.stream == nil {
-		c.stream, err = ingest.NewStream(config)
-	} else if changed {
-		err = c.stream.Reconfigure(config)
+func (c *Channel) push(chunk ingest.Chunk, handle func(ingest.Window)) error {
+	if c.catchUp(); c.applied != c.settings {
+		config := ingest.StreamConfig{Window: dsp.WindowSize, Hop: c.settings.Hop, JoinGap: c.settings.JoinGap, Rate: c.settings.Model.Rate}
+		if err := c.stream.Reconfigure(config); err != nil {
+			return err
+		}
+		c.applied = c.settings
 	}
-	if c.unindexed = !chunk.HasIndex; err == nil {
-		err = c.stream.Push(chunk, handle)
-	}
+	c.unindexed = !chunk.HasIndex
+	err := c.stream.Push(chunk, handle)
 	if err != nil {
 		c.lastRejection = err.Error()
 	}
@@ -122,16 +117,12 @@ func (c *Channel) push(chunk ingest.Chunk, handle func(ingest.Window)) (err erro
 // Flush predicts from the chunks that were waiting for earlier ones. Call it when
 // the input has ended or gone quiet.
 func (c *Channel) Flush(w *Worker) {
-	if c.stream != nil {
-		c.stream.Flush(func(window ingest.Window) { c.predict(w, window) })
-	}
+	c.stream.Flush(func(window ingest.Window) { c.predict(w, window) })
 }
 
 // Break says that chunks may have been lost.
 func (c *Channel) Break() {
-	if c.stream != nil {
-		c.stream.Break()
-	}
+	c.stream.Break()
 	c.broken, c.lossy = true, true
 }
 
@@ -213,10 +204,7 @@ func (c *Channel) finish(window ingest.Window, now float64, r *WindowResult, sam
 // Status returns the state of the newest window, and the counters.
 func (c *Channel) Status() wire.LabStatus {
 	c.readMarks()
-	var counters ingest.Counters
-	if c.stream != nil {
-		counters = c.stream.Counters()
-	}
+	counters := c.stream.Counters()
 	return wire.LabStatus{
 		Envelope: c.latest,
 		Rig:      c.settings.Name,

@@ -9,7 +9,7 @@ import (
 )
 
 // earlyMarkRounds is the number of the rig's countdowns, 10 s at 4 MHz, during which a new channel
-// still gets the marks that came before any samples. A later one is of another experiment.
+// still gets the marks that came before it. A later one is of another experiment.
 const earlyMarkRounds = 256
 
 // failureLog holds a rig's newest failures, which each channel reads at its own pace.
@@ -18,31 +18,17 @@ type failureLog struct {
 	marks []wire.Failure
 	total int64 // the number ever added
 
-	early  []wire.Failure // those that came while the rig had no channel
-	rounds int            // countdowns since the last of them
+	beforeChannels int64 // the total when the rig last had no channel
+	rounds         int   // the rig's countdowns since then
 
 	sendsMarks  bool // the drops in the stress are then failures that are already counted
 	drops       DropDetector
 	firstStress time.Time
 }
 
-func appendMark(marks []wire.Failure, f wire.Failure) []wire.Failure {
-	return append(marks[max(0, len(marks)+1-maxMarks):], f)
-}
-
 func (l *failureLog) add(f wire.Failure) {
-	l.marks = appendMark(l.marks, f)
+	l.marks = append(l.marks[max(0, len(l.marks)+1-maxMarks):], f)
 	l.total++
-}
-
-// advance notes a countdown of the rig, or a new run, whose stress drops may be of another size.
-func (l *failureLog) advance(restarted bool) {
-	if l.rounds++; l.rounds > earlyMarkRounds {
-		l.early = nil
-	}
-	if restarted {
-		l.drops = DropDetector{}
-	}
 }
 
 // Mark takes a failure that the rig has seen. It may come before or after the samples around it.
@@ -50,15 +36,8 @@ func (l *failureLog) advance(restarted bool) {
 func (r *Rig) Mark(f wire.Failure) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	l := &r.failures
-	l.sendsMarks = true
-	l.add(f)
-	if len(r.channels) == 0 {
-		if l.rounds > 0 {
-			l.early, l.rounds = nil, 0
-		}
-		l.early = appendMark(l.early, f)
-	}
+	r.failures.sendsMarks = true
+	r.failures.add(f)
 }
 
 // Stress takes a sample of the shear stress. Once the stress has turned upwards after a drop, it

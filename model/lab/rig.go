@@ -57,7 +57,7 @@ type Rig struct {
 
 // NewRig returns a rig that has seen nothing.
 func NewRig(config Config) (*Rig, error) {
-	r := &Rig{channels: map[string]*Channel{}, joint: joint.New(config.Name)}
+	r := &Rig{worker: NewWorker(), channels: map[string]*Channel{}, joint: joint.New(config.Name)}
 	return r, r.Reconfigure(config, 0)
 }
 
@@ -86,15 +86,14 @@ func (r *Rig) Channel(name string) *Channel {
 func (r *Rig) Remove(name string) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	delete(r.channels, name)
+	if delete(r.channels, name); len(r.channels) == 0 {
+		r.failures.beforeChannels, r.failures.rounds = r.failures.total, 0
+	}
 }
 
 // Push takes the next chunk of one channel, or of several interleaved ones. Chunks may be of
 // any length. An error is an [*ingest.Error], after which the rig carries on.
 func (r *Rig) Push(chunk ingest.Chunk) error {
-	if r.worker == nil {
-		r.worker = NewWorker()
-	}
 	if len(chunk.Channels) == 0 {
 		return r.Channel(DefaultChannel).Push(r.worker, chunk)
 	}
@@ -108,9 +107,6 @@ func (r *Rig) Push(chunk ingest.Chunk) error {
 
 // PushRow takes a channel's next row of inputs, in place of samples.
 func (r *Rig) PushRow(channel string, row Row) error {
-	if r.worker == nil {
-		r.worker = NewWorker()
-	}
 	return r.Channel(channel).PushRow(r.worker, row)
 }
 
@@ -130,11 +126,14 @@ func (r *Rig) observe(p *wire.LabPrediction, onRig func(wire.RigPrediction)) {
 	defer r.jointMu.Unlock()
 	restarts := r.joint.Restarts()
 	countdown, complete := r.joint.Observe(p)
-	if restarted := r.joint.Restarts() != restarts; restarted || complete {
-		r.mu.Lock()
-		r.failures.advance(restarted)
-		r.mu.Unlock()
+	r.mu.Lock()
+	if r.joint.Restarts() != restarts {
+		r.failures.drops = DropDetector{} // the new run's drops may be of another size
 	}
+	if complete {
+		r.failures.rounds++
+	}
+	r.mu.Unlock()
 	if complete && onRig != nil {
 		onRig(countdown)
 	}

@@ -1,8 +1,10 @@
 package tracker
 
 import (
+	"cmp"
 	"errors"
 	"math"
+	"slices"
 )
 
 // Sample is one labelled window. Times are in seconds.
@@ -80,12 +82,12 @@ type trial struct {
 	cycles []tally
 }
 
-func tryAll(base Params, cycles []Cycle) []trial {
+func tryAll(base Params, cycles []Cycle) []*trial {
 	options := []float64{0}
 	if len(cycles) >= memoryCycles {
 		options = append(options, memories...)
 	}
-	var trials []trial
+	var trials []*trial
 	for _, base.Memory = range options {
 		for _, base.GainEnd = range endGains {
 			for _, base.GainStart = range startGains {
@@ -98,7 +100,7 @@ func tryAll(base Params, cycles []Cycle) []trial {
 	return trials
 }
 
-func try(p Params, cycles []Cycle) trial {
+func try(p Params, cycles []Cycle) *trial {
 	tallies := make([]tally, len(cycles))
 	replay(&p, cycles, func(cycle int, s Sample, t *Tracker) {
 		sum, miss := &tallies[cycle], math.Abs(t.ttf-s.TTF)
@@ -109,7 +111,7 @@ func try(p Params, cycles []Cycle) trial {
 			sum.lateCount++
 		}
 	})
-	return trial{p, tallies}
+	return &trial{p, tallies}
 }
 
 func replay(p *Params, cycles []Cycle, visit func(cycle int, s Sample, t *Tracker)) {
@@ -137,19 +139,13 @@ func (t *trial) cost(without int) float64 {
 	return cost * (1 + memoryCost*t.params.Memory*t.params.Memory)
 }
 
-func choose(trials []trial, without int) *trial {
-	best, least := &trials[0], trials[0].cost(without)
-	for i := range trials {
-		if cost := trials[i].cost(without); cost < least {
-			best, least = &trials[i], cost
-		}
-	}
-	return best
+func choose(trials []*trial, without int) *trial {
+	return slices.MinFunc(trials, func(a, b *trial) int { return cmp.Compare(a.cost(without), b.cost(without)) })
 }
 
 // fitInterval takes each cycle's errors under the setting that the other
 // cycles choose, since errors under a setting tuned on it are too small.
-func fitInterval(trials []trial, cycles []Cycle) (bands []Band, countdown Band) {
+func fitInterval(trials []*trial, cycles []Cycle) (bands []Band, countdown Band) {
 	chosen := make([]*trial, len(cycles))
 	for i := range cycles {
 		chosen[i] = choose(trials, i)

@@ -81,15 +81,14 @@ type Estimate struct {
 
 // Tracker follows one channel. It is not safe for concurrent use.
 type Tracker struct {
-	p        *Params
-	now      float64
-	ttf      float64
-	recent   float64 // lightly smoothed windows
-	blended  int     // windows in ttf; 0 means that there is no estimate
-	factor   float64 // what the previous cycle says about this one
-	failed   float64 // time of the last failure, or NaN
-	due      float64 // time of the failure that a burst announced, or NaN
-	hasBegun bool
+	p       *Params
+	now     float64 // NaN before the first window
+	ttf     float64
+	recent  float64 // lightly smoothed windows
+	blended int     // windows in ttf; 0 means that there is no estimate
+	factor  float64 // what the previous cycle says about this one
+	failed  float64 // time of the last failure, or NaN
+	due     float64 // time of the failure that a burst announced, or NaN
 }
 
 // New returns a tracker that has seen nothing. It keeps p.
@@ -104,7 +103,7 @@ func (t *Tracker) SetParams(p *Params) { t.p = p }
 
 // Reset forgets the stream, as at the start of a new run.
 func (t *Tracker) Reset() {
-	*t = Tracker{p: t.p, factor: 1, failed: math.NaN(), due: math.NaN()}
+	*t = Tracker{p: t.p, now: math.NaN(), factor: 1, failed: math.NaN(), due: math.NaN()}
 }
 
 // Update takes the window that ends at time now, in seconds from any origin:
@@ -134,11 +133,11 @@ func (t *Tracker) counting() bool { return !math.IsNaN(t.due) }
 func (t *Tracker) step(now, windowTTF, amplitude float64) {
 	p := t.p
 	elapsed := now - t.now
-	if !t.hasBegun || elapsed < 0 || elapsed > longSilence*p.Cycle {
+	if !(elapsed >= 0) || elapsed > longSilence*p.Cycle {
 		t.Reset()
 		elapsed = 0
 	}
-	t.now, t.hasBegun = now, true
+	t.now = now
 
 	burst := p.IsBurst(amplitude)
 	if burst && !t.counting() && !(now-t.failed < burstEcho*p.Cycle) {

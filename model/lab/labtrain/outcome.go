@@ -29,7 +29,7 @@ type Outcome struct {
 	Message wire.LabPrediction
 	Values  map[string]float64 // by predictor; one that gave no value is left out
 
-	window int // its position in the channel's series
+	file, window int // the positions of its file among the paths, and of its window in the series
 }
 
 func (o *Outcome) set(predictor string, value float64) {
@@ -63,7 +63,7 @@ func (d *dataset) follow(p *sensor.Predictor, cycles []int, estimate bool) []Out
 			if i < c.from || math.IsNaN(w.TTF) {
 				continue
 			}
-			o := Outcome{window: i, Cycle: number, Truth: w.TTF, Message: message, Values: map[string]float64{}}
+			o := Outcome{file: w.File, window: i, Cycle: number, Truth: w.TTF, Message: message, Values: map[string]float64{}}
 			o.set(TreesName, w.Result.Estimates.Trees)
 			o.set(NN2DName, w.Result.Estimates.Network)
 			o.set(StackName, w.Result.Estimates.Stack)

@@ -3,7 +3,6 @@ package scan
 import (
 	"runtime"
 
-	"github.com/labquake/streamd/dsp"
 	"github.com/labquake/streamd/model/lab/internal/sensor"
 )
 
@@ -35,13 +34,6 @@ func newPool(visit func(*Window) error) *pool {
 		p.slots[i].done = make(chan struct{}, 1)
 	}
 	return p
-}
-
-func (s *slot) buffer() []float32 {
-	if s.samples == nil {
-		s.samples = make([]float32, dsp.WindowSize)
-	}
-	return s.samples
 }
 
 func (p *pool) next() *slot {

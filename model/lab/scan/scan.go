@@ -164,7 +164,10 @@ func (f *file) readAll(ctx context.Context, r *recording.Reader) error {
 			return err
 		}
 		f.log.keep(block)
-		if err := cmp.Or(f.addRows(block.Rows), f.addSamples(block)); err != nil {
+		for i := 0; err == nil && i < len(block.Rows); i++ {
+			err = f.addRow(&block.Rows[i])
+		}
+		if err := cmp.Or(err, f.addSamples(block)); err != nil {
 			return fmt.Errorf("%s: %w", f.info.Name, err)
 		}
 	}
@@ -227,7 +230,8 @@ func (f *file) addWindow(channel string, w ingest.Window, block *recording.Block
 	}
 	s := f.begin(channel, w, ttf)
 	if w.State == ingest.Complete {
-		s.Samples = s.buffer()
+		s.samples = slices.Grow(s.samples[:0], dsp.WindowSize)[:dsp.WindowSize]
+		s.Samples = s.samples
 		w.CopyTo(s.Samples)
 	}
 	if f.Model != nil {

@@ -12,15 +12,6 @@ import (
 	"github.com/labquake/streamd/wire"
 )
 
-func (f *file) addRows(rows []recording.Row) error {
-	for i := range rows {
-		if err := f.addRow(&rows[i]); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
 func (f *file) addRow(row *recording.Row) error {
 	last, seen := f.rows[row.Channel]
 	if !seen && len(f.rows) == ingest.MaxChannels {
@@ -32,22 +23,21 @@ func (f *file) addRow(row *recording.Row) error {
 	}
 	f.rows[row.Channel], f.dated = w, !row.Time.IsZero()
 	s := f.begin(row.Channel, w, row.Label)
+	var err error
+	work := func(*sensor.Worker) {}
 	if f.Model == nil {
 		s.Names, s.Scale = f.fixed.Names(), cmp.Or(row.Scale, f.fixed.Scale())
-		return f.finishRow(s, f.fixed.ReadRow(&s.Result, f.info.Features, row.Values), func(*sensor.Worker) {})
-	}
-	if hint := f.mismatch(row, w.Rate); hint != "" {
+		err = f.fixed.ReadRow(&s.Result, f.info.Features, row.Values)
+	} else if hint := f.mismatch(row, w.Rate); hint != "" {
 		s.Result.Refuse(wire.Mismatch, hint)
-		return f.finishRow(s, nil, func(*sensor.Worker) {})
+	} else {
+		p := f.Model.Predictor(row.Channel)
+		if t := p.Spec.Tracker; t != nil && t.BurstLevel > 0 && !slices.Contains(f.info.Features, sensor.AmplitudeFeature) {
+			return ErrNoAmplitude
+		}
+		err = p.ReadRow(&s.Result, f.info.Features, row.Values)
+		work = func(worker *sensor.Worker) { p.Estimate(&s.Result, worker) }
 	}
-	p := f.Model.Predictor(row.Channel)
-	if t := p.Spec.Tracker; t != nil && t.BurstLevel > 0 && !slices.Contains(f.info.Features, sensor.AmplitudeFeature) {
-		return ErrNoAmplitude
-	}
-	return f.finishRow(s, p.ReadRow(&s.Result, f.info.Features, row.Values), func(worker *sensor.Worker) { p.Estimate(&s.Result, worker) })
-}
-
-func (f *file) finishRow(s *slot, err error, work func(*sensor.Worker)) error {
 	if err == nil {
 		f.pool.start(s, work)
 	}

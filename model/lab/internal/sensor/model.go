@@ -4,7 +4,6 @@
 package sensor
 
 import (
-	"errors"
 	"fmt"
 	"strings"
 
@@ -101,9 +100,6 @@ func loadPredictor(b *model.Bundle, i int, settings dsp.Settings) (*Predictor, e
 // NewBundle stores predictors, one for each channel, under a manifest whose
 // Channels it fills in.
 func NewBundle(name string, manifest model.LabManifest, predictors []*Predictor) (*model.Bundle, error) {
-	if len(predictors) == 0 {
-		return nil, errors.New("a bundle needs a model for at least one channel")
-	}
 	files := map[string][]byte{}
 	manifest.Channels = nil
 	for i, p := range predictors {

@@ -49,10 +49,12 @@ func NewPredictor(spec model.LabChannel, settings dsp.Settings, forest *trees.Mo
 	if p.networkColumns, err = Columns(spec.Features, spec.NetworkFeatures); err != nil {
 		return nil, err
 	}
-	if p.rangeColumns, err = Columns(spec.Features, rangeNames(&spec.Range)); err != nil {
-		return nil, err
+	var bounded []string
+	for _, f := range spec.Range.Features {
+		bounded = append(bounded, f.Name)
 	}
-	return p, nil
+	p.rangeColumns, err = Columns(spec.Features, bounded)
+	return p, err
 }
 
 // AddTarget makes the predictor estimate another quantity too. Call it before the predictor is shared.

@@ -142,11 +142,3 @@ func difference(f model.LabFeatureRange, value float64) string {
 func isLevel(name string) bool {
 	return strings.HasPrefix(name, "num_peaks") || strings.HasPrefix(name, "percentile_roll")
 }
-
-func rangeNames(bounds *model.LabRange) []string {
-	names := make([]string, len(bounds.Features))
-	for i, f := range bounds.Features {
-		names[i] = f.Name
-	}
-	return names
-}

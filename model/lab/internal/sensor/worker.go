@@ -1,6 +1,8 @@
 package sensor
 
 import (
+	"slices"
+
 	"github.com/labquake/streamd/dsp"
 	"github.com/labquake/streamd/ingest"
 	"github.com/labquake/streamd/model/network"
@@ -22,9 +24,7 @@ func (w *Worker) CopyOf(window ingest.Window) []float32 {
 	if window.State != ingest.Complete {
 		return nil
 	}
-	if w.samples == nil {
-		w.samples = make([]float32, dsp.WindowSize)
-	}
+	w.samples = slices.Grow(w.samples[:0], dsp.WindowSize)[:dsp.WindowSize]
 	window.CopyTo(w.samples)
 	return w.samples
 }
