@@ -22,7 +22,7 @@ var (
 
 // ColumnError says that a field's column is missing or in doubt. [Options.Columns] settles it.
 type ColumnError struct {
-	Field   string // one of [Fields]
+	Field   string // a key for [Options.Columns]
 	Problem string
 }
 

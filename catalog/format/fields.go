@@ -59,18 +59,12 @@ var fieldNames = [fieldCount]string{
 	fieldHeartbeat: "heartbeat",
 }
 
+// choosable are the fields that [Options.Columns] can map.
+const choosable = "id, ids, time, date, year, month, day, hour, minute, second, updated, latitude, longitude, depth, mag, type, status and deleted"
+
 func (f field) String() string {
 	name, _, _ := strings.Cut(fieldNames[f], " ")
 	return name
-}
-
-// Fields returns the names that [Options.Columns] can map.
-func Fields() []string {
-	var names []string
-	for f := range fieldHeartbeat {
-		names = append(names, f.String())
-	}
-	return names
 }
 
 // meaning is what a name stands for. A higher rank wins; 0 is an unknown name.
@@ -112,7 +106,7 @@ func newVocabulary(columns map[string]string) (vocabulary, error) {
 	for _, name := range slices.Sorted(maps.Keys(columns)) {
 		m, key := usualNames[delimited.Key(name)], delimited.Key(columns[name])
 		if m.rank == 0 || key == "" {
-			return nil, fmt.Errorf("the column choice %s=%s must be FIELD=COLUMN, where FIELD is one of %s", name, columns[name], strings.Join(Fields(), ", "))
+			return nil, fmt.Errorf("the column choice %s=%s must be FIELD=COLUMN, where FIELD is one of %s", name, columns[name], choosable)
 		}
 		v[key] = m.field
 	}

@@ -10,7 +10,6 @@ package format
 import (
 	"bufio"
 	"bytes"
-	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -48,12 +47,12 @@ var formats = []fileFormat{
 
 // ByExtension returns the format that a file's name suggests: "QuakeML", "JSON" or "table".
 func ByExtension(path string) string {
-	extension := strings.ToLower(filepath.Ext(path))
-	found := slices.IndexFunc(formats, func(f fileFormat) bool { return slices.Contains(f.extensions, extension) })
-	if found < 0 {
-		return "table"
+	for _, f := range formats {
+		if slices.Contains(f.extensions, strings.ToLower(filepath.Ext(path))) {
+			return f.name
+		}
 	}
-	return formats[found].name
+	return "table"
 }
 
 // DateOrder says how to read a date such as 01/02/2024.
@@ -67,10 +66,9 @@ const (
 
 // Options say what the input itself does not. The zero value suits most input.
 type Options struct {
-	Columns   map[string]string // field (see [Fields]) to its column's name or JSON key
+	Columns   map[string]string // a field, such as "mag" or "time", to its column's name or JSON key
 	Zone      *time.Location    // of times with no offset; nil is UTC
 	DateOrder DateOrder
-	MaxSize   int64 // replaces the limit on unpacked bytes
 }
 
 // ReadFile reads the catalogue at path. Errors start with the path.
@@ -89,17 +87,18 @@ func ReadFile(path string, o Options) (catalog.Batch, error) {
 
 // Parse reads one message.
 func Parse(data []byte, o Options) (catalog.Batch, error) {
-	o.MaxSize = cmp.Or(o.MaxSize, max(MaxMessageSize, int64(len(data))))
-	return Read(bytes.NewReader(data), o)
+	return read(bytes.NewReader(data), o, max(MaxMessageSize, int64(len(data))))
 }
 
 // Read reads a whole catalogue. Events come in the order of the input.
-func Read(r io.Reader, o Options) (catalog.Batch, error) {
+func Read(r io.Reader, o Options) (catalog.Batch, error) { return read(r, o, MaxFileSize) }
+
+func read(r io.Reader, o Options, limit int64) (catalog.Batch, error) {
 	c, err := newCollector(o)
 	if err != nil {
 		return catalog.Batch{}, err
 	}
-	text, err := delimited.Text(r, cmp.Or(o.MaxSize, MaxFileSize))
+	text, err := delimited.Text(r, limit)
 	if err != nil {
 		return catalog.Batch{}, err
 	}

@@ -259,7 +259,7 @@ func fuzz(f *testing.F, starts func(first byte) bool) {
 		}
 	}
 	f.Fuzz(func(t *testing.T, data []byte) {
-		b, err := format.Parse(data, format.Options{MaxSize: 1 << 20})
+		b, err := format.Parse(data, format.Options{})
 		if err != nil || len(b.Events) == 0 {
 			return
 		}

@@ -17,7 +17,6 @@ type jsonReader struct {
 	jsonScanner
 	*collector
 	meanings map[string]meaning // of the keys met so far
-	failed   error              // an error of the collector, which already names its line
 }
 
 // jsonObject is what an object and those inside it have said.
@@ -41,17 +40,21 @@ func (c *collector) readJSON(text io.Reader) error {
 	}
 	j := &jsonReader{jsonScanner: jsonScanner{text: all.String()}, collector: c, meanings: map[string]meaning{}}
 	for first := true; j.peek() != 0 || j.at < len(j.text); first = false {
-		j.lineNumber()
-		before, records := j.jsonScanner, len(c.batch.Events)+len(c.batch.Rejected)
+		line := j.lineNumber()
+		start, records := j.jsonScanner, len(c.batch.Events)+len(c.batch.Rejected)
 		err := j.item()
-		if errors.Is(err, errBadJSON) && records == len(c.batch.Events)+len(c.batch.Rejected) {
-			err = j.skipBadLine(before, first, err)
-		}
-		if j.failed != nil {
-			return j.failed
+		if errors.Is(err, errBadJSON) {
+			// In text with an event on each line, a bad line spoils only itself.
+			bad, rest, _ := strings.Cut(j.text[start.at:], "\n")
+			linewise := !first || bad[0] == '{' && strings.HasPrefix(strings.TrimLeft(rest, "\r\n"), "{")
+			if !linewise || records < len(c.batch.Events)+len(c.batch.Rejected) {
+				return fmt.Errorf("line %d: %w", j.lineNumber(), err)
+			}
+			start.at += len(bad)
+			j.jsonScanner, err = start, c.reject(line, "", err)
 		}
 		if err != nil {
-			return fmt.Errorf("line %d: %w", j.lineNumber(), err)
+			return err
 		}
 		if j.peek() == ',' {
 			j.at++
@@ -60,38 +63,24 @@ func (c *collector) readJSON(text io.Reader) error {
 	return nil
 }
 
-// skipBadLine rejects one line and goes on, if the text has an event a line.
-func (j *jsonReader) skipBadLine(start jsonScanner, first bool, cause error) error {
-	line, rest, _ := strings.Cut(j.text[start.at:], "\n")
-	if first && (line[0] != '{' || !strings.HasPrefix(strings.TrimLeft(rest, "\r\n"), "{")) {
-		return cause
-	}
-	j.jsonScanner = start
-	j.at += len(line)
-	j.failed = j.reject(start.line+1, "", cause)
-	return j.failed
-}
-
 // item reads an event, a heartbeat, or a collection of them.
 func (j *jsonReader) item() error {
-	switch j.peek() {
+	next := j.peek()
+	o := jsonObject{record: record{line: j.lineNumber()}}
+	switch next {
 	case '[':
 		return j.each(']', j.item)
 	case '{':
-		o := jsonObject{record: record{line: j.lineNumber()}}
 		if err := j.object(&o); err != nil {
 			return err
 		}
-		j.failed = j.take(&o)
-	default:
-		line := j.lineNumber()
-		text, err := j.scalar()
-		if err != nil {
-			return err
-		}
-		j.failed = j.reject(line, "", fmt.Errorf("an event must be a JSON object, but this is %q", delimited.Excerpt(text)))
+		return j.take(&o)
 	}
-	return j.failed
+	text, err := j.scalar()
+	if err != nil {
+		return err
+	}
+	return j.reject(o.line, "", fmt.Errorf("an event must be a JSON object, but this is %q", delimited.Excerpt(text)))
 }
 
 func (j *jsonReader) take(o *jsonObject) error {

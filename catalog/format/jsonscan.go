@@ -50,7 +50,7 @@ func (s *jsonScanner) peek() byte {
 // each calls item for each element of the array or object that comes next.
 func (s *jsonScanner) each(closer byte, item func() error) error {
 	if s.depth++; s.depth > MaxNesting {
-		return ErrTooDeep
+		return fmt.Errorf("line %d: %w", s.lineNumber(), ErrTooDeep)
 	}
 	for s.at++; s.peek() != closer; {
 		if err := item(); err != nil {

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io"
 	"regexp"
+	"slices"
 	"strings"
 	"time"
 
@@ -126,15 +127,10 @@ func (e *xmlEvent) record(line int) *record {
 
 // preferred returns the solution with the id, or else the first.
 func preferred(solutions []xmlSolution, id string) xmlSolution {
-	for _, s := range solutions {
-		if s.PublicID == strings.TrimSpace(id) {
-			return s
-		}
-	}
 	if len(solutions) == 0 {
 		return xmlSolution{}
 	}
-	return solutions[0]
+	return solutions[max(0, slices.IndexFunc(solutions, func(s xmlSolution) bool { return s.PublicID == strings.TrimSpace(id) }))]
 }
 
 // latest returns the latest of the times that can be read.

@@ -34,7 +34,8 @@ func AppendEvent(dst []byte, e *catalog.Event) []byte {
 	dst = appendText(dst, "type", e.Type)
 	dst = appendTime(dst, "updated", e.Updated)
 	if len(e.IDs) > 0 {
-		dst = appendJSON(appendKey(dst, "ids"), e.IDs)
+		ids, _ := json.Marshal(e.IDs) // strings always marshal
+		dst = append(appendKey(dst, "ids"), ids...)
 	}
 	if e.Deleted {
 		dst = append(appendKey(dst, "deleted"), "true"...)
@@ -54,14 +55,10 @@ func appendText(dst []byte, key, text string) []byte {
 	case text == "":
 		return dst
 	case strings.ContainsFunc(text, func(r rune) bool { return r < ' ' || r == '"' || r == '\\' }):
-		return appendJSON(appendKey(dst, key), text)
+		quoted, _ := json.Marshal(text)
+		return append(appendKey(dst, key), quoted...)
 	}
 	return append(append(append(appendKey(dst, key), '"'), text...), '"')
-}
-
-func appendJSON[T string | []string](dst []byte, value T) []byte {
-	text, _ := json.Marshal(value) // strings always marshal
-	return append(dst, text...)
 }
 
 func appendTime(dst []byte, key string, t time.Time) []byte {

@@ -17,6 +17,8 @@ import (
 // maxReply is the most bytes read of a reply. A longer one is asked for in parts.
 const maxReply = 64 << 20
 
+var client = &http.Client{Timeout: 3 * time.Minute}
+
 // ErrRefused is the cause when asking again is unlikely to help: the URL is not
 // that of an event service, or the service will not answer this client.
 var ErrRefused = errors.New("the service refuses the query")
@@ -83,7 +85,7 @@ func (s *service) get(ctx context.Context, address *url.URL) ([]byte, error) {
 	}
 	req.Header.Set("User-Agent", "streamd")
 	public := address.Host + address.Path // a password or a key stays out of messages
-	reply, err := s.client.Do(req)
+	reply, err := client.Do(req)
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", public, errors.Unwrap(err))
 	}

@@ -124,7 +124,8 @@ func (p *Poller) start() (err error) {
 		from := cmp.Or(p.Region.From, p.end(now).Add(-DefaultHistory)).UTC().Truncate(time.Second)
 		p.Resume = Resume{Query: p.Query(), From: from, Listed: from, Updated: now}
 	}
-	p.service, err = newService(p.URL, p.Region)
+	query, err := queryURL(p.URL)
+	p.service = &service{query: query, selections: selections(p.Region)}
 	return err
 }
 

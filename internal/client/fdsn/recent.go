@@ -1,6 +1,7 @@
 package fdsn
 
 import (
+	"cmp"
 	"hash/crc32"
 	"maps"
 	"math"
@@ -86,12 +87,8 @@ func (r *Resume) dropped(present map[string]bool, from, now time.Time) []catalog
 func (r *Resume) forget(before time.Time) {
 	oldest := before.Unix()
 	if len(r.Recent) > maxRecent {
-		times := make([]int64, 0, len(r.Recent))
-		for _, seen := range r.Recent {
-			times = append(times, seen.Time)
-		}
-		slices.Sort(times)
-		oldest = max(oldest, times[len(times)-maxRecent])
+		byTime := slices.SortedFunc(maps.Values(r.Recent), func(a, b Seen) int { return cmp.Compare(a.Time, b.Time) })
+		oldest = max(oldest, byTime[len(byTime)-maxRecent].Time)
 	}
 	maps.DeleteFunc(r.Recent, func(_ string, seen Seen) bool { return seen.Time < oldest })
 }

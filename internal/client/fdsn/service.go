@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"maps"
-	"net/http"
 	"net/url"
 	"slices"
 	"time"
@@ -40,18 +39,12 @@ var (
 
 // service asks one FDSN service about one region.
 type service struct {
-	client     *http.Client
 	query      *url.URL
 	selections []url.Values
 
 	dialect   dialect
 	proven    bool // the dialect has given events
 	noUpdates bool // the service refuses updatedafter
-}
-
-func newService(address string, region catalog.Region) (*service, error) {
-	query, err := queryURL(address)
-	return &service{client: &http.Client{Timeout: 3 * time.Minute}, query: query, selections: selections(region)}, err
 }
 
 // list returns all that matches the request, or an error.
