@@ -28,9 +28,8 @@ var headerNames = [...]string{HeaderIndex, HeaderRun, HeaderRate, HeaderFormat, 
 
 // Limits on a chunk's headers.
 const (
-	MaxIndex     = 1 << 62
-	MaxRunLength = wire.MaxRunLength
-	MaxChannels  = 256 // in one interleaved chunk
+	MaxIndex    = 1 << 62
+	MaxChannels = 256 // in one interleaved chunk
 
 	indexRange = "a whole number from 0 to 2^62"
 	rateRange  = "a number of samples a second from 1 to 1e12"

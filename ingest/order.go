@@ -1,5 +1,10 @@
 package ingest
 
+import (
+	"strconv"
+	"strings"
+)
+
 // The bounds on reordering. A chunk that arrives early waits for those before it until
 // ReorderChunks more have arrived, or the waiting ones hold more than ReorderSamples.
 const (
@@ -169,7 +174,7 @@ func (s *Stream) restart(emit func(Window)) {
 	s.endRun(emit)
 	s.restarts++
 	s.counters.Restarts++
-	s.beginRun(s.restartName())
+	s.beginRun(strings.TrimPrefix(s.sentRun+".restart-"+strconv.Itoa(s.restarts), "."))
 	s.ahead, s.behind, s.nextUnindexed = first, s.ahead, nextUnindexed
 	s.release(emit)
 	s.drain(emit)

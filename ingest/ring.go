@@ -77,9 +77,6 @@ func (c *Chunk) copyInt16(dst []byte, from int) {
 	}
 }
 
-// copyTo writes the ring's samples to dst, oldest first.
-func (r *ring) copyTo(dst []float32) { r.read(dst, r.written) }
-
 // read fills dst, which is no longer than the ring, from a position among all those written.
 func (r *ring) read(dst []float32, position int64) {
 	at := int(position % int64(r.size))

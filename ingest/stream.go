@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"fmt"
 	"math"
-	"strconv"
 	"strings"
 	"time"
 )
@@ -185,10 +184,6 @@ func (s *Stream) State() State {
 func (s *Stream) beginRun(name string) {
 	s.runState = runState{run: name}
 	s.nextUnindexed, s.ring.count = 0, 0
-}
-
-func (s *Stream) restartName() string {
-	return strings.TrimPrefix(s.sentRun+".restart-"+strconv.Itoa(s.restarts), ".")
 }
 
 func (s *Stream) emptyWindow() { s.filled, s.broken = 0, true }

@@ -38,5 +38,5 @@ func (w Window) CopyTo(dst []float32) {
 	if w.State != Complete || len(dst) != w.ring.size {
 		panic("ingest: CopyTo needs a complete window and a slice of its length")
 	}
-	w.ring.copyTo(dst)
+	w.ring.read(dst, w.ring.written) // the oldest sample is the one that is overwritten next
 }

@@ -12,6 +12,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
@@ -63,20 +64,15 @@ func New(conn *nats.Conn, config Config) (*Publisher, error) {
 }
 
 func checkChannels(names []string) error {
-	for _, name := range names {
+	for i, name := range names {
 		if err := wire.CheckName("channel", name); err != nil {
 			return err
 		}
+		if len(names) > ingest.MaxChannels || slices.Contains(names[:i], name) || len(names) > 1 && strings.Contains(name, ",") {
+			return fmt.Errorf("the interleaved channels %.40q must have at most %d names, with none repeated or holding a comma", names, ingest.MaxChannels)
+		}
 	}
-	if len(names) < 2 {
-		return nil
-	}
-	list := strings.Join(names, ",")
-	parsed, err := ingest.ParseChannels(list)
-	if err == nil && len(parsed) != len(names) {
-		return fmt.Errorf("a name among the interleaved channels %q holds a comma", names)
-	}
-	return err
+	return nil
 }
 
 // FreshRun returns a name that no run has had: the time and a few random letters.
@@ -150,7 +146,7 @@ func (p *Publisher) complete(c ingest.Chunk) (ingest.Chunk, error) {
 	case len(c.Channels) == 0 || c.Rate == 0:
 		return c, errors.New("the publisher's Config must give Channels and Rate")
 	case !wire.ValidRun(c.Run):
-		return c, fmt.Errorf("the run %.40q must be printable text of at most %d bytes", c.Run, ingest.MaxRunLength)
+		return c, fmt.Errorf("the run %.40q must be printable text of at most %d bytes", c.Run, wire.MaxRunLength)
 	}
 	return c, c.Check()
 }

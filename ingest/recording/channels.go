@@ -27,10 +27,9 @@ func token(text, otherwise string) string {
 
 func numberedChannel(i int) string { return "ch" + strconv.Itoa(i+1) }
 
-func numberedChannels(n int) []string {
-	names := make([]string, n)
-	for i := range names {
-		names[i] = numberedChannel(i)
+func numberedChannels(n int) (names []string) {
+	for i := range n {
+		names = append(names, numberedChannel(i))
 	}
 	return names
 }

@@ -5,6 +5,7 @@ import (
 	"math"
 	"math/bits"
 	"slices"
+	"strings"
 
 	"github.com/tphakala/simd/f16"
 
@@ -18,21 +19,9 @@ type element struct {
 	bigEndian bool
 }
 
-var wireFormats = map[element]ingest.Format{
-	{'i', 1, false}: ingest.Int8, {'i', 1, true}: ingest.Int8,
-	{'i', 2, false}: ingest.Int16LE, {'i', 2, true}: ingest.Int16BE,
-	{'i', 4, false}: ingest.Int32LE, {'i', 4, true}: ingest.Int32BE,
-	{'f', 4, false}: ingest.Float32LE, {'f', 4, true}: ingest.Float32BE,
-	{'f', 8, false}: ingest.Float64LE, {'f', 8, true}: ingest.Float64BE,
-}
-
 func elementOf(format ingest.Format) element {
-	for e, f := range wireFormats {
-		if f == format {
-			return e
-		}
-	}
-	panic("recording: no element for " + format.String())
+	name := format.String()
+	return element{kind: name[0], size: format.Size(), bigEndian: strings.HasSuffix(name, "be")}
 }
 
 func (e element) valid() bool {
@@ -50,8 +39,10 @@ type converter struct {
 
 // convert returns data itself if it is in a wire format, and otherwise float32 samples.
 func (c *converter) convert(data []byte) ([]byte, ingest.Format) {
-	if format, ok := wireFormats[c.element]; ok {
-		return data, format
+	for format := range ingest.Float64BE + 1 {
+		if elementOf(format) == c.element {
+			return data, format
+		}
 	}
 	n := len(data) / c.size
 	c.floats = slices.Grow(c.floats[:0], n)[:n]

@@ -50,7 +50,8 @@ func startsWith(signatures ...string) func(*Reader, []byte) bool {
 
 // isRaw is true when a sample format is given, unless both the name and the content are a table's.
 func isRaw(r *Reader, head []byte) bool {
-	return r.options.Format != "" && !(isText(r, head) && slices.Contains([]string{".csv", ".tsv", ".txt"}, extension(r.info.Name)))
+	namedAsText := slices.Contains([]string{".csv", ".tsv", ".txt"}, extension(r.info.Name))
+	return r.options.Format != "" && (!namedAsText || !isText(r, head))
 }
 
 func isText(_ *Reader, head []byte) bool {

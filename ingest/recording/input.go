@@ -2,6 +2,7 @@ package recording
 
 import (
 	"bufio"
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -28,21 +29,16 @@ type input struct {
 }
 
 func openInput(path string, stdin io.Reader) (*input, error) {
-	in := &input{name: path}
-	switch {
-	case path != "-":
+	in := &input{name: "standard input", counted: counter{r: cmp.Or[io.Reader](stdin, os.Stdin)}}
+	if path != "-" {
 		file, err := os.Open(path)
 		if err != nil {
 			return nil, err
 		}
-		in.file, in.counted.r = file, file
+		in.name, in.file, in.counted.r = path, file, file
 		if info, err := file.Stat(); err == nil && info.Mode().IsRegular() {
 			in.size = info.Size()
 		}
-	case stdin != nil:
-		in.name, in.counted.r = "standard input", stdin
-	default:
-		in.name, in.counted.r = "standard input", os.Stdin
 	}
 	var err error
 	if in.Reader, in.packed, err = delimited.Unpack(&in.counted); err != nil {
@@ -50,7 +46,7 @@ func openInput(path string, stdin io.Reader) (*input, error) {
 		return nil, fmt.Errorf("%s: %w", in.name, err)
 	}
 	if in.packed {
-		in.Reader = bufio.NewReader(&unpacked{counter: counter{r: in.Reader}, packed: &in.counted})
+		in.Reader = bufio.NewReader(&counter{r: in.Reader, packed: &in.counted})
 	}
 	return in, nil
 }
@@ -68,27 +64,20 @@ func (in *input) close() {
 	}
 }
 
+// counter counts the bytes that are read.
 type counter struct {
-	r io.Reader
-	n int64
+	r      io.Reader
+	n      int64
+	packed *counter // if not nil, the gzip data that r unpacks
 }
 
 func (c *counter) Read(p []byte) (int, error) {
+	if c.packed != nil && c.n > freeUnpacked+maxPackingRatio*c.packed.n {
+		return 0, fmt.Errorf("the gzip data unpacks to over %d times its size, which is the limit; if the file is genuine, unpack it first", maxPackingRatio)
+	}
 	n, err := c.r.Read(p)
 	c.n += int64(n)
 	return n, err
-}
-
-type unpacked struct {
-	counter
-	packed *counter
-}
-
-func (u *unpacked) Read(p []byte) (int, error) {
-	if u.n > freeUnpacked+maxPackingRatio*u.packed.n {
-		return 0, fmt.Errorf("the gzip data unpacks to over %d times its size, which is the limit; if the file is genuine, unpack it first", maxPackingRatio)
-	}
-	return u.counter.Read(p)
 }
 
 // readFull is io.ReadFull for a place where the file must not end.

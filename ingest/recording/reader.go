@@ -1,6 +1,7 @@
 package recording
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -39,9 +40,7 @@ func Open(path string, options Options) (*Reader, error) {
 		}
 		return nil, fmt.Errorf("%s: %w", in.name, err)
 	}
-	if options.Rate != 0 {
-		r.info.Rate = options.Rate
-	}
+	r.info.Rate = cmp.Or(options.Rate, r.info.Rate)
 	return r, nil
 }
 
@@ -73,7 +72,10 @@ func (r *Reader) Next() (*Block, error) {
 	r.block = Block{}
 	switch err := r.fill(&r.block); {
 	case err == nil:
-		r.overrideRate()
+		r.block.Chunk.Rate = cmp.Or(r.options.Rate, r.block.Chunk.Rate)
+		for i, row := range r.block.Rows {
+			r.block.Rows[i].Rate = cmp.Or(r.options.Rate, row.Rate)
+		}
 		return &r.block, nil
 	case errors.Is(err, errCutOff):
 		r.note("the file is cut off: everything before the cut has been read")
@@ -84,15 +86,6 @@ func (r *Reader) Next() (*Block, error) {
 		r.err = fmt.Errorf("%s: %w", r.info.Name, err)
 	}
 	return nil, r.err
-}
-
-func (r *Reader) overrideRate() {
-	if rate := r.options.Rate; rate != 0 {
-		r.block.Chunk.Rate = rate
-		for i := range r.block.Rows {
-			r.block.Rows[i].Rate = rate
-		}
-	}
 }
 
 // Notes returns what the user should be told about the part read so far, such as a cut-off end

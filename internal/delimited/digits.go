@@ -8,10 +8,9 @@ import (
 	"strconv"
 )
 
-// AppendNumber appends v to 12 significant digits, give or take one in the last.
-// For ordinary sizes it is several times faster than [strconv.AppendFloat], in
-// which a table of features would otherwise spend most of its time.
-func AppendNumber(dst []byte, v float64) []byte {
+// appendRounded appends v to 12 significant digits, give or take one in the last. With
+// [strconv.AppendFloat] in its place, `features catalog` took a quarter longer.
+func appendRounded(dst []byte, v float64) []byte {
 	const digits, room = 12, 24
 	size := math.Abs(v)
 	if !(size >= 1e-4 && size < 1e11) {

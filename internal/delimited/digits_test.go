@@ -1,24 +1,22 @@
-package delimited_test
+package delimited
 
 import (
 	"math"
 	"math/rand/v2"
 	"strconv"
 	"testing"
-
-	"github.com/labquake/streamd/internal/delimited"
 )
 
-func TestAppendNumberAgreesWithStrconv(t *testing.T) {
+func TestAppendRoundedAgreesWithStrconv(t *testing.T) {
 	for _, v := range []float64{0, 1, -4.5, 0.1, 1e-4, 1200, 0.1 + 0.2, 9.9999999999999, 0.00099999999999999, 99999999999.99, 1e11, 1e-300, math.Inf(1)} {
-		if got, want := string(delimited.AppendNumber(nil, v)), strconv.FormatFloat(v, 'g', 12, 64); got != want {
+		if got, want := string(appendRounded(nil, v)), strconv.FormatFloat(v, 'g', 12, 64); got != want {
 			t.Errorf("got %s, want %s", got, want)
 		}
 	}
 	random := rand.New(rand.NewPCG(1, 1))
 	for range 100_000 {
 		v := random.NormFloat64() * math.Pow10(random.IntN(20)-6)
-		text := string(delimited.AppendNumber(nil, v))
+		text := string(appendRounded(nil, v))
 		if got, err := strconv.ParseFloat(text, 64); err != nil || math.Abs(got/v-1) > 6e-12 {
 			t.Fatalf("%v is written %s", v, text)
 		}
@@ -27,7 +25,7 @@ func TestAppendNumberAgreesWithStrconv(t *testing.T) {
 
 func TestRound(t *testing.T) {
 	for x, want := range map[float64]float64{3_999_700: 4e6, -0.012345: -0.0123, 0: 0} {
-		if got := delimited.Round(x, 3); got != want {
+		if got := Round(x, 3); got != want {
 			t.Errorf("Round(%v, 3) = %v, want %v", x, got, want)
 		}
 	}

@@ -132,3 +132,13 @@ func Excerpt(value string) string {
 	}
 	return strings.ToValidUTF8(value[:longest], "") + "…"
 }
+
+// Printable blanks the characters that would steer a terminal or break XML.
+func Printable(text string) string {
+	return strings.Map(func(r rune) rune {
+		if unicode.IsPrint(r) {
+			return r
+		}
+		return ' '
+	}, text)
+}

@@ -45,11 +45,12 @@ func newLines(r io.Reader) *lines {
 // the offset of the next line.
 func (l *lines) peek(offset int) (line []byte, next int, err error) {
 	if offset == l.unread.Len() {
-		if l.blocks.Scan() {
+		switch {
+		case l.blocks.Scan():
 			l.unread.Write(l.blocks.Bytes())
-		} else if errors.Is(l.blocks.Err(), bufio.ErrTooLong) {
+		case errors.Is(l.blocks.Err(), bufio.ErrTooLong):
 			return nil, 0, fmt.Errorf("line %d: %w", l.taken+1, ErrLongLine)
-		} else {
+		default:
 			return nil, 0, cmp.Or(l.blocks.Err(), io.EOF)
 		}
 	}

@@ -168,3 +168,9 @@ func TestQuotedLineBreaksDoNotHideTheLayout(t *testing.T) {
 		}
 	}
 }
+
+func TestPrintableBlanksControls(t *testing.T) {
+	if got := delimited.Printable("µs\x1b[2J\n\u202e!"); got != "µs [2J  !" {
+		t.Errorf("%q", got)
+	}
+}

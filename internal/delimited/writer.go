@@ -66,7 +66,7 @@ func (w *Writer) Rounded(v float64) *Writer {
 	if math.IsNaN(v) {
 		return w.add(w.row)
 	}
-	return w.add(AppendNumber(w.row, v))
+	return w.add(appendRounded(w.row, v))
 }
 
 // Formatted adds a value as [strconv.FormatFloat] writes it.
@@ -80,7 +80,7 @@ func (w *Writer) Time(t time.Time) *Writer {
 }
 
 func (w *Writer) add(row []byte) *Writer {
-	w.row = append(row, ',')
+	w.row = append(row, ',') //nolint:gocritic // row is w.row with the cell added
 	return w
 }
 
