@@ -102,13 +102,13 @@ func (b *bench) apply(d *daemon, l load) outcome {
 	w := watch(d.conn, l.channels*(chunks*l.chunk/dsp.WindowSize))
 	data, format := ingest.Encode(b.samples)
 	if l.floats {
-		data, format = ingest.Encode(convert[float32](b.samples))
+		data, format = ingest.Encode(asFloats(b.samples))
 	}
 	start, before := time.Now(), d.usage()
 	for n := range chunks {
 		due := start.Add(ingest.Duration(int64(n*l.chunk), sampleRate))
 		time.Sleep(time.Until(due))
-		if w.sending((n+1)*l.chunk, due); w.delay() > hopelessDelay {
+		if w.sending((n+1)*l.chunk, due) > hopelessDelay {
 			break
 		}
 		for i, p := range publishers {
@@ -137,19 +137,14 @@ func watch(conn *nats.Conn, windows int) *watcher {
 	return w
 }
 
-// sending notes that the samples up to an index are about to be sent.
-func (w *watcher) sending(index int, due time.Time) {
+// sending notes that the samples up to an index are about to be sent. It returns how long
+// after it was due the latest prediction came.
+func (w *watcher) sending(index int, due time.Time) (delay float64) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	for len(w.sent) < index/dsp.WindowSize {
 		w.sent, w.due = append(w.sent, time.Now()), append(w.due, due)
 	}
-}
-
-// delay returns how long after it was due the latest prediction came.
-func (w *watcher) delay() float64 {
-	w.mu.Lock()
-	defer w.mu.Unlock()
 	if len(w.delays) == 0 {
 		return 0
 	}
@@ -158,11 +153,8 @@ func (w *watcher) delay() float64 {
 
 func (w *watcher) receive(msg *nats.Msg) {
 	now := time.Now()
-	var p struct {
-		Index  int
-		Status string
-	}
-	if json.Unmarshal(msg.Data, &p) != nil || p.Status == wire.Gap.String() {
+	var p wire.LabPrediction
+	if json.Unmarshal(msg.Data, &p) != nil || p.Status == wire.Gap {
 		return
 	}
 	w.mu.Lock()

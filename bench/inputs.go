@@ -48,13 +48,13 @@ func (b *bench) simulateSamples(n int) {
 }
 
 func (b *bench) windows() (windows [][]float32) {
-	return slices.Collect(slices.Chunk(convert[float32](b.samples), dsp.WindowSize))
+	return slices.Collect(slices.Chunk(asFloats(b.samples), dsp.WindowSize))
 }
 
-func convert[To int16 | float32](samples []int16) []To {
-	converted := make([]To, len(samples))
+func asFloats(samples []int16) []float32 {
+	converted := make([]float32, len(samples))
 	for i, x := range samples {
-		converted[i] = To(x)
+		converted[i] = float32(x)
 	}
 	return converted
 }

@@ -38,8 +38,15 @@ func (b *bench) step(remark string, args ...string) step {
 
 // during returns the CPU time that a daemon spends during some work, and its peak memory so far.
 func (d *daemon) during(job string, work func()) step {
+	return d.each(job, 1, func(int) { work() })
+}
+
+// each is like during, for the mean of several repetitions of the work.
+func (d *daemon) each(job string, repetitions int, work func(i int)) step {
 	before := d.usage()
-	work()
+	for i := range repetitions {
+		work(i)
+	}
 	after := d.usage()
-	return step{job, usage{after.seconds - before.seconds, after.megabytes}}
+	return step{job, usage{(after.seconds - before.seconds) / float64(repetitions), after.megabytes}}
 }

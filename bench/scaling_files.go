@@ -30,7 +30,7 @@ func (b *bench) scaleRecordings() {
 		}
 		return []step{
 			read("raw int16", b.writeSamples(1), "--format=int16le"),
-			read("raw float32", b.writeArrays("floats.bin", convert[float32](b.samples)), "--format=float32le"),
+			read("raw float32", b.writeArrays("floats.bin", asFloats(b.samples)), "--format=float32le"),
 			read("three interleaved channels", b.writeSamples(1), "--format=int16le", "--channels=3"),
 			read(".npy", b.writeNPY("samples.npy", b.samples)),
 			read("a file for each window", "segments"),

@@ -55,7 +55,7 @@ func (b *bench) scaleSamples() {
 		}
 		ints := b.writeSamples(1)
 		steps := []step{
-			replay("float32", "150000", b.writeArrays("floats.bin", convert[float32](b.samples)), "--format=float32le"),
+			replay("float32", "150000", b.writeArrays("floats.bin", asFloats(b.samples)), "--format=float32le"),
 			replay("three interleaved channels", "150000", ints, "--format=int16le", "--channels=3"),
 			replay("at hop 15,000", "15000", ints, "--format=int16le"),
 			replay("int16", "150000", ints, "--format=int16le"),
@@ -83,17 +83,8 @@ func (b *bench) scaleStreams() {
 	b.scale(100, "channels", func(channels int) []step {
 		d := b.serve()
 		defer d.stop()
-		repeated := func(job string, request func()) step {
-			s := d.during(job, func() {
-				for range requests {
-					request()
-				}
-			})
-			s.seconds /= requests
-			return s
-		}
 		asking := func(job string, path ...string) step {
-			return repeated(job, func() { d.ask(subjects.API(path...), nil) })
+			return d.each(job, requests, func(int) { d.ask(subjects.API(path...), nil) })
 		}
 		return []step{
 			d.during("a first window of each, with a failure mark", func() {
@@ -109,7 +100,7 @@ func (b *bench) scaleStreams() {
 			asking("`api.streams`", "streams"),
 			asking("`api.latest`", "latest", wire.Lab, "r0", "c0"),
 			asking("`api.history`", "history", wire.Lab, "r0", "c0"),
-			repeated("`/metrics`", func() { d.serves("/metrics") }),
+			d.each("`/metrics`", requests, func(int) { d.serves("/metrics") }),
 		}
 	})
 	b.scale(10_000, "readings", func(readings int) []step {
@@ -151,19 +142,16 @@ func (b *bench) scaleEvents() {
 		forecasts, rng := must(d.conn.SubscribeSync(subjects.Predictions(wire.Catalog, "chile"))), rand.New(rand.NewPCG(1, 0))
 		change := func(job string, added int, alter func(e *catalog.Event, i int)) step {
 			const changes = 50
-			s := d.during(job, func() {
-				for i, at := range rng.Perm(len(events))[:changes] {
-					e := events[at]
-					alter(&e, i)
-					d.ask(subjects.Events("chile"), format.AppendEvent(nil, &e))
-					held += added
-					for current := false; !current; { // the catalogue's own may still be arriving
-						current = isCurrent(forecasts.NextMsg(patience))
-					}
+			picked := rng.Perm(len(events))
+			return d.each(job, changes, func(i int) {
+				e := events[picked[i]]
+				alter(&e, i)
+				d.ask(subjects.Events("chile"), format.AppendEvent(nil, &e))
+				held += added
+				for current := false; !current; { // the catalogue's own may still be arriving
+					current = isCurrent(forecasts.NextMsg(patience))
 				}
 			})
-			s.seconds /= changes
-			return s
 		}
 		last := slices.MaxFunc(events, catalog.Compare).Time
 		steps = append(steps,

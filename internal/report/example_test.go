@@ -26,7 +26,7 @@ func Example() {
 		log.Fatal(err)
 	}
 	// Output:
-	// predictor                error  skill
-	// constant   13.0 (12.5 to 13.6)      -
-	// stack         2.0 (1.5 to 2.4)   0.00
+	// predictor  error                skill
+	// constant   13.0 (12.5 to 13.6)  -
+	// stack      2.0 (1.5 to 2.4)     0.00
 }

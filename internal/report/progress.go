@@ -16,8 +16,7 @@ import (
 // lineInterval is the time between lines of progress when the output is not a terminal.
 const lineInterval = 10 * time.Second
 
-// Progress shows how far one stage of work has come. It is safe for concurrent
-// use, and a nil Progress shows nothing.
+// Progress shows how far one stage of work has come. It is safe for concurrent use.
 type Progress struct {
 	mu          sync.Mutex
 	w           io.Writer
@@ -30,11 +29,8 @@ type Progress struct {
 
 // NewProgress starts a stage of total steps, or of an unknown number if total
 // is 0. On a terminal it draws a bar. Elsewhere it writes a line every ten
-// seconds. Both end in one line with the time taken. A nil w gives nil.
+// seconds. Both end in one line with the time taken.
 func NewProgress(w io.Writer, label string, total int) *Progress {
-	if w == nil {
-		return nil
-	}
 	now := time.Now()
 	p := &Progress{w: w, label: delimited.Printable(label), total: total, start: now, last: now}
 	if file, ok := w.(*os.File); ok && term.IsTerminal(int(file.Fd())) {
@@ -56,9 +52,6 @@ func newBar(w io.Writer, label string, total int) *progressbar.ProgressBar {
 
 // Add counts n more steps as done.
 func (p *Progress) Add(n int) {
-	if p == nil {
-		return
-	}
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	if p.finished {
@@ -78,9 +71,6 @@ func (p *Progress) Add(n int) {
 
 // Done ends the stage, however far it came. Later calls do nothing, so it may be deferred as well.
 func (p *Progress) Done() {
-	if p == nil {
-		return
-	}
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	if p.finished {

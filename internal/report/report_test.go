@@ -203,9 +203,6 @@ func TestProgressOffATerminalIsAFewLines(t *testing.T) {
 		if want := "folds : 10 of 30 in 10.0 s\nfolds : 20 of 30 in 20.0 s\nfolds : 30 of 30 in 25.0 s\n"; out.String() != want {
 			t.Errorf("got %q, want %q", out.String(), want)
 		}
-		quiet := NewProgress(nil, "", 1)
-		quiet.Add(1)
-		quiet.Done()
 	})
 }
 

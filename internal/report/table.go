@@ -6,12 +6,12 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-	"unicode/utf8"
+	"text/tabwriter"
 
 	"github.com/labquake/streamd/internal/delimited"
 )
 
-// Table is a grid of text, for a page or a terminal. Columns of numbers align right.
+// Table is a grid of text, for a page or a terminal. On a page, columns of numbers align right.
 type Table struct {
 	Title, Caption string // above and below
 	Header         []string
@@ -68,26 +68,11 @@ func (t *Table) numeric() []bool {
 
 // WriteText writes the table in aligned columns.
 func (t *Table) WriteText(w io.Writer) error {
-	numeric := t.numeric()
-	widths := make([]int, len(numeric))
+	lines := []string{t.Title}
 	for _, row := range t.lines() {
-		for c, cell := range row {
-			widths[c] = max(widths[c], utf8.RuneCountInString(cell))
-		}
+		lines = append(lines, strings.Join(row, "\t"))
 	}
-	lines := []string{delimited.Printable(t.Title)}
-	for _, row := range t.lines() {
-		cells := make([]string, len(row))
-		for c, cell := range row {
-			width := widths[c]
-			if !numeric[c] {
-				width = -width
-			}
-			cells[c] = fmt.Sprintf("%*s", width, delimited.Printable(cell))
-		}
-		lines = append(lines, strings.TrimRight(strings.Join(cells, "  "), " "))
-	}
-	lines = append(lines, delimited.Printable(t.Caption))
-	_, err := fmt.Fprintln(w, strings.Trim(strings.Join(lines, "\n"), "\n"))
-	return err
+	columns := tabwriter.NewWriter(w, 0, 0, 2, ' ', 0)
+	fmt.Fprintln(columns, strings.TrimSpace(strings.Join(append(lines, t.Caption), "\n")))
+	return columns.Flush()
 }
