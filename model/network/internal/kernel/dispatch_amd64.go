@@ -59,11 +59,3 @@ func fillTile(tile, rows []int) {
 		tile[i] = rows[min(i, len(rows)-1)]
 	}
 }
-
-func applyMask(dst, mask []float32) {
-	if !hasKernels || len(mask)%Lanes != 0 {
-		maskPortable(dst, mask)
-		return
-	}
-	maskVectors(&dst[0], &mask[0], len(mask))
-}

@@ -5,5 +5,3 @@ package kernel
 func (m *multiplier) multiply(p *product) { m.multiplyPortable(p) }
 
 func dots(dst, a, b Matrix, aRows, bRows []int) { dotsPortable(dst, a, b, aRows, bRows) }
-
-func applyMask(dst, mask []float32) { maskPortable(dst, mask) }

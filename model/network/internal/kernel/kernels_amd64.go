@@ -21,8 +21,3 @@ func productTile(dst *float32, dstStride int, a *float32, aStride int, rows *[6]
 //
 //go:noescape
 func dotTile(dots *[3][4]float32, a *float32, aRows *[3]int, b *float32, bRows *[4]int, width int)
-
-// maskVectors clears dst[i] wherever mask[i] is zero, for i below n, a positive multiple of 8.
-//
-//go:noescape
-func maskVectors(dst *float32, mask *float32, n int)

@@ -273,22 +273,3 @@ step:
 	VMOVUPS      X8, 32(AX)
 	VZEROUPPER
 	RET
-
-// func maskVectors(dst *float32, mask *float32, n int)
-// Requires: AVX
-TEXT ·maskVectors(SB), NOSPLIT, $0-24
-	MOVQ   dst+0(FP), AX
-	MOVQ   mask+8(FP), CX
-	MOVQ   n+16(FP), DX
-	XORL   BX, BX
-	VXORPS Y0, Y0, Y0
-
-step:
-	VCMPPS  $0x04, (CX)(BX*4), Y0, Y1
-	VANDPS  (AX)(BX*4), Y1, Y1
-	VMOVUPS Y1, (AX)(BX*4)
-	ADDQ    $0x08, BX
-	CMPQ    BX, DX
-	JLT     step
-	VZEROUPPER
-	RET

@@ -70,8 +70,15 @@ func (m *multiplier) mulMasked(dst, a, b, mask Matrix) {
 	b.mustBe(a.Cols, dst.Cols)
 	mask.mustBe(dst.Rows, dst.Cols)
 	m.leftRows = nonZeroRows(m.leftRows, mask)
+	clear(dst.Data)
 	m.multiply(&product{dst, b, a.Data, a.Cols, 1, m.leftRows, false})
-	applyMask(dst.Data, mask.Data)
+	const smallestNormal = 0x1p-126
+	m.panel = resize(m.panel, dst.Cols)
+	for _, r := range m.leftRows {
+		f32.Abs(m.panel, mask.Row(r))
+		f32.ClampScale(m.panel, m.panel, 0, smallestNormal, 1/smallestNormal) // 0 or 1
+		f32.Mul(dst.Row(r), dst.Row(r), m.panel)
+	}
 }
 
 // mulLeftTransposed sets dst to aᵀ·b, or adds that to it.

@@ -22,11 +22,3 @@ func dotsPortable(dst, a, b Matrix, aRows, bRows []int) {
 		}
 	}
 }
-
-func maskPortable(dst, mask []float32) {
-	for i, value := range mask {
-		if value == 0 {
-			dst[i] = 0
-		}
-	}
-}

@@ -15,15 +15,6 @@ func (t *Table) accumulate(hist []Pair, group int, rows, ahead []uint32, pairs [
 	accumulateRows(first(hist), &t.Cells[0], &t.Cells[group*Lanes], 2*t.Features, t.width(group), &rows[0], len(rows), first(pairs), &ahead[0])
 }
 
-// Subtract takes src from dst. Their length is a multiple of Lanes.
-func Subtract(dst, src []Pair) {
-	if !hasKernels || len(dst) == 0 {
-		subtractPlain(dst, src)
-		return
-	}
-	subtractBins(first(dst), first(src[:len(dst)]), len(dst)/Lanes)
-}
-
 // Scan finds each lane's best cut, the first of equals.
 func Scan(dst *Cuts, hist []Pair, q *Query) {
 	if !hasKernels || len(hist) == 0 {

@@ -6,8 +6,5 @@ func (t *Table) accumulate(hist []Pair, group int, rows, _ []uint32, pairs []Pai
 	t.accumulatePlain(hist, group, rows, pairs)
 }
 
-// Subtract takes src from dst. Their length is a multiple of Lanes.
-func Subtract(dst, src []Pair) { subtractPlain(dst, src) }
-
 // Scan finds each lane's best cut, the first of equals.
 func Scan(dst *Cuts, hist []Pair, q *Query) { scanPlain(dst, hist, q) }

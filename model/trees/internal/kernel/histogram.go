@@ -7,6 +7,12 @@ package kernel
 
 //go:generate go run -C _generate . -out ../kernels_amd64.s -stubs ../kernels_amd64.go -pkg kernel
 
+import (
+	"unsafe"
+
+	"github.com/tphakala/simd/i32"
+)
+
 // Lanes is the number of features in one histogram.
 const Lanes = 8
 
@@ -76,10 +82,12 @@ func (t *Table) accumulatePlain(hist []Pair, group int, rows []uint32, pairs []P
 	}
 }
 
-func subtractPlain(dst, src []Pair) {
-	for i, pair := range src[:len(dst)] {
-		dst[i] -= pair
-	}
+// Subtract takes src from dst. No hessian in src may exceed the one in dst, so that the two
+// halves of a pair can be subtracted separately.
+func Subtract(dst, src []Pair) { i32.Sub(halves(dst), halves(dst), halves(src)) }
+
+func halves(pairs []Pair) []int32 {
+	return unsafe.Slice((*int32)(unsafe.Pointer(unsafe.SliceData(pairs))), 2*len(pairs))
 }
 
 func scanPlain(dst *Cuts, hist []Pair, q *Query) {

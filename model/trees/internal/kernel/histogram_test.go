@@ -29,7 +29,7 @@ func TestAccumulateAndSubtractByDefinition(t *testing.T) {
 		}
 		for _, n := range []int{0, 1, 2, 3, 50, 2048, 2049, 5000} {
 			pairs, rows, other := randomPairs(r, tableRows), make([]uint32, n), randomPairs(r, slices.Max(table.Starts))
-			got, want := make([]Pair, len(other)), make([]Pair, len(other))
+			got, want := slices.Clone(other), make([]Pair, len(other))
 			for i := range rows {
 				rows[i] = r.Uint32N(tableRows)
 				for f, cell := range table.Cells[int(rows[i])*features:][:features] {
@@ -38,7 +38,6 @@ func TestAccumulateAndSubtractByDefinition(t *testing.T) {
 			}
 			table.Accumulate(got, rows, pairs)
 			Subtract(got, other)
-			subtractPlain(want, other)
 			if !slices.Equal(got, want) {
 				t.Fatalf("%d features, %d rows: got %v, want %v", features, n, got, want)
 			}

@@ -10,11 +10,6 @@ package kernel
 //go:noescape
 func accumulateRows(hist *int64, table *uint16, cells *uint16, strideBytes int, lanes int, rows *uint32, n int, pairs *int64, ahead *uint32)
 
-// subtractBins is Subtract for bins > 0.
-//
-//go:noescape
-func subtractBins(dst *int64, src *int64, bins int)
-
 // scanBins is Scan for bins > 0.
 //
 //go:noescape

@@ -307,27 +307,6 @@ not1:
 done:
 	RET
 
-// func subtractBins(dst *int64, src *int64, bins int)
-// Requires: AVX, AVX2
-TEXT ·subtractBins(SB), NOSPLIT, $0-24
-	MOVQ dst+0(FP), AX
-	MOVQ src+8(FP), CX
-	MOVQ bins+16(FP), DX
-
-loop:
-	VMOVDQU (AX), Y0
-	VPSUBQ  (CX), Y0, Y0
-	VMOVDQU Y0, (AX)
-	VMOVDQU 32(AX), Y0
-	VPSUBQ  32(CX), Y0, Y0
-	VMOVDQU Y0, 32(AX)
-	ADDQ    $0x40, AX
-	ADDQ    $0x40, CX
-	DECQ    DX
-	JNZ     loop
-	VZEROUPPER
-	RET
-
 // func scanBins(scores *[8]float32, cuts *[8]int32, hist *int64, bins int, gradient int32, hessian int32, least int32, lambda float32)
 // Requires: AVX, AVX2
 TEXT ·scanBins(SB), NOSPLIT, $0-48

@@ -23,7 +23,6 @@ func main() {
 	packPanel()
 	productTile()
 	dotTile()
-	maskVectors()
 	Generate()
 }
 
@@ -157,27 +156,6 @@ func dotTile() {
 		VADDPS(s[1].AsX(), s[0].AsX(), s[0].AsX())
 		VMOVUPS(s[0].AsX(), Mem{Base: dots, Disp: i * dotCols * floatBytes})
 	}
-	VZEROUPPER()
-	RET()
-}
-
-func maskVectors() {
-	TEXT("maskVectors", NOSPLIT, "func(dst, mask *float32, n int)")
-	Pragma("noescape")
-	Doc("maskVectors clears dst[i] wherever mask[i] is zero, for i below n, a positive multiple of 8.")
-	dst, mask, n := param("dst"), param("mask"), param("n")
-	i, zero := zeroed(), YMM()
-	VXORPS(zero, zero, zero)
-
-	Label("step")
-	const notEqual = 4
-	keep := YMM()
-	VCMPPS(Imm(notEqual), Mem{Base: mask, Index: i, Scale: floatBytes}, zero, keep)
-	VANDPS(Mem{Base: dst, Index: i, Scale: floatBytes}, keep, keep)
-	VMOVUPS(keep, Mem{Base: dst, Index: i, Scale: floatBytes})
-	ADDQ(Imm(vectorBytes/floatBytes), i)
-	CMPQ(i, n)
-	JLT(LabelRef("step"))
 	VZEROUPPER()
 	RET()
 }

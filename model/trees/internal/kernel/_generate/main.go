@@ -18,7 +18,6 @@ const (
 func main() {
 	ConstraintExpr("!noasm")
 	accumulate()
-	subtract()
 	scan()
 	Generate()
 }
@@ -68,26 +67,6 @@ func accumulate() {
 		Label(other)
 	}
 	Label("done")
-	RET()
-}
-
-func subtract() {
-	TEXT("subtractBins", NOSPLIT, "func(dst, src *int64, bins int)")
-	Pragma("noescape")
-	Doc("subtractBins is Subtract for bins > 0.")
-	dst, src, bins := param("dst"), param("src"), param("bins")
-	Label("loop")
-	for offset := 0; offset < binBytes; offset += vectorBytes {
-		v := YMM()
-		VMOVDQU(Mem{Base: dst, Disp: offset}, v)
-		VPSUBQ(Mem{Base: src, Disp: offset}, v, v)
-		VMOVDQU(v, Mem{Base: dst, Disp: offset})
-	}
-	ADDQ(Imm(binBytes), dst)
-	ADDQ(Imm(binBytes), src)
-	DECQ(bins)
-	JNZ(LabelRef("loop"))
-	VZEROUPPER()
 	RET()
 }
 
