@@ -173,7 +173,7 @@ func TestReplayLabErrors(t *testing.T) {
 		t.Errorf("with no daemon: %v", err)
 	}
 	conn, _ = listenAsDaemon(t)
-	for text, want := range map[string]string{"window,std\n0,1\n": "feature table", "a,b\n1,2\n": "--channels", "a\n1\n2\nx\n3\n": "line 4"} {
+	for text, want := range map[string]string{"window,std\n0,1\n": "feature table", "a,b\n1,2\n": "has several", "a\n1\n2\nx\n3\n": "line 4"} {
 		err := replayBytes(t, conn, []byte(text), recording.Options{}, LabReplay{Chunk: 10, Channel: "c"})
 		if err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%q: got %v, want %q", text, err, want)
