@@ -95,12 +95,14 @@ func (f *catalogScoreFlags) save(a *app, e *forecasttrain.Evaluation, b catalog.
 	return err
 }
 
+var heldOutForecastColumns = []string{"time", "kind", "event_id", "probability", "base_rate", "trees_probability", "rate_probability", "x6", "quiet", "label"}
+
 func writeForecasts(path string, e *forecasttrain.Evaluation) error {
 	file, err := os.Create(path)
 	if err != nil {
 		return err
 	}
-	w := delimited.NewWriter(file, "time", "kind", "event_id", "probability", "base_rate", "trees_probability", "rate_probability", "x6", "quiet", "label")
+	w := delimited.NewWriter(file, heldOutForecastColumns...)
 	kind, bit := map[bool]string{false: "event", true: "day"}, map[bool]string{false: "0", true: "1"}
 	for _, f := range e.Forecasts {
 		w.Time(catalog.FromDays(f.Day)).Text(kind[f.Midnight], f.EventID)

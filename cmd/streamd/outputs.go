@@ -1,18 +1,22 @@
 package main
 
 import (
+	"encoding/csv"
 	"errors"
 	"fmt"
+	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 
 	"github.com/labquake/streamd/internal/report"
 	"github.com/labquake/streamd/model"
+	"github.com/labquake/streamd/model/lab/labtrain"
 )
 
 // checkOutputs fails, before a long run, if --out or --held-out cannot be written or would replace
-// a file of the user's. A bundle says what it is, so an earlier one is replaced. A CSV file does not.
+// a file of the user's. An earlier bundle or held-out table is replaced.
 func checkOutputs(bundle, heldOut string) error {
 	if bundle != "" && filepath.Clean(bundle) == filepath.Clean(heldOut) {
 		return fmt.Errorf("--out and --held-out are both %s: choose another name for one", bundle)
@@ -25,8 +29,8 @@ func checkOutputs(bundle, heldOut string) error {
 	if info, err := os.Stat(bundle); err == nil && (!info.Mode().IsRegular() || info.Size() > 0 && !isBundle(bundle)) {
 		return fmt.Errorf("--out names a file to write, but %s exists and is not a model: choose another name", bundle)
 	}
-	if isTaken(heldOut) {
-		return fmt.Errorf("--held-out names a file to write, but %s exists: choose another name, or delete the file", heldOut)
+	if isTaken(heldOut) && !isHeldOutTable(heldOut) {
+		return fmt.Errorf("--held-out names a file to write, but %s exists and is not a table of predictions: choose another name", heldOut)
 	}
 	return nil
 }
@@ -34,6 +38,17 @@ func checkOutputs(bundle, heldOut string) error {
 func isBundle(path string) bool {
 	_, err := model.ReadFile(path)
 	return err == nil
+}
+
+// isHeldOutTable reports whether a file's columns are exactly those that --held-out writes.
+func isHeldOutTable(path string) bool {
+	file, err := os.Open(path)
+	if err != nil {
+		return false
+	}
+	defer file.Close()
+	header, _ := csv.NewReader(io.LimitReader(file, 4096)).Read() // after an error it matches nothing
+	return slices.Equal(header, labtrain.HeldOutColumns) || slices.Equal(header, heldOutForecastColumns)
 }
 
 // isTaken reports whether path is a directory or a file with content. A pipe, a device or an

@@ -37,14 +37,11 @@ func TestDataIsNotReplacedByAnOutput(t *testing.T) {
 	}
 }
 
-func TestOnlyEarlierBundlesAndReportsAreReplaced(t *testing.T) {
+func TestEarlierOutputsMayBeReplaced(t *testing.T) {
 	dir := t.TempDir()
 	heldOut := filepath.Join(dir, "held-out.csv")
 	mustRun(t, "evaluate", "catalog", "testdata/import_catalog/simulated.csv", "--model", "chile", "--held-out", heldOut, "--report", dir)
-	if checkOutputs("", heldOut) == nil {
-		t.Error("a table of predictions, which the user may have added to, would be replaced")
-	}
-	if err := errors.Join(checkOutputs("../../model/builtin/chile.zip", os.DevNull), checkReport(dir), forceFlag{}.checkNewFile(os.DevNull)); err != nil {
+	if err := errors.Join(checkOutputs("../../model/builtin/chile.zip", heldOut), checkReport(dir), forceFlag{}.checkNewFile(os.DevNull)); err != nil {
 		t.Error(err)
 	}
 }

@@ -42,11 +42,16 @@ func (r *Result) WriteJSON(w io.Writer) error {
 	}{r.Bundle.Name, r.Channels, r.Rig})
 }
 
+// HeldOutColumns is the header that WriteHeldOut writes.
+var HeldOutColumns = []string{
+	"channel", "run", "index", "cycle", "time_to_failure", "status",
+	"ttf_s", "ttf_low_s", "ttf_high_s", "window_ttf_s", "trees_ttf_s", "network_ttf_s", "tsf_s", "p_imminent",
+}
+
 // WriteHeldOut writes the predictions that the scores come from as CSV, under the
 // message's key names.
 func (r *Result) WriteHeldOut(w io.Writer) error {
-	table := delimited.NewWriter(w, "channel", "run", "index", "cycle", "time_to_failure", "status",
-		"ttf_s", "ttf_low_s", "ttf_high_s", "window_ttf_s", "trees_ttf_s", "network_ttf_s", "tsf_s", "p_imminent")
+	table := delimited.NewWriter(w, HeldOutColumns...)
 	for _, c := range r.Channels {
 		for _, o := range c.Outcomes {
 			m := &o.Message
