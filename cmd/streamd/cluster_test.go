@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"syscall"
 	"testing"
 	"time"
@@ -52,17 +53,20 @@ func dialAsInCompose(t *testing.T, urls string) *nats.Conn {
 }
 
 // runRig publishes samples round and round, a chunk of frames at each tick, until stop is called.
-func runRig(t *testing.T, conn *nats.Conn, rig string, samples []byte, frames int, every time.Duration) (stop func() (sent int64)) {
+// Both results return how many frames have been sent. The sleep only sets the rig's pace.
+func runRig(t *testing.T, conn *nats.Conn, rig string, samples []byte, frames int, every time.Duration) (stop, sent func() int64) {
 	t.Helper()
 	publisher, err := publish.New(conn, publish.Config{Rig: rig, Channels: []string{"c"}, Rate: ingest.DefaultRate})
 	check(t, err)
 	ctx, cancel := context.WithCancel(context.Background())
 	var running sync.WaitGroup
+	var index atomic.Int64
 	running.Go(func() {
 		for due := time.Now(); ctx.Err() == nil; due = due.Add(every) {
 			time.Sleep(time.Until(due))
 			offset := int(publisher.Index()) * 2 % len(samples)
 			_ = publisher.Send(ctx, ingest.Chunk{Data: samples[offset:min(len(samples), offset+2*frames)]}) // a loss shows in the index
+			index.Store(publisher.Index())
 		}
 	})
 	stop = func() int64 {
@@ -71,27 +75,32 @@ func runRig(t *testing.T, conn *nats.Conn, rig string, samples []byte, frames in
 		return publisher.Index()
 	}
 	t.Cleanup(func() { stop() })
-	return stop
+	return stop, index.Load
 }
 
-// TestClusterSurvivesFaults logs how long each recovery takes; run it with -v on an idle machine.
-func TestClusterSurvivesFaults(t *testing.T) {
+// TestClusterSurvivesFailures logs how long each recovery takes; run it with -v on an idle machine.
+func TestClusterSurvivesFailures(t *testing.T) {
 	t.Parallel()
 	nodes, urls := startCluster(t)
 	instances := map[string]*process{"a": serveAsInCompose(t, urls, "a"), "b": serveAsInCompose(t, urls, "b")}
 	conn := dialAsInCompose(t, urls)
 	predictions := natstest.Collect[wire.LabPrediction](t, conn, "streamd.predictions.lab.>")
 	forecasts := natstest.Collect[wire.CatalogPrediction](t, conn, "streamd.predictions.catalog.chile")
-	statuses := natstest.Collect[wire.LabStatus](t, conn, "streamd.status.lab.r0.c")
+	statuses := natstest.Collect[wire.LabStatus](t, conn, "streamd.status.lab.>")
 	rigs := []string{"r0", "r1", "r2", "r3"}
+	var positions []func() int64
 	for _, rig := range rigs {
-		runRig(t, dialAsInCompose(t, urls), rig, simulatedSamples(t, 2), dsp.WindowSize, 200*time.Millisecond)
+		_, position := runRig(t, dialAsInCompose(t, urls), rig, simulatedSamples(t, 2), dsp.WindowSize, 200*time.Millisecond)
+		positions = append(positions, position)
 	}
 
 	events, path := simulatedEvents(t, 10)
 	sender := client.EventSender{Conn: dialAsInCompose(t, urls), Subject: "streamd.events.chile"}
 	parts := slices.Collect(slices.Chunk(events, len(events)/5+1))
-	survive := func(fault string, inflict func()) {
+	var owners []string // of each rig
+	// survive causes a failure while events are sent, and waits until an instance other than
+	// stopped serves every rig, and has published windows that were sent after that.
+	survive := func(failure, stopped string, inflict func()) {
 		var sending sync.WaitGroup
 		part := parts[0]
 		parts = parts[1:]
@@ -104,33 +113,39 @@ func TestClusterSurvivesFaults(t *testing.T) {
 		})
 		inflict()
 		start := time.Now()
-		// A lease may lapse only after a while, so look for the longest silence until well after that.
-		var longest time.Duration
-		natstest.Eventually(t, "every rig to be predicting after "+fault, func() bool {
-			newest := map[string]time.Time{}
-			for _, p := range predictions.All() {
-				if p.Status == wire.OK {
-					newest[p.Rig] = p.Time
+		var sent []int64
+		for _, index := range positions {
+			sent = append(sent, index())
+		}
+		owners = owners[:0]
+		for i, rig := range rigs {
+			// The owner must go on for longer than its last renewal alone would allow.
+			const windowsPastALease = 15
+			predictions.Find("a window of "+rig+" after "+failure, func(p wire.LabPrediction) bool {
+				return p.Rig == rig && p.Status == wire.OK && p.Index >= sent[i]+windowsPastALease*dsp.WindowSize
+			})
+			known := len(statuses.All())
+			natstest.Eventually(t, "a status of "+rig+" after "+failure, func() bool {
+				for _, s := range statuses.All()[known:] {
+					if s.Rig == rig && s.Instance != stopped {
+						owners = append(owners, s.Instance)
+						return true
+					}
 				}
-			}
-			longest = max(longest, silence(newest, rigs, start))
-			return silence(newest, rigs, start) < time.Second && time.Since(start) > 4*time.Second
-		})
+				return false
+			})
+		}
 		sending.Wait()
-		t.Logf("%s: the longest silence of a channel was %v; the events were stored within %v",
-			fault, longest.Round(100*time.Millisecond), time.Since(start).Round(time.Second))
-	}
-	owner := func() string {
-		return statuses.Count(len(statuses.All()) + 1)[len(statuses.All())-1].Instance
+		t.Logf("%s: the longest silence of a channel was %v", failure, longestSilence(predictions.All(), start).Round(100*time.Millisecond))
 	}
 
-	survive("starting", func() {})
-	frozen := instances[owner()]
-	survive("freezing an instance", func() { frozen.signal(syscall.SIGSTOP) })
-	survive("thawing it", func() { frozen.signal(syscall.SIGCONT) })
-	frozen.awaitLog("another has taken over")
-	survive("killing an instance", instances[owner()].kill)
-	survive("killing the node that leads the leases", nodes[leaseLeader(t, conn)].kill)
+	survive("starting", "", func() {})
+	frozen := owners[0]
+	survive("freezing an instance", frozen, func() { instances[frozen].signal(syscall.SIGSTOP) })
+	survive("thawing it", "", func() { instances[frozen].signal(syscall.SIGCONT) })
+	instances[frozen].awaitLog("another has taken over")
+	survive("killing an instance", owners[0], instances[owners[0]].kill)
+	survive("killing the node that leads the leases", "", nodes[leaseLeader(t, conn)].kill)
 
 	start := time.Now()
 	wantFinalForecast(t, conn, path)
@@ -150,9 +165,17 @@ func TestClusterSurvivesFaults(t *testing.T) {
 	}
 }
 
-func silence(newest map[string]time.Time, rigs []string, since time.Time) (longest time.Duration) {
-	for _, rig := range rigs {
-		longest = max(longest, min(time.Since(newest[rig]), time.Since(since)))
+// longestSilence returns the longest time between two predictions of one rig that ended after since.
+func longestSilence(predictions []wire.LabPrediction, since time.Time) (longest time.Duration) {
+	previous := map[string]time.Time{}
+	for _, p := range predictions {
+		if p.Status != wire.OK {
+			continue
+		}
+		if before, ok := previous[p.Rig]; ok && p.Time.After(since) {
+			longest = max(longest, p.Time.Sub(before))
+		}
+		previous[p.Rig] = p.Time
 	}
 	return longest
 }

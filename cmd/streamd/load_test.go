@@ -37,7 +37,7 @@ func runRigs(t *testing.T, conn *nats.Conn, first, count int) (stop func() (sent
 	stops := map[string]func() int64{}
 	for i := first; i < first+count; i++ {
 		rig := fmt.Sprint("r", i)
-		stops[rig] = runRig(t, conn, rig, samples, loadChunk, ingest.Duration(loadChunk, ingest.DefaultRate))
+		stops[rig], _ = runRig(t, conn, rig, samples, loadChunk, ingest.Duration(loadChunk, ingest.DefaultRate))
 	}
 	return func() map[string]int64 {
 		sent := map[string]int64{}
@@ -84,7 +84,7 @@ func TestSoak(t *testing.T) {
 		goroutines = append(goroutines, daemon.total("go_goroutines"))
 		if i == readings/2 {
 			node.kill()
-			time.Sleep(3 * time.Second)
+			daemon.awaitLog("lost the NATS server")
 			node.start(t)
 		}
 	}
@@ -108,7 +108,7 @@ func TestOverload(t *testing.T) {
 	rigs := natstest.Connect(t, daemon.natsURL)
 	runRigs(t, conn, 0, 1)
 	stopFlood := runRigs(t, rigs, 1, *overloadChannels-1)
-	time.Sleep(30 * time.Second)
+	time.Sleep(30 * time.Second) // how long the overload lasts
 
 	events, path := simulatedEvents(t, 3)
 	start := time.Now()
@@ -118,15 +118,16 @@ func TestOverload(t *testing.T) {
 
 	sent := stopFlood()
 	check(t, rigs.FlushTimeout(natstest.Patience))
-	time.Sleep(3 * time.Second)
-	streams, err := client.Streams(t.Context(), conn, wire.DefaultPrefix)
-	check(t, err)
+	var streams wire.Streams
+	natstest.Eventually(t, "every sample and window to be counted", func() bool {
+		streams, _ = client.Streams(t.Context(), conn, wire.DefaultPrefix)
+		return len(streams.Lab) == *overloadChannels && !slices.ContainsFunc(streams.Lab[1:], func(s wire.LabStatus) bool {
+			return s.Samples+s.LostSamples != sent[s.Rig] || s.Windows+s.SkippedWindows != sent[s.Rig]/dsp.WindowSize
+		})
+	})
 	var published []int64
 	var all, predicted, lost int64
 	for _, s := range streams.Lab[1:] {
-		if s.Samples+s.LostSamples != sent[s.Rig] || s.Windows+s.SkippedWindows != sent[s.Rig]/dsp.WindowSize {
-			t.Errorf("%d samples were sent, and the status is %+v", sent[s.Rig], s)
-		}
 		published = append(published, s.Windows)
 		all, predicted, lost = all+sent[s.Rig]/dsp.WindowSize, predicted+s.Windows, lost+s.LostSamples
 	}

@@ -78,7 +78,10 @@ func startIn(t *testing.T, dir, text string) *instance {
 }
 
 func launch(t *testing.T, c config.Config) (*instance, error) {
-	log := &logBuffer{}
+	return launchWithLog(t, c, &logBuffer{})
+}
+
+func launchWithLog(t *testing.T, c config.Config, log *logBuffer) (*instance, error) {
 	d, err := daemon.Start(t.Context(), c, daemon.Options{Log: zerolog.New(log)})
 	if err != nil {
 		return nil, err

@@ -146,16 +146,16 @@ func TestServerMayStartLaterAndRestart(t *testing.T) {
 	boot := func() *server.Server {
 		return natstest.Start(t, func(o *server.Options) { o.Port, o.StoreDir = port, storage })
 	}
-	started := make(chan *instance)
+	started, log := make(chan *instance), &logBuffer{}
 	c := settings(t, t.TempDir(), fmt.Sprintf("nats: {url: %q}", url))
 	go func() {
-		d, err := launch(t, c)
+		d, err := launchWithLog(t, c, log)
 		if err != nil {
 			t.Error(err)
 		}
 		started <- d
 	}()
-	time.Sleep(time.Second)
+	natstest.Eventually(t, "the daemon to wait", func() bool { return strings.Contains(log.String(), "waiting for the NATS server") })
 	broker := boot()
 	d := <-started
 	conn := d.connect()

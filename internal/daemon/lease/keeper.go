@@ -82,16 +82,21 @@ func (k *Keeper) Run(ctx context.Context) {
 			k.settle(ctx, false)
 		case <-next.C:
 			next.Reset(renewEvery)
-			if err := k.withTimeout(ctx, k.renew); err != nil {
-				k.recover(ctx, err)
-				continue
-			}
-			k.watchPeers(ctx)
-			k.settle(ctx, true)
-			if k.renewals%purgeEvery == 0 {
-				_ = k.withTimeout(ctx, func(ctx context.Context) error { return k.bucket.PurgeDeletes(ctx) }) // the next purge will try again
-			}
+			k.step(ctx)
 		}
+	}
+}
+
+// step renews the session and then, if that worked, acts on the other instances and the claims.
+func (k *Keeper) step(ctx context.Context) {
+	if err := k.withTimeout(ctx, k.renew); err != nil {
+		k.recover(ctx, err)
+		return
+	}
+	k.watchPeers(ctx)
+	k.settle(ctx, true)
+	if k.renewals%purgeEvery == 0 {
+		_ = k.withTimeout(ctx, func(ctx context.Context) error { return k.bucket.PurgeDeletes(ctx) }) // the next purge will try again
 	}
 }
 
