@@ -4,8 +4,11 @@ import (
 	"errors"
 	"time"
 
+	"github.com/nats-io/nats.go"
+
 	"github.com/labquake/streamd/internal/client"
 	"github.com/labquake/streamd/internal/client/fdsn"
+	"github.com/labquake/streamd/internal/connect"
 	"github.com/labquake/streamd/wire"
 )
 
@@ -33,6 +36,12 @@ func (c *feedFDSNCmd) Run(a *app) error {
 		return err
 	}
 	defer conn.Close()
-	feed := client.FDSNFeed{Poller: poller, Conn: conn, Subjects: c.Prefix, Feed: c.Feed, Log: a.logger(), StopIfRefused: true}
+	// A feed's login may not use JetStream, and on this connection that does not stop the command.
+	resume, err := connect.Dial(c.Connection, "streamd feed resume point", nats.ErrorHandler(func(*nats.Conn, *nats.Subscription, error) {}))
+	if err != nil {
+		return err
+	}
+	defer resume.Close()
+	feed := client.FDSNFeed{ResumeConn: resume, Poller: poller, Conn: conn, Subjects: c.Prefix, Feed: c.Feed, Log: a.logger(), StopIfRefused: true}
 	return feed.Run(a.ctx)
 }

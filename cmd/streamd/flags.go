@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"strings"
 	"time"
 
 	"github.com/nats-io/nats.go"
@@ -28,18 +27,17 @@ type natsFlags struct {
 	Prefix wire.Subjects `group:"Connection" env:"STREAMD_PREFIX" default:"streamd" help:"Subject prefix."`
 }
 
+// dial connects. The server drops a forbidden message without answering it, so a command would wait
+// in vain: it is stopped instead. The connection's other errors are slow reading, which record counts.
 func (f *natsFlags) dial(a *app, command string) (*nats.Conn, error) {
 	if err := config.CheckPrefix(string(f.Prefix)); err != nil {
 		return nil, err
 	}
-	// The server drops a forbidden message without answering it, so a command would wait in vain.
-	// Other errors here are slow reading, which record counts, and JetStream, which feed can do without.
-	stopIfForbidden := func(_ *nats.Conn, _ *nats.Subscription, err error) {
-		if errors.Is(err, nats.ErrPermissionViolation) && strings.Contains(err.Error(), `"`+string(f.Prefix)+".") {
+	conn, err := connect.Dial(f.Connection, "streamd "+command, nats.ErrorHandler(func(_ *nats.Conn, _ *nats.Subscription, err error) {
+		if errors.Is(err, nats.ErrPermissionViolation) {
 			a.abort(fmt.Errorf("%w: %s needs %s", err, command, loginFor(command)))
 		}
-	}
-	conn, err := connect.Dial(f.Connection, "streamd "+command, nats.ErrorHandler(stopIfForbidden))
+	}))
 	return conn, withDaemonAdvice(err)
 }
 

@@ -1,6 +1,7 @@
 package client
 
 import (
+	"cmp"
 	"context"
 	"encoding/base64"
 	"encoding/json"
@@ -22,11 +23,13 @@ import (
 // Its resume point is kept in JetStream beside the daemon's events, so that the
 // two survive together: a daemon that starts afresh is backfilled afresh.
 type FDSNFeed struct {
-	Poller   fdsn.Poller // Run sets its Resume and its callbacks
-	Conn     *nats.Conn
-	Subjects wire.Subjects
-	Feed     string
-	Log      zerolog.Logger
+	Poller fdsn.Poller // Run sets its Resume and its callbacks
+	Conn   *nats.Conn
+	// ResumeConn, if set, is used in place of Conn for the resume point.
+	ResumeConn *nats.Conn
+	Subjects   wire.Subjects
+	Feed       string
+	Log        zerolog.Logger
 	// StopIfRefused ends Run if the service or the daemon refuses the first
 	// request, which suits a person at a terminal. Otherwise every failure is retried.
 	StopIfRefused bool
@@ -98,7 +101,7 @@ func (f *FDSNFeed) resumeKey() string {
 func (f *FDSNFeed) bucket(ctx context.Context) (jetstream.KeyValue, error) {
 	const maxBytes = 32 << 20
 	name := strings.ReplaceAll(string(f.Subjects), ".", "_") + "_feeds"
-	js, err := jetstream.New(f.Conn)
+	js, err := jetstream.New(cmp.Or(f.ResumeConn, f.Conn))
 	if err != nil {
 		return nil, err
 	}
@@ -113,7 +116,7 @@ func (f *FDSNFeed) bucket(ctx context.Context) (jetstream.KeyValue, error) {
 func (f *FDSNFeed) loadResume(ctx context.Context) (r fdsn.Resume) {
 	bucket, err := f.bucket(ctx)
 	if err != nil {
-		if f.forbidden = errors.Is(f.Conn.LastError(), nats.ErrPermissionViolation); f.forbidden {
+		if f.forbidden = errors.Is(cmp.Or(f.ResumeConn, f.Conn).LastError(), nats.ErrPermissionViolation); f.forbidden {
 			f.Log.Info().Msg("this login may not keep a resume point, so every start backfills again; repeats change nothing")
 		}
 		return r

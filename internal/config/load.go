@@ -1,6 +1,7 @@
 package config
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -36,42 +37,28 @@ type Overrides struct {
 // Load reads the file at path, if path is not empty, applies the overrides and checks the result.
 // Paths in the file are relative to it, except for models that have one of the builtin names.
 func Load(path string, o Overrides, builtin []string) (Config, error) {
-	c, err := readFile(path, o)
-	if err != nil {
-		return c, err
-	}
+	var text []byte
 	if path != "" {
-		c.resolvePaths(filepath.Dir(path), func(model string) bool {
-			return model == o.Model || slices.Contains(builtin, model)
-		})
+		file, err := os.Open(path)
+		if err != nil {
+			return Config{}, err
+		}
+		defer file.Close()
+		if text, err = io.ReadAll(io.LimitReader(file, MaxFileBytes+1)); err != nil {
+			return Config{}, err
+		}
 	}
-	if err := c.apply(o); err != nil {
-		return c, err
+	c, err := parse(text, o)
+	if err == nil {
+		if path != "" {
+			c.resolvePaths(filepath.Dir(path), func(model string) bool { return model == o.Model || slices.Contains(builtin, model) })
+		}
+		err = cmp.Or(c.apply(o), c.Check())
 	}
-	if err = c.Check(); err != nil && path != "" {
+	if err != nil && path != "" {
 		err = fmt.Errorf("%s: %w", path, err)
 	}
 	return c, err
-}
-
-func readFile(path string, o Overrides) (Config, error) {
-	if path == "" {
-		return parse(nil, o)
-	}
-	file, err := os.Open(path)
-	if err != nil {
-		return Config{}, err
-	}
-	defer file.Close()
-	text, err := io.ReadAll(io.LimitReader(file, MaxFileBytes+1))
-	if err != nil {
-		return Config{}, err
-	}
-	c, err := parse(text, o)
-	if err != nil {
-		return c, fmt.Errorf("%s: %w", path, err)
-	}
-	return c, nil
 }
 
 // parse decodes twice: strictly, to find every mistake, and then each rig and
