@@ -64,7 +64,7 @@ func (c *recordCmd) Run(a *app) error {
 func (c *recordCmd) settings() (client.RecordSettings, error) {
 	settings := client.RecordSettings{Prefix: c.Prefix, Rig: c.Rig, Dir: c.Out}
 	var err error
-	if settings.Defaults, err = c.delosses(); err != nil || !c.Features {
+	if settings.Defaults, err = c.defaults(); err != nil || !c.Features {
 		return settings, err
 	}
 	if settings.FeatureNames, err = dsp.FeatureSet("all"); err != nil {
@@ -76,7 +76,7 @@ func (c *recordCmd) settings() (client.RecordSettings, error) {
 }
 
 // defaults returns what the daemon would assume of the rig, under the flags.
-func (c *recordCmd) delosses() (ingest.Defaults, error) {
+func (c *recordCmd) defaults() (ingest.Defaults, error) {
 	daemon, err := config.Load(c.Config, config.Overrides{}, builtin.Names())
 	if err != nil {
 		return ingest.Defaults{}, err

@@ -3,7 +3,6 @@
 package main
 
 import (
-	"errors"
 	"fmt"
 	"log"
 	"math"
@@ -23,61 +22,50 @@ const sampleRate = 4_000_000
 
 func main() {
 	rng := rand.New(rand.NewPCG(1, 2))
-	if err := errors.Join(printCountdown(rng), printForecast(rng)); err != nil {
+	printCountdown(rng)
+	printForecast(rng)
+}
+
+func check(err error) {
+	if err != nil {
 		log.Fatal(err)
 	}
 }
 
-func printCountdown(rng *rand.Rand) error {
+func printCountdown(rng *rand.Rand) {
 	bundle, err := builtin.Open("lanl")
-	if err != nil {
-		return err
-	}
+	check(err)
 	model, err := lab.NewModel(bundle)
-	if err != nil {
-		return err
-	}
+	check(err)
 	var newest wire.RigPrediction
 	rig, err := lab.NewRig(lab.Config{Name: "simulated", Model: model, OnRig: func(p wire.RigPrediction) { newest = p }})
-	if err != nil {
-		return err
-	}
+	check(err)
 
 	fmt.Println("The countdown of a simulated rig, as its load rises:")
 	const seconds = 6
 	for second := 1; second <= seconds; second++ {
 		data, format := ingest.Encode(simulateSecond(rng, float64(second)/seconds))
-		if err := rig.Push(ingest.Chunk{Data: data, Format: format}); err != nil {
-			return err
-		}
+		check(rig.Push(ingest.Chunk{Data: data, Format: format}))
 		fmt.Printf("  after %d s: %s, failure in %.1f s (80%% interval %.1f to %.1f s)\n",
 			second, newest.Status, wire.Value(newest.TTF), wire.Value(newest.TTFLow), wire.Value(newest.TTFHigh))
 	}
-	return nil
 }
 
-func printForecast(rng *rand.Rand) error {
+func printForecast(rng *rand.Rand) {
 	bundle, err := builtin.Open("chile")
-	if err != nil {
-		return err
-	}
+	check(err)
 	model, err := forecast.NewModel(bundle)
-	if err != nil {
-		return err
-	}
+	check(err)
 	region := forecast.NewRegion(model)
 
 	fmt.Printf("The forecast of %s, from simulated earthquakes in central Chile:\n", bundle.Catalog.Question())
 	events := simulateEvents(rng, 100)
 	large := catalog.Event{Time: events[len(events)-1].Time.Add(time.Hour), Latitude: -34, Longitude: -72, Depth: 25, Mag: 7.5}
 	for _, batch := range [][]catalog.Event{events, {large}} {
-		if err := region.Apply(catalog.Batch{Events: batch}, time.Now(), nil); err != nil {
-			return err
-		}
+		check(region.Apply(catalog.Batch{Events: batch}, time.Now(), nil))
 		result := region.Forecast()
 		fmt.Printf("  after %d events, the newest an M%.1f: probability %.2f\n", result.Events, result.Newest.Mag, result.Probability)
 	}
-	return nil
 }
 
 // simulateSecond imitates the sensor that the model lanl was trained on: an amplifier's noise, and

@@ -96,25 +96,9 @@ func (w *weights) check() error {
 	return nil
 }
 
-func readTensor(dst *tensor.Dense, file []byte) error {
-	if err := checkNpy(file, dst.Shape()); err != nil {
-		return err
-	}
-	var t tensor.Dense
-	if err := t.ReadNpy(bytes.NewReader(file)); err != nil {
-		return err
-	}
-	copy(dst.Float32s(), t.Float32s())
-	return nil
-}
-
-const npyMagic = "\x93NUMPY\x01\x00"
-
-var npyHeader = regexp.MustCompile(`^\{'descr': '<f4', 'fortran_order': False, 'shape': \(([0-9, ]*)\)(?:, )?\}\s*$`)
-
-// checkNpy accepts only the expected array, because the tensor package trusts a header: it
+// readTensor accepts only the expected array. The tensor package's reader trusts a header: it
 // allocates whatever size is claimed, panics on a negative one, and misreads big-endian data.
-func checkNpy(file []byte, want tensor.Shape) error {
+func readTensor(dst *tensor.Dense, file []byte) error {
 	if len(file) == 0 {
 		return errMissing
 	}
@@ -124,12 +108,17 @@ func checkNpy(file []byte, want tensor.Shape) error {
 	}
 	headerSize := int(binary.LittleEndian.Uint16(rest))
 	header, data := rest[2:][:headerSize], rest[2+headerSize:]
-	dims := strings.Trim(fmt.Sprint(want), "()")
+	dims := strings.Trim(fmt.Sprint(dst.Shape()), "()")
 	if match := npyHeader.FindSubmatch(header); match == nil || strings.TrimSuffix(string(match[1]), ",") != dims {
 		return fmt.Errorf("the header is %.100q: want little-endian float32 in C order, of shape (%s)", bytes.TrimSpace(header), dims)
 	}
-	if size := 4 * want.TotalSize(); len(data) != size {
+	if size := 4 * dst.Size(); len(data) != size {
 		return fmt.Errorf("%d bytes of weights: want %d", len(data), size)
 	}
-	return nil
+	_, err := binary.Decode(data, binary.LittleEndian, dst.Float32s())
+	return err
 }
+
+const npyMagic = "\x93NUMPY\x01\x00"
+
+var npyHeader = regexp.MustCompile(`^\{'descr': '<f4', 'fortran_order': False, 'shape': \(([0-9, ]*)\)(?:, )?\}\s*$`)

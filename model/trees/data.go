@@ -69,9 +69,9 @@ func checkNames(names []string) error {
 	return nil
 }
 
-func checkProbabilities(labels []float64) error {
+func (p *Params) checkLabels(labels []float64) error {
 	for i, label := range labels {
-		if label < 0 || label > 1 {
+		if p.Loss == Logistic && (label < 0 || label > 1) {
 			return fmt.Errorf("row %d has the label %v: the logistic loss needs 0 to 1", i+1, label)
 		}
 	}

@@ -1,6 +1,7 @@
 package trees
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"slices"
@@ -63,23 +64,15 @@ func (s *Dataset) checkRun(valid *Data, p *Params) error {
 	if err := p.check(); err != nil {
 		return err
 	}
-	if p.Loss == Logistic {
-		if err := checkProbabilities(s.labels); err != nil {
-			return fmt.Errorf("training data: %w", err)
+	if err := p.checkLabels(s.labels); err != nil {
+		return fmt.Errorf("training data: %w", err)
+	}
+	if valid != nil {
+		if err := cmp.Or(valid.check(len(s.names)), p.checkLabels(valid.Y)); err != nil {
+			return fmt.Errorf("validation data: %w", err)
 		}
-	}
-	if valid == nil {
-		if p.EarlyStopping > 0 {
-			return errors.New("early stopping needs validation data")
-		}
-		return nil
-	}
-	err := valid.check(len(s.names))
-	if err == nil && p.Loss == Logistic {
-		err = checkProbabilities(valid.Y)
-	}
-	if err != nil {
-		return fmt.Errorf("validation data: %w", err)
+	} else if p.EarlyStopping > 0 {
+		return errors.New("early stopping needs validation data")
 	}
 	return nil
 }
