@@ -1,6 +1,8 @@
 package catalog
 
 import (
+	"cmp"
+	"errors"
 	"fmt"
 	"math"
 	"strings"
@@ -10,37 +12,80 @@ import (
 // Tolerance is the distance within which two magnitudes are equal.
 const Tolerance = 1e-6
 
-// KmPerDegree is the length of a degree of a great circle.
-const KmPerDegree = 6371 * math.Pi / 180
-
-// edgeTolerance, in degrees, keeps an event on a box's edge inside it whichever
-// way its longitude is written.
-const edgeTolerance = 1e-9
-
-// Region selects the events that a forecast is about. With neither Box nor
-// Circle it covers the globe, and takes events that have no location.
+// Region selects the events that a forecast is about. Its area is where its Box, Circle and
+// Polygon overlap. With none of them it covers the globe, and takes events that have no location.
 type Region struct {
-	Box    *Box      `json:"box,omitempty"`
-	Circle *Circle   `json:"circle,omitempty"`
-	Mc     float64   `json:"mc"`            // magnitude of completeness, inclusive
-	From   time.Time `json:"from,omitzero"` // inclusive; zero for no bound
-	To     time.Time `json:"to,omitzero"`   // exclusive; zero for no bound
+	Box     *Box      `json:"box,omitempty"`
+	Circle  *Circle   `json:"circle,omitempty"`
+	Polygon *Polygon  `json:"polygon,omitempty"`
+	Depth   *Depths   `json:"depth,omitempty"`
+	Mc      float64   `json:"mc"`            // magnitude of completeness, inclusive
+	From    time.Time `json:"from,omitzero"` // inclusive; zero for no bound
+	To      time.Time `json:"to,omitzero"`   // exclusive; zero for no bound
+
+	// MarginKm, if it is positive, also selects the events around the area: all those
+	// in its [Region.Bounds], widened by this distance. They can trigger events inside it.
+	MarginKm float64 `json:"-"`
 }
 
-// Box runs eastwards from West to East, edges included. One across the
-// antimeridian may be written 175 to -175 or 175 to 185.
-type Box struct {
-	South float64 `json:"south"`
-	North float64 `json:"north"`
-	West  float64 `json:"west"`
-	East  float64 `json:"east"`
+// Depths is a range of depths in km, positive downwards, with both ends included.
+type Depths struct {
+	Min float64 `json:"min"`
+	Max float64 `json:"max"`
 }
 
-// Circle holds the epicentres within RadiusKm of a point.
-type Circle struct {
-	Latitude  float64 `json:"latitude"`
-	Longitude float64 `json:"longitude"`
-	RadiusKm  float64 `json:"radius_km"`
+// SetArea sets the box, the circle and the depths from lists of numbers, as people write them:
+// south, north, west and east; latitude, longitude and radius; least and greatest depth.
+// An empty list sets nothing.
+func (r *Region) SetArea(box, circle, depth []float64) error {
+	switch {
+	case len(box) != 0 && len(box) != 4:
+		return fmt.Errorf("a box needs four numbers, SOUTH,NORTH,WEST,EAST; found %d", len(box))
+	case len(circle) != 0 && len(circle) != 3:
+		return fmt.Errorf("a circle needs three numbers, LAT,LON,KM; found %d", len(circle))
+	case len(depth) != 0 && len(depth) != 2:
+		return fmt.Errorf("a depth range needs two numbers, MIN,MAX in km; found %d", len(depth))
+	}
+	if len(box) > 0 {
+		r.Box = &Box{box[0], box[1], box[2], box[3]}
+	}
+	if len(circle) > 0 {
+		r.Circle = &Circle{circle[0], circle[1], circle[2]}
+	}
+	if len(depth) > 0 {
+		r.Depth = &Depths{depth[0], depth[1]}
+	}
+	return nil
+}
+
+// HasArea reports whether the region has a box, a circle or a polygon.
+func (r Region) HasArea() bool { return r.Box != nil || r.Circle != nil || r.Polygon != nil }
+
+// ContainsPoint reports whether a point is in the area, without the margin.
+func (r Region) ContainsPoint(latitude, longitude float64) bool {
+	return (r.Box == nil || r.Box.Contains(latitude, longitude)) &&
+		(r.Circle == nil || r.Circle.Contains(latitude, longitude)) &&
+		(r.Polygon == nil || r.Polygon.Contains(latitude, longitude))
+}
+
+// Bounds returns a box that holds the area, without the margin.
+func (r Region) Bounds() Box {
+	switch {
+	case r.Box != nil:
+		return *r.Box
+	case r.Polygon != nil:
+		return r.Polygon.bounds
+	case r.Circle != nil:
+		return r.Circle.bounds()
+	}
+	return Box{-90, 90, -180, 180}
+}
+
+func (r Region) selectsPoint(latitude, longitude float64) bool {
+	if r.MarginKm > 0 && r.HasArea() {
+		return r.Bounds().Widen(r.MarginKm).Contains(latitude, longitude)
+	}
+	return r.ContainsPoint(latitude, longitude)
 }
 
 // Exclusion is the reason that an event is not in a region.
@@ -50,7 +95,8 @@ type Exclusion uint8
 const (
 	Included Exclusion = iota
 	Deleted
-	OutsideArea // or it has no location, and the region has an area
+	OutsideArea   // or it has no location, and the region has an area
+	OutsideDepths // or it has no depth, and the region limits depths
 	OutsideDates
 	NotEarthquake
 	NoMagnitude
@@ -59,7 +105,7 @@ const (
 )
 
 func (x Exclusion) String() string {
-	return [...]string{"included", "deleted", "outside its area", "outside its dates", "not earthquakes", "without a magnitude", "under Mc"}[x]
+	return [...]string{"included", "deleted", "outside its area", "outside its depths or without a depth", "outside its dates", "not earthquakes", "without a magnitude", "under Mc"}[x]
 }
 
 // Exclude says why the region leaves e out, or returns [Included].
@@ -67,9 +113,10 @@ func (r Region) Exclude(e *Event) Exclusion {
 	switch {
 	case e.Deleted:
 		return Deleted
-	case r.Box != nil && !r.Box.Contains(e.Latitude, e.Longitude),
-		r.Circle != nil && !r.Circle.Contains(e.Latitude, e.Longitude):
+	case !r.selectsPoint(e.Latitude, e.Longitude):
 		return OutsideArea
+	case r.Depth != nil && !(e.Depth >= r.Depth.Min && e.Depth <= r.Depth.Max):
+		return OutsideDepths
 	case e.Time.Before(r.From), !r.To.IsZero() && !e.Time.Before(r.To):
 		return OutsideDates
 	case !IsEarthquake(e.Type):
@@ -94,10 +141,15 @@ func (r Region) String() string {
 	if c := r.Circle; c != nil {
 		parts = append(parts, fmt.Sprintf("within %g km of %g,%g", c.RadiusKm, c.Latitude, c.Longitude))
 	}
-	if parts == nil {
-		parts = append(parts, "anywhere")
+	if p := r.Polygon; p != nil {
+		b := p.bounds
+		parts = append(parts, fmt.Sprintf("a polygon of %d points within %.6g,%.6g,%.6g,%.6g", p.points, b.South, b.North, b.West, b.East))
 	}
-	return fmt.Sprintf("%s, Mc %g", strings.Join(parts, " and "), r.Mc)
+	text := cmp.Or(strings.Join(parts, " and "), "anywhere")
+	if d := r.Depth; d != nil {
+		text += fmt.Sprintf(", %g to %g km deep", d.Min, d.Max)
+	}
+	return fmt.Sprintf("%s, Mc %g", text, r.Mc)
 }
 
 // Validate reports a region that cannot be what its author meant.
@@ -108,51 +160,15 @@ func (r Region) Validate() error {
 	if !r.To.IsZero() && !r.From.Before(r.To) {
 		return fmt.Errorf("from (%s) must be before to (%s)", r.From.Format(time.RFC3339), r.To.Format(time.RFC3339))
 	}
-	if b := r.Box; b != nil && !b.isValid() {
-		return fmt.Errorf("box %v,%v,%v,%v: want SOUTH,NORTH,WEST,EAST in degrees, with -90 <= SOUTH < NORTH <= 90 and two different longitudes",
-			b.South, b.North, b.West, b.East)
+	if d := r.Depth; d != nil && (!(d.Min < d.Max) || math.IsInf(d.Max-d.Min, 0)) {
+		return fmt.Errorf("depth %v,%v: want MIN,MAX in km, with MIN < MAX", d.Min, d.Max)
 	}
-	if c := r.Circle; c != nil && !c.isValid() {
-		return fmt.Errorf("circle %v,%v,%v: want LATITUDE,LONGITUDE in degrees and a positive radius in km",
-			c.Latitude, c.Longitude, c.RadiusKm)
+	var boxErr, circleErr error
+	if r.Box != nil {
+		boxErr = r.Box.validate()
 	}
-	return nil
-}
-
-func (b Box) isValid() bool {
-	return b.South >= -90 && b.South < b.North && b.North <= 90 &&
-		math.Abs(b.West) <= 360 && math.Abs(b.East) <= 360 && b.Width() > 0
-}
-
-func (c Circle) isValid() bool {
-	return math.Abs(c.Latitude) <= 90 && math.Abs(c.Longitude) <= 360 && c.RadiusKm > 0 && !math.IsInf(c.RadiusKm, 0)
-}
-
-// Width returns the degrees of longitude that the box spans.
-func (b Box) Width() float64 {
-	if b.East-b.West >= 360 {
-		return 360
+	if r.Circle != nil {
+		circleErr = r.Circle.validate()
 	}
-	return eastwards(b.West, b.East)
-}
-
-// Contains reports whether the point is in the box. An unknown point is not.
-func (b Box) Contains(latitude, longitude float64) bool {
-	return latitude >= b.South && latitude <= b.North &&
-		eastwards(b.West-edgeTolerance, longitude) <= b.Width()+2*edgeTolerance
-}
-
-// eastwards returns the degrees from one longitude east to another, 0 to 360.
-func eastwards(from, to float64) float64 {
-	d := to - from
-	return d - 360*math.Floor(d/360)
-}
-
-// Contains reports whether the point is in the circle. An unknown point is not.
-func (c Circle) Contains(latitude, longitude float64) bool {
-	const radians = math.Pi / 180
-	north := math.Sin((latitude - c.Latitude) * radians / 2)
-	east := math.Sin((longitude - c.Longitude) * radians / 2)
-	haversine := north*north + math.Cos(latitude*radians)*math.Cos(c.Latitude*radians)*east*east
-	return 2*math.Asin(math.Sqrt(min(haversine, 1)))/radians*KmPerDegree <= c.RadiusKm
+	return errors.Join(boxErr, circleErr)
 }

@@ -24,6 +24,16 @@ type CatalogPrediction struct {
 	TreesProbability *float64 `json:"trees_probability,omitempty"`
 	RateProbability  *float64 `json:"rate_probability,omitempty"`
 
+	// Expected is the mean count of target events within the horizon, between the ends of its 95% range.
+	Expected     *float64 `json:"expected,omitempty"`
+	ExpectedLow  *float64 `json:"expected_low,omitempty"`
+	ExpectedHigh *float64 `json:"expected_high,omitempty"`
+
+	// During a sequence: its largest event, and the chance of a larger one within a week.
+	MainshockID  string   `json:"mainshock_id,omitempty"`
+	MainshockMag *float64 `json:"mainshock_mag,omitempty"`
+	LargerDay7   *float64 `json:"p_larger_7d,omitempty"`
+
 	M5Day1  *float64 `json:"p_m5_1d,omitempty"`
 	M5Day7  *float64 `json:"p_m5_7d,omitempty"`
 	M5Day15 *float64 `json:"p_m5_15d,omitempty"`

@@ -17,11 +17,13 @@ import (
 
 // regionFlags is REGION, embedded in the commands that select events.
 type regionFlags struct {
-	Box    numbers  `group:"Region" placeholder:"SOUTH,NORTH,WEST,EAST" help:"Area, in degrees, such as -36,-32.5,-72.5,-70."`
-	Circle numbers  `group:"Region" placeholder:"LAT,LON,KM" help:"Area, as a centre and a radius."`
-	Mc     *float64 `group:"Region" placeholder:"M" help:"Magnitude of completeness: smaller events are left out. For a file it is estimated when absent."`
-	From   string   `group:"Region" placeholder:"DATE" help:"Leave out events before this date or time (UTC)."`
-	To     string   `group:"Region" placeholder:"DATE" help:"Leave out events from this date or time on (UTC)."`
+	Box     numbers  `group:"Region" placeholder:"SOUTH,NORTH,WEST,EAST" help:"Area, in degrees, such as -36,-32.5,-72.5,-70."`
+	Circle  numbers  `group:"Region" placeholder:"LAT,LON,KM" help:"Area, as a centre and a radius."`
+	Polygon string   `group:"Region" placeholder:"FILE" help:"Area, as a GeoJSON polygon."`
+	Depth   numbers  `group:"Region" placeholder:"MIN,MAX" help:"Depths in km, such as -5,30. Events without a depth are then left out."`
+	Mc      *float64 `group:"Region" placeholder:"M" help:"Magnitude of completeness: smaller events are left out. For a file it is estimated when absent."`
+	From    string   `group:"Region" placeholder:"DATE" help:"Leave out events before this date or time (UTC)."`
+	To      string   `group:"Region" placeholder:"DATE" help:"Leave out events from this date or time on (UTC)."`
 }
 
 // numbers is a list flag. Unlike a plain slice, it may start with a minus sign after a space.
@@ -44,15 +46,13 @@ func (f *regionFlags) region() (r catalog.Region, err error) {
 	if r.Mc = catalog.MinMagnitude; f.Mc != nil {
 		r.Mc = *f.Mc
 	}
-	if b := f.Box; len(b) == 4 {
-		r.Box = &catalog.Box{South: b[0], North: b[1], West: b[2], East: b[3]}
-	} else if len(b) > 0 {
-		return r, fmt.Errorf("--box needs four numbers, SOUTH,NORTH,WEST,EAST; found %d", len(b))
+	if err := r.SetArea(f.Box, f.Circle, f.Depth); err != nil {
+		return r, err
 	}
-	if c := f.Circle; len(c) == 3 {
-		r.Circle = &catalog.Circle{Latitude: c[0], Longitude: c[1], RadiusKm: c[2]}
-	} else if len(c) > 0 {
-		return r, fmt.Errorf("--circle needs three numbers, LAT,LON,KM; found %d", len(c))
+	if f.Polygon != "" {
+		if r.Polygon, err = catalog.ReadPolygon(f.Polygon); err != nil {
+			return r, fmt.Errorf("--polygon: %w", err)
+		}
 	}
 	if r.From, err = parseDateFlag("--from", f.From); err != nil {
 		return r, err

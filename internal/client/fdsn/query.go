@@ -92,15 +92,10 @@ func selections(r catalog.Region) []url.Values {
 // boxes covers the region's area and its margin within -180 to 180, because not
 // every service takes a box across the antimeridian, or a circle.
 func boxes(r catalog.Region) []catalog.Box {
-	var b catalog.Box
-	switch {
-	case r.Box != nil:
-		b = *r.Box
-	case r.Circle != nil:
-		b = boxAround(*r.Circle)
-	default:
+	if !r.HasArea() {
 		return nil
 	}
+	b := r.Bounds().Widen(r.MarginKm)
 	south, north := max(b.South-marginDegrees, -90), min(b.North+marginDegrees, 90)
 	west := math.Remainder(b.West-marginDegrees, 360)
 	switch east := west + b.Width() + 2*marginDegrees; {
@@ -111,13 +106,4 @@ func boxes(r catalog.Region) []catalog.Box {
 	default:
 		return []catalog.Box{{South: south, North: north, West: west, East: east}}
 	}
-}
-
-func boxAround(c catalog.Circle) catalog.Box {
-	const radians = math.Pi / 180
-	radius, halfWidth := c.RadiusKm/catalog.KmPerDegree, 181.0
-	if math.Abs(c.Latitude)+radius < 90 { // it holds no pole
-		halfWidth = math.Asin(math.Sin(radius*radians)/math.Cos(c.Latitude*radians)) / radians
-	}
-	return catalog.Box{South: c.Latitude - radius, North: c.Latitude + radius, West: c.Longitude - halfWidth, East: c.Longitude + halfWidth}
 }

@@ -1,0 +1,185 @@
+package catalog
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"math"
+	"os"
+	"slices"
+
+	"github.com/paulmach/orb"
+	"github.com/paulmach/orb/planar"
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+)
+
+// Limits on a polygon.
+const (
+	MaxPolygonPoints = 20_000
+	maxPolygonBytes  = 8 << 20
+)
+
+// Polygon is an area of one or more parts, which may have holes. Its edges are straight
+// in latitude and longitude, and belong to it. An edge that spans over 180 degrees of
+// longitude goes the short way, across the antimeridian, unless it spans all 360.
+//
+// In JSON it is a GeoJSON Polygon or MultiPolygon, or features or a collection of them.
+type Polygon struct {
+	parts  orb.MultiPolygon // with longitudes that run on across the antimeridian
+	boxes  []Box            // of each part
+	bounds Box
+	points int
+}
+
+// ReadPolygon reads a GeoJSON file.
+func ReadPolygon(path string) (*Polygon, error) {
+	file, err := os.Open(path)
+	if err != nil {
+		return nil, err
+	}
+	defer file.Close()
+	text, err := io.ReadAll(io.LimitReader(transform.NewReader(file, unicode.BOMOverride(transform.Nop)), maxPolygonBytes+1))
+	p := &Polygon{}
+	if len(text) > maxPolygonBytes {
+		err = fmt.Errorf("the file is over the limit of %d MiB for a polygon", maxPolygonBytes>>20)
+	} else if err == nil {
+		err = p.UnmarshalJSON(text)
+	}
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", path, err)
+	}
+	return p, nil
+}
+
+// geoObject is any GeoJSON object. Package orb/geojson would link a database driver into every program.
+type geoObject struct {
+	Type        string          `json:"type"`
+	Coordinates json.RawMessage `json:"coordinates"`
+	Geometry    *geoObject      `json:"geometry"`
+	Geometries  []geoObject     `json:"geometries"`
+	Features    []geoObject     `json:"features"`
+}
+
+// UnmarshalJSON reads GeoJSON.
+func (p *Polygon) UnmarshalJSON(text []byte) error {
+	var object geoObject
+	if err := json.Unmarshal(text, &object); err != nil {
+		return fmt.Errorf("the polygon is not GeoJSON: %w", err)
+	}
+	*p = Polygon{}
+	if err := p.add(object); err != nil {
+		return err
+	}
+	if p.parts == nil {
+		return errors.New("the GeoJSON holds no polygon")
+	}
+	p.bounds = cover(slices.Clone(p.boxes))
+	return nil
+}
+
+func (p *Polygon) add(object geoObject) (err error) {
+	members := slices.Concat(object.Features, object.Geometries)
+	var parts [][][][]float64
+	switch object.Type {
+	case "Polygon":
+		parts = make([][][][]float64, 1)
+		err = json.Unmarshal(object.Coordinates, &parts[0])
+	case "MultiPolygon":
+		err = json.Unmarshal(object.Coordinates, &parts)
+	case "Feature":
+		if object.Geometry != nil {
+			members = []geoObject{*object.Geometry}
+		}
+	case "FeatureCollection", "GeometryCollection":
+	default:
+		return fmt.Errorf("the GeoJSON has an object of type %.40q, and an area needs a Polygon or a MultiPolygon", object.Type)
+	}
+	if err != nil {
+		return fmt.Errorf("the coordinates of a %s are malformed: %w", object.Type, err)
+	}
+	for _, rings := range parts {
+		if err := p.addPart(rings); err != nil {
+			return err
+		}
+	}
+	for _, member := range members {
+		if err := p.add(member); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// addPart takes an outline and then its holes.
+func (p *Polygon) addPart(rings [][][]float64) error {
+	if len(rings) == 0 {
+		return errors.New("a polygon has no points")
+	}
+	var part orb.Polygon
+	var outline orb.Bound
+	for _, positions := range rings {
+		ring, err := newRing(positions)
+		if err != nil {
+			return err
+		}
+		if p.points += len(ring) - 1; p.points > MaxPolygonPoints {
+			return fmt.Errorf("the polygon has over %d points: simplify it", MaxPolygonPoints)
+		}
+		if part == nil {
+			outline = ring.Bound()
+		}
+		// A hole may be written on the other side of the antimeridian.
+		shift := 360 * math.Round((outline.Center().Lon()-ring.Bound().Center().Lon())/360)
+		for i := range ring {
+			ring[i][0] += shift
+		}
+		part = append(part, ring)
+	}
+	p.parts, p.boxes = append(p.parts, part), append(p.boxes, Box{outline.Bottom(), outline.Top(), outline.Left(), outline.Right()})
+	return nil
+}
+
+// newRing closes the ring, and makes its longitudes continuous.
+func newRing(positions [][]float64) (ring orb.Ring, err error) {
+	if len(positions) > 0 && !slices.Equal(positions[0], positions[len(positions)-1]) {
+		positions = append(positions, positions[0])
+	}
+	turns := 0.0
+	for i, position := range positions {
+		if len(position) < 2 || math.Abs(position[0]) > 360 || math.Abs(position[1]) > 90 {
+			return nil, fmt.Errorf("the point %.6g is not [longitude, latitude] in degrees: are they swapped, or projected?", position[:min(len(position), 3)])
+		}
+		if step := position[0] - positions[max(i-1, 0)][0]; math.Abs(step) > 180 && math.Abs(step) != 360 {
+			turns -= math.Round(step / 360)
+		}
+		ring = append(ring, orb.Point{position[0] + 360*turns, position[1]})
+	}
+	switch bound := ring.Bound(); {
+	case turns != 0 || bound.Right()-bound.Left() > 360 || max(-bound.Left(), bound.Right()) > 360:
+		return nil, errors.New("a ring of the polygon goes round the globe: cut it at the antimeridian, and keep its edges under 180 degrees of longitude")
+	case len(ring) < 4 || planar.Area(ring) == 0:
+		return nil, errors.New("a ring of the polygon has no area: it needs three corners or more, in order")
+	}
+	return ring, nil
+}
+
+// MarshalJSON writes a GeoJSON MultiPolygon.
+func (p *Polygon) MarshalJSON() ([]byte, error) {
+	return json.Marshal(map[string]any{"type": "MultiPolygon", "coordinates": p.parts})
+}
+
+// Contains reports whether the point is in the polygon. An unknown point is not.
+func (p *Polygon) Contains(latitude, longitude float64) bool {
+	for i, box := range p.boxes {
+		if !box.Contains(latitude, longitude) {
+			continue
+		}
+		turns := math.Floor((longitude - box.West + edgeTolerance) / 360)
+		if planar.PolygonContains(p.parts[i], orb.Point{longitude - 360*turns, latitude}) {
+			return true
+		}
+	}
+	return false
+}
