@@ -2,6 +2,10 @@ package wire
 
 import "time"
 
+// HeaderSource, on a message of events, names the poller that sent it. A region with a
+// poller of its own takes no other poller's word that its feed is up to date.
+const HeaderSource = "Streamd-Source"
+
 // CatalogPrediction is a region's forecast as of its feed's clock.
 type CatalogPrediction struct {
 	Envelope

@@ -146,10 +146,10 @@ func daemonOptions(log zerolog.Logger) daemon.Options {
 func newFDSNPoller(settings config.Region, area catalog.Region) (regions.Poller, error) {
 	poller := fdsn.Poller{URL: string(settings.FDSN), Region: area, Interval: settings.Poll}
 	if poller.Worldwide() {
-		return nil, errors.New("the model has no area, so it would count the earthquakes of the whole world: train it with --box or --circle")
+		return regions.Poller{}, errors.New("the model has no area, so it would count the earthquakes of the whole world: train it with --box or --circle")
 	}
-	return func(ctx context.Context, b *bus.Bus) error {
+	return regions.Poller{Source: poller.Query(), Run: func(ctx context.Context, b *bus.Bus) error {
 		feed := client.FDSNFeed{Poller: poller, Conn: b.Conn, Subjects: b.Subjects, Feed: settings.Feed, Log: b.Log}
 		return feed.Run(ctx)
-	}, poller.Validate()
+	}}, poller.Validate()
 }

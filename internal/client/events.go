@@ -17,6 +17,7 @@ import (
 const (
 	// eventsInMessage keeps each answer quick, whatever size the server allows.
 	eventsInMessage = 1500
+	headerRoom      = 128
 	// A frozen instance swallows a request, so the first wait for an answer is
 	// short. It then doubles, so that a slow daemon is not sent ever more copies.
 	firstEventTimeout, lastEventTimeout = 3 * time.Second, 24 * time.Second
@@ -33,6 +34,8 @@ var ErrNoDaemon = errors.New("no daemon answers")
 type EventSender struct {
 	Conn    *nats.Conn
 	Subject string
+	// Source, if set, goes with each message as its [wire.HeaderSource].
+	Source string
 	// Answered, if set, is told of each message that the daemon took.
 	Answered func(events int, ack wire.EventsAck)
 
@@ -57,7 +60,7 @@ func (s *EventSender) sendMessage(ctx context.Context, b catalog.Batch) error {
 	if len(data) == 0 {
 		return nil
 	}
-	if int64(len(data)) > s.Conn.MaxPayload() && half > 0 {
+	if int64(len(data))+headerRoom > s.Conn.MaxPayload() && half > 0 {
 		if err := s.sendMessage(ctx, catalog.Batch{Events: b.Events[:half]}); err != nil {
 			return err
 		}
@@ -107,7 +110,11 @@ func (s *EventSender) request(ctx context.Context, data []byte) (wire.EventsAck,
 func (s *EventSender) requestOnce(ctx context.Context, data []byte, timeout time.Duration) (ack wire.EventsAck, err error) {
 	ctx, cancel := context.WithTimeout(ctx, timeout)
 	defer cancel()
-	reply, err := s.Conn.RequestWithContext(ctx, s.Subject, data)
+	msg := &nats.Msg{Subject: s.Subject, Data: data}
+	if s.Source != "" {
+		msg.Header = nats.Header{wire.HeaderSource: {s.Source}}
+	}
+	reply, err := s.Conn.RequestMsgWithContext(ctx, msg)
 	if err != nil {
 		return ack, err
 	}

@@ -45,7 +45,7 @@ type FDSNFeed struct {
 
 // Run returns nil when ctx ends. The caller has checked the feed's name.
 func (f *FDSNFeed) Run(ctx context.Context) error {
-	sender := &EventSender{Conn: f.Conn, Subject: f.Subjects.Events(f.Feed), Answered: f.logAnswer}
+	sender := &EventSender{Conn: f.Conn, Subject: f.Subjects.Events(f.Feed), Source: f.Poller.Query(), Answered: f.logAnswer}
 	f.Log = f.Log.With().Str("feed", f.Feed).Logger()
 	ctx, stop := context.WithCancel(ctx)
 	defer stop()

@@ -143,10 +143,10 @@ func (d *Daemon) inBackground(run func(context.Context)) {
 func (d *Daemon) drain(ctx context.Context) error {
 	var services sync.WaitGroup
 	services.Go(func() { d.channels.Drain(ctx) })
-	services.Go(func() { d.regions.Drain(ctx) })
+	err := d.regions.Drain(ctx)
 	services.Wait()
 	d.publishStatus(time.Now())
-	return nil
+	return err
 }
 
 // Close publishes the results of all the input received so far, and stops.

@@ -88,6 +88,9 @@ func (r *Region) advance(t, received time.Time) bool {
 	return moved
 }
 
+// Clock returns the time of the newest event or heartbeat, or the zero time.
+func (r *Region) Clock() time.Time { return r.clock.now }
+
 // Forecast returns the forecast as of the feed's clock. The result is valid until
 // the region is next changed.
 func (r *Region) Forecast() *Result {

@@ -3,6 +3,8 @@ package regions
 import (
 	"context"
 
+	"github.com/labquake/streamd/catalog"
+	"github.com/labquake/streamd/model/forecast"
 	"github.com/labquake/streamd/wire"
 )
 
@@ -16,21 +18,26 @@ func (s *Service) Owned(ctx context.Context, name string) (bool, error) {
 
 // Events returns a region's newest events as they now stand, if this instance serves it.
 func (s *Service) Events(name string) (wire.Events, bool) {
-	s.mu.Lock()
-	r := s.regions[name]
-	s.mu.Unlock()
-	if r == nil {
-		return wire.Events{}, false
-	}
-	v := r.view.Load()
-	if v == nil {
+	var events []catalog.Event
+	if !s.read(name, func(r *forecast.Region) { events = r.Newest(listedEvents) }) {
 		return wire.Events{}, false
 	}
 	answer := wire.Events{Ack: wire.Ack{OK: true}, Events: []wire.Event{}}
-	for _, e := range v.newest(listedEvents) {
+	for _, e := range events {
 		answer.Events = append(answer.Events, wire.Event{
 			ID: e.ID, Time: e.Time, Mag: e.Mag, Latitude: wire.Number(e.Latitude), Longitude: wire.Number(e.Longitude),
 		})
 	}
 	return answer, true
+}
+
+// read calls use with a region's pipeline, and reports whether this instance serves the region.
+func (s *Service) read(name string, use func(*forecast.Region)) bool {
+	if r := s.region(name); r != nil {
+		if v := r.view.Load(); v != nil {
+			v.read(use)
+			return true
+		}
+	}
+	return false
 }

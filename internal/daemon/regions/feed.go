@@ -21,14 +21,17 @@ import (
 
 const (
 	listedRejections = 1000 // in one answer
-	trimEvery        = 500  // writes
+	// maxWriteEvents bounds how many events wait for one another's write.
+	maxWriteEvents = 10 * store.BatchEvents
+	// With more than floodMessages waiting, a write keeps only the newest of its heartbeats.
+	floodMessages = 200
 )
 
 func feedLease(name string) string { return "the feed " + name }
 
-// feed takes one subject's events. Every instance that reads the subject stores them, and regions
-// ignore the repeats. A queue group would not do: it favours the member on the sender's server,
-// even if that member is frozen.
+// feed takes one subject's events. Every instance that reads the subject stores whatever the others
+// have not. A queue group would not do: it favours the member on the sender's server, even if
+// that member is frozen.
 type feed struct {
 	service      *Service
 	name         string
@@ -38,8 +41,12 @@ type feed struct {
 	cancel       context.CancelFunc
 	done         chan struct{}
 
-	stored repeats
-	writes int
+	writer  *store.Writer
+	dropped int // messages that the subscription has dropped, as far as they are counted
+	// lost counts the messages that came since stopping was set, or were waiting then, and
+	// that were neither stored nor answered.
+	lost     int
+	stopping atomic.Bool
 
 	mu            sync.Mutex
 	rejected      int64
@@ -48,6 +55,7 @@ type feed struct {
 
 // write holds the messages that go to disk together.
 type write struct {
+	source  string
 	batch   catalog.Batch
 	answers []answer
 }
@@ -65,14 +73,16 @@ func (s *Service) startFeed(name string, zone *time.Location) (*feed, error) {
 	ctx, cancel := context.WithCancel(context.Background())
 	f := &feed{
 		service: s, name: name, lease: s.keeper.Claim(feedLease(name), nil),
-		subscription: subscription, cancel: cancel, done: make(chan struct{}),
+		subscription: subscription, cancel: cancel, done: make(chan struct{}), writer: s.store.Writer(name),
 	}
 	f.zone.Store(zone)
 	go f.run(ctx)
 	return f, nil
 }
 
-func (f *feed) drain(ctx context.Context) {
+// drain stores the messages that have arrived, as far as ctx allows, and reports those that it could not keep.
+func (f *feed) drain(ctx context.Context) error {
+	f.stopping.Store(true)
 	if !f.service.bus.Conn.IsConnected() || f.subscription.Drain() != nil {
 		f.cancel()
 	}
@@ -80,53 +90,80 @@ func (f *feed) drain(ctx context.Context) {
 	<-f.done
 	f.cancel()
 	f.lease.Release()
+	if f.lost > 0 {
+		return fmt.Errorf("%d messages of the feed %s were not stored before it stopped: send them again", f.lost, f.name)
+	}
+	return nil
 }
 
-// run stores the feed's messages. Those that arrive in time order during one write share the next.
+// run stores the feed's messages. Those that arrive during one write share the next.
 func (f *feed) run(ctx context.Context) {
 	defer close(f.done)
-	var open *write
+	var open write
 	for {
-		if waiting, _, _ := f.subscription.Pending(); waiting <= 0 && open != nil {
-			f.commit(ctx, open)
-			open = nil
+		waiting := f.countWaiting()
+		if ctx.Err() != nil {
+			f.lose(waiting+len(open.answers), errors.New("the feed was stopped"))
+			return
+		}
+		endsWithHeartbeat := !open.batch.Heartbeat.IsZero() && waiting <= floodMessages
+		if waiting == 0 || endsWithHeartbeat || max(len(open.batch.Events), len(open.answers)) >= maxWriteEvents {
+			f.commit(ctx, &open)
 		}
 		msg, err := f.subscription.NextMsgWithContext(ctx)
 		switch {
-		case ctx.Err() != nil || errors.Is(err, nats.ErrBadSubscription) || errors.Is(err, nats.ErrConnectionClosed):
+		case errors.Is(err, nats.ErrBadSubscription) || errors.Is(err, nats.ErrConnectionClosed):
+			f.commit(ctx, &open)
 			return
-		case errors.Is(err, nats.ErrSlowConsumer):
-			err = errors.New("events came faster than they could be stored, and some were lost: send them as requests")
-			fallthrough
-		case err != nil:
+		case err == nil:
+			f.take(ctx, &open, msg)
+		case ctx.Err() == nil && !errors.Is(err, nats.ErrSlowConsumer): // countWaiting counts what that loses
 			f.reject(1, err)
-			continue
 		}
-		batch, ack := f.check(msg.Data)
-		if open != nil && !open.continuedBy(batch) {
-			f.commit(ctx, open)
-			open = nil
-		}
-		if !ack.OK {
-			f.service.bus.Reply(bus.Inbox(msg), ack)
-			continue
-		}
-		if open == nil {
-			open = &write{}
-		}
-		open.batch.Events, open.batch.Heartbeat = append(open.batch.Events, batch.Events...), batch.Heartbeat
-		open.answers = append(open.answers, answer{bus.Inbox(msg), ack})
 	}
 }
 
-// continuedBy reports whether joining next to the write would leave a region's forecasts the same.
-func (w *write) continuedBy(next catalog.Batch) bool {
-	events := w.batch.Events
-	return w.batch.Heartbeat.IsZero() && len(events) > 0 && len(next.Events) > 0 &&
-		len(events)+len(next.Events) <= store.BatchEvents && next.Events[0].Time.After(events[len(events)-1].Time)
+// countWaiting returns the number of messages in the subscription, and counts those that it has dropped.
+func (f *feed) countWaiting() int {
+	if dropped, _ := f.subscription.Dropped(); dropped > f.dropped {
+		f.lose(dropped-f.dropped, errors.New("they came faster than they could be stored: send them as requests"))
+		f.dropped = dropped
+	}
+	waiting, _, _ := f.subscription.Pending()
+	return max(waiting, 0)
 }
 
-// check returns a message's good events in time order, and the answer for when they are stored.
+func (f *feed) lose(messages int, cause error) {
+	if messages > 0 {
+		f.reject(messages, fmt.Errorf("%d messages were lost: %w", messages, cause))
+	}
+	if f.stopping.Load() {
+		f.lost += messages
+	}
+}
+
+// take adds a message to the open write, in whatever order its events come.
+func (f *feed) take(ctx context.Context, open *write, msg *nats.Msg) {
+	batch, ack := f.check(msg.Data)
+	source := fmt.Sprintf("%.64s", msg.Header.Get(wire.HeaderSource))
+	if !ack.OK {
+		if len(open.answers) == 0 {
+			f.service.bus.Reply(bus.Inbox(msg), ack)
+			return
+		}
+		batch, source = catalog.Batch{}, open.source // its answer waits its turn
+	}
+	if source != open.source {
+		f.commit(ctx, open)
+	}
+	open.source, open.batch.Events = source, append(open.batch.Events, batch.Events...)
+	if batch.Heartbeat.After(open.batch.Heartbeat) {
+		open.batch.Heartbeat = batch.Heartbeat
+	}
+	open.answers = append(open.answers, answer{bus.Inbox(msg), ack})
+}
+
+// check returns a message's good events, and the answer for when they are stored.
 func (f *feed) check(data []byte) (catalog.Batch, wire.EventsAck) {
 	batch, err := format.Parse(data, format.Options{Zone: f.zone.Load()})
 	if err != nil {
@@ -135,7 +172,6 @@ func (f *feed) check(data []byte) (catalog.Batch, wire.EventsAck) {
 		return batch, wire.EventsAck{Ack: wire.Refusal(wire.CodeBadRequest, err)}
 	}
 	batch = forecast.Screen(batch, time.Now())
-	catalog.Sort(batch.Events)
 	ack := wire.EventsAck{Ack: wire.Ack{OK: true}, Stored: len(batch.Events), Rejected: len(batch.Rejected)}
 	if ack.Rejected == 0 {
 		return batch, ack
@@ -151,38 +187,30 @@ func (f *feed) check(data []byte) (catalog.Batch, wire.EventsAck) {
 	return batch, ack
 }
 
+// commit stores the write, answers its messages and empties it.
 func (f *feed) commit(ctx context.Context, w *write) {
-	events := len(w.batch.Events)
-	err := f.store(ctx, w.batch)
+	if len(w.answers) == 0 {
+		return
+	}
+	catalog.Sort(w.batch.Events)
+	err := f.writer.Append(ctx, w.source, w.batch)
+	code := wire.CodeUnavailable
+	if errors.Is(err, store.ErrFull) {
+		code = wire.CodeLimit
+	}
 	if err != nil {
-		f.reject(events, fmt.Errorf("events were not stored: %w", err))
+		f.reject(len(w.batch.Events), fmt.Errorf("events were not stored: %w", err))
 	}
 	for _, answer := range w.answers {
-		ack := answer.EventsAck
-		switch {
-		case errors.Is(err, store.ErrFull):
-			ack = wire.EventsAck{Ack: wire.Refusal(wire.CodeLimit, err)}
-		case err != nil:
-			ack = wire.EventsAck{Ack: wire.Refusal(wire.CodeUnavailable, err)}
+		if err != nil && answer.OK {
+			answer.EventsAck = wire.EventsAck{Ack: wire.Refusal(code, err)}
+			if answer.inbox == "" && f.stopping.Load() {
+				f.lost++
+			}
 		}
-		f.service.bus.Reply(answer.inbox, ack)
+		f.service.bus.Reply(answer.inbox, answer.EventsAck)
 	}
-}
-
-func (f *feed) store(ctx context.Context, batch catalog.Batch) error {
-	st, b := f.service.store, f.service.bus
-	var remember func()
-	batch.Events, remember = f.stored.leaveOut(batch.Events, b.Conn.Stats().Reconnects)
-	if err := st.Append(ctx, f.name, batch); err != nil {
-		return err
-	}
-	remember()
-	if f.writes++; f.writes%trimEvery == 1 {
-		if err := st.Trim(ctx, f.name); err != nil {
-			b.Errors.Report("JetStream", err)
-		}
-	}
-	return nil
+	*w = write{}
 }
 
 func (f *feed) reject(count int, cause error) {

@@ -45,10 +45,11 @@ func newSite(t *testing.T) *site {
 // instance is one daemon's regions.
 type instance struct {
 	*regions.Service
-	t     *testing.T
-	conn  *nats.Conn
-	store *store.Store
-	stop  func()
+	t        *testing.T
+	conn     *nats.Conn
+	store    *store.Store
+	stop     func()
+	drainErr error
 }
 
 func chile() map[string]config.Region {
@@ -57,7 +58,7 @@ func chile() map[string]config.Region {
 
 func (s *site) settings(wanted map[string]config.Region) regions.Settings {
 	s.t.Helper()
-	settings, err := regions.LoadSettings(&config.Config{Regions: wanted}, nil)
+	settings, err := regions.LoadSettings(&config.Config{Regions: wanted}, idlePoller)
 	must(s.t, err)
 	return settings
 }
@@ -78,7 +79,7 @@ func (s *site) start(wanted map[string]config.Region) *instance {
 	i.Service, err = regions.Start(b, i.store, keeper, s.settings(wanted))
 	must(t, err)
 	i.stop = sync.OnceFunc(func() {
-		i.Drain(ctx)
+		i.drainErr = i.Drain(ctx)
 		_ = i.conn.Flush() // a test may have closed it
 		cancel()
 		keeping.Wait()
@@ -141,4 +142,9 @@ func must(t *testing.T, err error) {
 	if err != nil {
 		t.Fatal(err)
 	}
+}
+
+// idlePoller leaves the sending to the test. Its source is the region's fdsn setting.
+func idlePoller(settings config.Region, _ catalog.Region) (regions.Poller, error) {
+	return regions.Poller{Source: string(settings.FDSN), Run: func(context.Context, *bus.Bus) error { return nil }}, nil
 }

@@ -9,7 +9,6 @@ import (
 	"time"
 
 	"github.com/labquake/streamd/catalog"
-	"github.com/labquake/streamd/internal/config"
 	"github.com/labquake/streamd/internal/daemon/store"
 	"github.com/labquake/streamd/model/forecast"
 	"github.com/labquake/streamd/wire"
@@ -19,111 +18,109 @@ import (
 // publishes any, so that neither a restart nor a takeover repeats a forecast or an alert.
 type issuer struct {
 	*region
-	mu       sync.Mutex // lets the API read the pipeline's events between batches
+	mu       sync.Mutex // lets the API read the pipeline between batches
 	pipeline *forecast.Region
 	state    store.RegionState
 	latest   wire.CatalogPrediction
-	heard    time.Time
+	progress progress
+	// backlog is the sequence of the last batch that was stored before the issuer started.
+	backlog uint64
 
 	// What the present batch has given, to be stored and then published.
 	forecasts []json.RawMessage
 	outbox    []func()
 }
 
-// loadIssuer replays the batches that have had their forecasts, computing none.
-func loadIssuer(ctx context.Context, r *region) (*issuer, error) {
-	st := r.service.store
-	last, err := st.Region(ctx, r.name)
-	if err != nil {
-		return nil, err
-	}
-	if last.Sequence == 0 && r.saved {
-		r.service.bus.Log.Error().Str("region", r.name).Msg("the NATS server has lost this region's data: replay its catalogue")
-	}
-	r.saved = last.Sequence != 0
-	var issued wire.CatalogPrediction
-	_ = json.Unmarshal(last.Latest, &issued) // there may be none
-	clock := issued.Time
-	if last.Feed != r.feed.name {
-		last, clock = store.RegionState{Sequence: last.Sequence, Feed: r.feed.name, Alert: last.Alert}, time.Time{}
-	}
-	i := &issuer{region: r, pipeline: forecast.NewRegion(r.settings.model), state: last, heard: time.Now()}
-	if err := i.replay(ctx, clock); err != nil {
-		return nil, err
-	}
-	if last.Model != r.settings.digest {
-		i.startAfresh(&issued)
-	}
-	if len(i.outbox) > 0 {
-		return i, i.commit(ctx)
-	}
-	i.show()
-	return i, nil
-}
-
-// replay is given the time of the last forecast, since the heartbeat that set it may have been trimmed.
-func (i *issuer) replay(ctx context.Context, clock time.Time) error {
-	restore := func(batch catalog.Batch) {
-		_ = i.pipeline.Apply(batch, time.Now(), nil) // a refusal was reported when the batch was new
-	}
-	batches := 0
-	err := i.service.store.Replay(ctx, i.feed.name, i.state.Position, func(entry store.Entry) {
-		restore(entry.Batch)
-		batches += min(1, len(entry.Events))
-		i.heard = entry.Stored
-	})
-	if err != nil {
-		return err
-	}
-	restore(catalog.Batch{Heartbeat: clock})
-	if result := i.pipeline.Forecast(); !result.Time.IsZero() {
-		i.latest = result.Message(i.name)
-	}
-	return i.state.CheckBatches(batches)
-}
-
-// startAfresh follows a change of model or feed, which may change the area too. The score and the
-// alert belong to the old forecasts, so the score is reset and only a live forecast keeps the alert raised.
-func (i *issuer) startAfresh(old *wire.CatalogPrediction) {
-	i.state.Score = store.Score{}
-	if result := i.pipeline.Forecast(); !result.Time.IsZero() {
-		i.add(result)
-	}
-	if !isLive(&i.latest) {
-		i.setAlert(false, wire.NewEnvelope(old.Time, wire.Stale), old)
-	}
-}
-
+// follow issues the forecasts of each batch as it is stored, until ctx ends.
 func (i *issuer) follow(ctx context.Context) error {
-	return i.service.store.Follow(ctx, i.feed.name, i.state.Position, func(entry store.Entry) error {
-		i.state.Position, i.heard = entry.Sequence, entry.Stored
-		i.state.Batches += min(1, len(entry.Events))
-		i.apply(entry.Batch)
-		if len(i.outbox) == 0 && len(entry.Events) == 0 {
-			i.show()
-			return nil
-		}
-		// A stop between saving the state and publishing would lose its alert.
-		return i.commit(context.WithoutCancel(ctx))
+	ctx, cancel := context.WithCancelCause(ctx)
+	var reader sync.WaitGroup
+	defer reader.Wait()
+	defer cancel(nil)
+	entries, after := make(chan store.Entry), i.state.Position
+	reader.Go(func() {
+		cancel(i.service.store.Follow(ctx, i.feed.name, after, func(entry store.Entry) error {
+			select {
+			case entries <- entry:
+			case <-ctx.Done():
+			}
+			return ctx.Err()
+		}))
 	})
+	// A stop between saving the state and publishing would lose the forecasts.
+	unstoppable := context.WithoutCancel(ctx)
+	for tick := time.Tick(time.Second); ; {
+		var err error
+		select {
+		case <-ctx.Done():
+			return context.Cause(ctx)
+		case entry := <-entries:
+			err = i.take(unstoppable, entry)
+		case now := <-tick:
+			if i.state.Position >= i.backlog && i.expireAlert(now) {
+				err = i.commit(unstoppable)
+			}
+		}
+		if err != nil {
+			return err
+		}
+	}
 }
 
-func (i *issuer) apply(batch catalog.Batch) {
-	i.mu.Lock()
-	defer i.mu.Unlock()
-	// A forecast is live or backfill by when it is issued, however long its events were stored.
-	if err := i.pipeline.Apply(batch, time.Now(), i.add); err != nil {
+func (i *issuer) take(ctx context.Context, entry store.Entry) error {
+	i.state.Position = entry.Sequence
+	i.state.Batches += min(1, len(entry.Events))
+	if err := i.apply(entry, i.add); err != nil {
 		i.feed.reject(1, err)
 	}
-	closeHorizons(&i.state.Score, i.pipeline)
+	if len(i.outbox) == 0 && len(entry.Events) == 0 {
+		i.show()
+		return nil
+	}
+	return i.commit(ctx)
 }
 
-func (i *issuer) newest(n int) []catalog.Event {
+// apply gives the pipeline a stored batch.
+func (i *issuer) apply(entry store.Entry, emit func(*forecast.Result)) error {
 	i.mu.Lock()
 	defer i.mu.Unlock()
-	return i.pipeline.Newest(n)
+	now, before := time.Now(), i.pipeline.Clock()
+	// Another region's poller vouches only for its own area and service.
+	foreign := entry.Source != "" && i.settings.poller.Source != "" && entry.Source != i.settings.poller.Source
+	if foreign {
+		area := i.settings.model.Region()
+		entry.Heartbeat = time.Time{}
+		entry.Events = slices.DeleteFunc(entry.Events, func(e catalog.Event) bool { return e.Time.After(before) && !area.Contains(e) })
+	}
+	// A forecast is live or backfill by when it is issued, however long its events were stored.
+	err := i.pipeline.Apply(entry.Batch, now, emit)
+	if emit != nil {
+		closeHorizons(&i.state.Score, i.pipeline)
+	}
+	if entry.Sequence <= i.backlog && entry.Received.Before(now) {
+		now = entry.Received
+	}
+	if !foreign {
+		i.progress.note(i.pipeline.Clock().After(before), entry.Heartbeat, now)
+	}
+	return err
 }
 
+// progress knows when a feed last moved forward in time. A feed that only repeats itself does not.
+type progress struct {
+	at        time.Time // by the daemon's clock, never the NATS server's
+	heartbeat time.Time // the newest, which may be behind an event that has set the clock
+}
+
+func (p *progress) note(clockMoved bool, heartbeat, received time.Time) {
+	if heartbeat.After(p.heartbeat) {
+		p.heartbeat, p.at = heartbeat, received
+	} else if clockMoved {
+		p.at = received
+	}
+}
+
+// add queues a forecast to be stored and published.
 func (i *issuer) add(result *forecast.Result) {
 	b, p := i.service.bus, result.Message(i.name)
 	message, err := json.Marshal(p)
@@ -141,45 +138,30 @@ func (i *issuer) add(result *forecast.Result) {
 	}
 	if isLive(&p) {
 		openHorizon(&i.state.Score, &p)
-		i.setAlert(i.levels(&p).Next(i.state.Alert, *p.Probability), p.Envelope, &p)
 	}
+	i.updateAlert(&p)
 }
 
 func isLive(p *wire.CatalogPrediction) bool { return !p.Backfill && p.Probability != nil }
 
-func (i *issuer) levels(p *wire.CatalogPrediction) config.Alert {
-	return i.settings.Alert.ForBaseRate(wire.Value(p.BaseRate))
-}
-
-func (i *issuer) setAlert(active bool, envelope wire.Envelope, p *wire.CatalogPrediction) {
-	if active == i.state.Alert {
-		return
-	}
-	i.state.Alert = active
-	alert := wire.Alert{Envelope: envelope, Region: i.name, Active: active, Key: "probability", Threshold: i.levels(p).Threshold(active)}
-	if p.Probability != nil {
-		alert.Value = *p.Probability
-	}
-	i.later(func() { i.service.bus.PublishAlert(alert, wire.Catalog, i.name) })
-}
-
 func (i *issuer) later(publish func()) { i.outbox = append(i.outbox, publish) }
 
 func (i *issuer) commit(ctx context.Context) error {
+	s := i.service
 	i.state.Model = i.settings.digest
-	if err := i.service.store.SaveRegion(ctx, i.name, &i.state); err != nil {
+	if err := s.store.SaveRegion(ctx, i.name, &i.state); err != nil {
 		return err
 	}
 	i.saved = true
-	if err := i.service.store.AppendForecasts(ctx, i.name, i.forecasts); err != nil {
-		i.service.bus.Errors.Report("region "+i.name, fmt.Errorf("forecasts are missing from the history: %w", err))
+	if err := s.store.AppendForecasts(ctx, i.name, i.forecasts); err != nil {
+		s.bus.Errors.Report("region "+i.name, fmt.Errorf("forecasts are missing from the history: %w", err))
 	}
 	for _, publish := range i.outbox {
 		publish()
 	}
 	i.outbox, i.forecasts = nil, nil
 	i.show()
-	return nil
+	return s.sendAlerts(ctx, i.name, &i.state)
 }
 
 func (i *issuer) show() {
@@ -195,5 +177,12 @@ func (i *issuer) show() {
 	if skill, ok := i.settings.model.Manifest().DailySkill(); ok {
 		status.HeldOutSkill = wire.Number(skill)
 	}
-	i.view.Store(&view{Report: Report{Status: status, Latest: i.latest}, position: i.state.Position, heard: i.heard, newest: i.newest})
+	i.view.Store(&view{Report: Report{Status: status, Latest: i.latest}, position: i.state.Position, progress: i.progress.at, read: i.read})
+}
+
+// read lets another goroutine use the pipeline between batches.
+func (i *issuer) read(use func(*forecast.Region)) {
+	i.mu.Lock()
+	defer i.mu.Unlock()
+	use(i.pipeline)
 }

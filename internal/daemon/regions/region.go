@@ -7,8 +7,8 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/labquake/streamd/catalog"
 	"github.com/labquake/streamd/internal/daemon/lease"
+	"github.com/labquake/streamd/model/forecast"
 	"github.com/labquake/streamd/wire"
 )
 
@@ -42,8 +42,8 @@ type Report struct {
 type view struct {
 	Report
 	position uint64
-	heard    time.Time
-	newest   func(n int) []catalog.Event
+	progress time.Time
+	read     func(func(*forecast.Region))
 }
 
 func (s *Service) startRegion(name string, settings *regionSettings, f *feed) *region {
@@ -54,12 +54,9 @@ func (s *Service) startRegion(name string, settings *regionSettings, f *feed) *r
 		default:
 		}
 	})
-	ctx, cancel := context.WithCancel(context.Background())
-	var running sync.WaitGroup
-	running.Go(func() { r.run(ctx) })
+	stop := inBackground(r.run)
 	r.stop = func() {
-		cancel()
-		running.Wait()
+		stop()
 		r.lease.Release()
 	}
 	return r
@@ -103,9 +100,9 @@ func (r *region) serve(parent context.Context) error {
 	})
 	issuer, err := loadIssuer(ctx, r)
 	if err == nil {
-		if r.settings.poll != nil {
+		if r.settings.poller.Run != nil {
 			helpers.Go(func() {
-				if err := r.settings.poll(ctx, r.service.bus); err != nil {
+				if err := r.settings.poller.Run(ctx, r.service.bus); err != nil {
 					r.service.bus.Errors.Report("feed "+r.feed.name, err)
 				}
 			})
@@ -139,9 +136,9 @@ func (r *region) report(now time.Time) (Report, bool) {
 	status.Time = now.UTC()
 	status.Feed, status.Instance = r.feed.name, r.service.bus.Instance
 	status.Rejected, status.LastRejection = r.feed.rejections()
-	if silence := now.Sub(v.heard); silence > r.settings.StaleAfter {
+	if silence := now.Sub(v.progress); silence > r.settings.StaleAfter {
 		status.Envelope = wire.NewEnvelope(now, wire.Stale)
-		status.Hint = fmt.Sprintf("no event or heartbeat on %s for %v", r.service.bus.Subjects.Events(r.feed.name), silence.Round(time.Second))
+		status.Hint = fmt.Sprintf("no newer event or heartbeat on %s for %v", r.service.bus.Subjects.Events(r.feed.name), silence.Round(time.Second))
 	}
 	return report, true
 }

@@ -4,6 +4,7 @@ package regions
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"maps"
 	"slices"
@@ -23,10 +24,11 @@ const storeTimeout = 5 * time.Second
 
 // Service is safe for concurrent use, except for Configure and Drain, which must not overlap.
 type Service struct {
-	bus    *bus.Bus
-	store  *store.Store
-	keeper *lease.Keeper
-	strays *nats.Subscription
+	bus          *bus.Bus
+	store        *store.Store
+	keeper       *lease.Keeper
+	strays       *nats.Subscription
+	stopSweeping func()
 
 	mu      sync.Mutex
 	feeds   map[string]*feed
@@ -36,10 +38,11 @@ type Service struct {
 // Start subscribes to the regions' feeds, and serves each region whenever this instance owns it.
 func Start(b *bus.Bus, st *store.Store, keeper *lease.Keeper, settings Settings) (*Service, error) {
 	s := &Service{bus: b, store: st, keeper: keeper, feeds: map[string]*feed{}, regions: map[string]*region{}}
-	if err := s.Configure(settings); err != nil {
+	err := s.Configure(settings)
+	s.stopSweeping = inBackground(s.sweep)
+	if err != nil {
 		return s, err
 	}
-	var err error
 	s.strays, err = b.Conn.Subscribe(b.Subjects.Events(">"), s.refuseStray)
 	return s, err
 }
@@ -57,7 +60,11 @@ func (s *Service) Configure(settings Settings) error {
 
 	for name, r := range regions {
 		if !r.settings.equal(settings[name]) {
+			served := r.view.Load() != nil
 			r.stop()
+			if served && settings[name] == nil {
+				s.retireRemoved(name)
+			}
 			delete(regions, name)
 		}
 	}
@@ -79,7 +86,7 @@ func (s *Service) Configure(settings Settings) error {
 	for name, f := range feeds {
 		if !read[name] {
 			ctx, cancel := context.WithTimeout(context.Background(), storeTimeout)
-			f.drain(ctx)
+			_ = f.drain(ctx) // the feed has logged what it lost
 			cancel()
 			delete(feeds, name)
 		}
@@ -120,15 +127,23 @@ func (s *Service) Reconnected() {
 }
 
 // Drain stores the events already received, issues their forecasts, and stops.
-func (s *Service) Drain(ctx context.Context) {
+// It returns an error if any of those events could not be kept.
+func (s *Service) Drain(ctx context.Context) error {
+	s.stopSweeping()
 	_ = s.strays.Unsubscribe() // fails only if there is nothing left to stop
-	for _, f := range s.feeds {
-		f.drain(ctx)
+	losses := make(chan error)
+	for _, f := range s.feeds { // side by side, so that a flooded feed leaves the others their time
+		go func() { losses <- f.drain(ctx) }()
+	}
+	var err error
+	for range s.feeds {
+		err = errors.Join(err, <-losses)
 	}
 	for _, r := range s.regions {
 		r.catchUp(ctx)
 		r.stop()
 	}
+	return err
 }
 
 // Reports returns a report for each region that this instance serves.
@@ -152,6 +167,23 @@ func (s *Service) Loading() []string {
 	}
 	slices.Sort(names)
 	return names
+}
+
+func (s *Service) region(name string) *region {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.regions[name]
+}
+
+// inBackground starts run, and returns a function that ends it and waits for it.
+func inBackground(run func(context.Context)) (stop func()) {
+	ctx, cancel := context.WithCancel(context.Background())
+	var running sync.WaitGroup
+	running.Go(func() { run(ctx) })
+	return func() {
+		cancel()
+		running.Wait()
+	}
 }
 
 func (s *Service) allRegions() []*region {

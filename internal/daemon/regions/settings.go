@@ -13,8 +13,13 @@ import (
 	"github.com/labquake/streamd/model/forecast"
 )
 
-// Poller publishes the events of a web service on a region's feed until ctx ends.
-type Poller func(ctx context.Context, b *bus.Bus) error
+// Poller publishes the events of a web service on a region's feed.
+type Poller struct {
+	// Source is the [wire.HeaderSource] of its messages.
+	Source string
+	// Run returns when ctx ends.
+	Run func(ctx context.Context, b *bus.Bus) error
+}
 
 // NewPoller checks a region's fdsn setting and returns its poller. The poller is an
 // ordinary client of the daemon, so the caller supplies it.
@@ -28,7 +33,7 @@ type regionSettings struct {
 	model  *forecast.Model
 	digest string
 	zone   *time.Location
-	poll   Poller
+	poller Poller
 }
 
 // LoadSettings loads the model of each region of c.
@@ -44,7 +49,7 @@ func LoadSettings(c *config.Config, newPoller NewPoller) (Settings, error) {
 			return nil, fmt.Errorf("regions.%s.zone: %w", name, err)
 		}
 		if region.FDSN != "" {
-			if r.poll, err = newPoller(region, r.model.Region()); err != nil {
+			if r.poller, err = newPoller(region, r.model.Region()); err != nil {
 				return nil, fmt.Errorf("regions.%s.fdsn: %w", name, err)
 			}
 		}

@@ -3,9 +3,11 @@ package store
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 
 	"github.com/klauspost/compress/s2"
+	"github.com/nats-io/nats.go/jetstream"
 )
 
 // AppendForecasts adds the forecasts of one batch to a region's history.
@@ -16,6 +18,40 @@ func (s *Store) AppendForecasts(ctx context.Context, region string, forecasts []
 	}
 	_, err = s.publish(ctx, s.forecasts, s.subjects.Store("forecasts", region), s2.Encode(nil, text))
 	return err
+}
+
+// ForecastsState says what has become of a region's history of forecasts.
+type ForecastsState int
+
+// The states of a history.
+const (
+	ForecastsKept    ForecastsState = iota
+	ForecastsAgedOut                // there are none, and the stream has dropped some to make room
+	ForecastsAbsent                 // there are none, though the stream has dropped nothing
+)
+
+// Forecasts returns the state of a region's history.
+func (s *Store) Forecasts(ctx context.Context, region string) (ForecastsState, error) {
+	stream, err := s.js.Stream(ctx, s.forecasts)
+	if err != nil {
+		return 0, explain(s.forecasts, err)
+	}
+	switch _, err := stream.GetLastMsgForSubject(ctx, s.subjects.Store("forecasts", region)); {
+	case !errors.Is(err, jetstream.ErrMsgNotFound):
+		return ForecastsKept, err
+	case stream.CachedInfo().State.FirstSeq > 1:
+		return ForecastsAgedOut, nil
+	}
+	return ForecastsAbsent, nil
+}
+
+// DropForecasts empties a region's history.
+func (s *Store) DropForecasts(ctx context.Context, region string) error {
+	stream, err := s.js.Stream(ctx, s.forecasts)
+	if err != nil {
+		return explain(s.forecasts, err)
+	}
+	return stream.Purge(ctx, jetstream.WithPurgeSubject(s.subjects.Store("forecasts", region)))
 }
 
 func decodeForecasts(data []byte) (forecasts []json.RawMessage, err error) {

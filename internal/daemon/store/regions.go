@@ -6,6 +6,8 @@ import (
 	"fmt"
 
 	"github.com/nats-io/nats.go/jetstream"
+
+	"github.com/labquake/streamd/wire"
 )
 
 // RegionState is how far a region has come. It is saved before a batch's forecasts are
@@ -25,6 +27,15 @@ type RegionState struct {
 	Latest json.RawMessage `json:"latest,omitempty"`
 	Alert  bool            `json:"alert"`
 	Score  Score           `json:"score"`
+
+	// ClearLevel is the probability at which the alert clears.
+	ClearLevel float64 `json:"clear_level,omitempty"`
+	// Unsent holds the alerts that may not have been published yet.
+	Unsent []wire.Alert `json:"unsent,omitempty"`
+	// Retired is true while no instance serves the region, and Latest then says so.
+	Retired bool `json:"retired,omitempty"`
+	// Rebuilding is true while the history of forecasts is being made again from the events.
+	Rebuilding bool `json:"rebuilding,omitempty"`
 }
 
 // Score is the record of a region's live forecasts.
@@ -51,6 +62,23 @@ func (r *RegionState) CheckBatches(found int) error {
 		return fmt.Errorf("%w: the feed %s had %d batches of events, and %d are left", ErrDamaged, r.Feed, r.Batches, found)
 	}
 	return nil
+}
+
+// Regions returns the names of the regions that have a saved state.
+func (s *Store) Regions(ctx context.Context) (names []string, err error) {
+	stream, err := s.js.Stream(ctx, s.regions)
+	if err != nil {
+		return nil, explain(s.regions, err)
+	}
+	info, err := stream.Info(ctx, jetstream.WithSubjectFilter(s.subjects.Store("regions", "*")))
+	if err != nil {
+		return nil, explain(s.regions, err)
+	}
+	for subject := range info.State.Subjects {
+		_, path := s.subjects.Split(subject)
+		names = append(names, path[1])
+	}
+	return names, nil
 }
 
 // Region returns a region's saved state, or the zero one.

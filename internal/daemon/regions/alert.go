@@ -1,0 +1,149 @@
+package regions
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"time"
+
+	"github.com/labquake/streamd/internal/config"
+	"github.com/labquake/streamd/internal/daemon/store"
+	"github.com/labquake/streamd/wire"
+)
+
+const (
+	// alertPatience is how long an alert outlives its feed's progress. It is longer than stale_after
+	// by default, because a feed without heartbeats is often silent, and an outage does not end the danger.
+	alertPatience = 24 * time.Hour
+	// sweepEvery is the time between searches for regions that no instance serves.
+	sweepEvery = 3 * time.Second
+)
+
+// updateAlert follows a forecast. Only a live one can raise the alert, but any can clear it.
+func (i *issuer) updateAlert(p *wire.CatalogPrediction) {
+	active := p.Probability != nil && i.levels(p).Next(i.state.Alert, *p.Probability)
+	if !active || !p.Backfill {
+		i.setAlert(active, p.Envelope, p)
+	}
+}
+
+// expireAlert clears an alert whose feed has long stood still, and reports whether it did.
+func (i *issuer) expireAlert(now time.Time) bool {
+	if !i.state.Alert || now.Sub(i.progress.at) <= max(alertPatience, i.settings.StaleAfter) {
+		return false
+	}
+	i.setAlert(false, wire.NewEnvelope(i.latest.Time, wire.Stale), &i.latest)
+	return true
+}
+
+func (i *issuer) levels(p *wire.CatalogPrediction) config.Alert {
+	return i.settings.Alert.ForBaseRate(wire.Value(p.BaseRate))
+}
+
+func (i *issuer) setAlert(active bool, envelope wire.Envelope, p *wire.CatalogPrediction) {
+	if active != i.state.Alert {
+		if active {
+			i.state.ClearLevel = i.levels(p).Threshold(false)
+		}
+		queueAlert(&i.state, i.name, active, envelope, p, i.levels(p).Threshold(active))
+	}
+}
+
+func queueAlert(state *store.RegionState, region string, active bool, envelope wire.Envelope, p *wire.CatalogPrediction, threshold float64) {
+	alert := wire.Alert{Envelope: envelope, Region: region, Active: active, Key: "probability"}
+	if p.Probability != nil {
+		alert.Value = *p.Probability
+	}
+	if wire.Number(threshold) != nil { // a default level needs a base rate
+		alert.Threshold = threshold
+	}
+	state.Alert, state.Unsent = active, append(state.Unsent, alert)
+}
+
+// sendAlerts publishes the alerts in a state that has been saved, and then saves it without them.
+// If the daemon dies in between, the next owner sends them: an alert may come twice, but is never lost.
+func (s *Service) sendAlerts(ctx context.Context, region string, state *store.RegionState) error {
+	if len(state.Unsent) == 0 {
+		return nil
+	}
+	for _, alert := range state.Unsent {
+		s.bus.PublishAlert(alert, wire.Catalog, region)
+	}
+	state.Unsent = nil // the save follows the alerts on the same connection
+	return s.store.SaveRegion(ctx, region, state)
+}
+
+// retire ends the alert and the newest forecast of a region that is no longer served.
+func (s *Service) retire(ctx context.Context, region string, state store.RegionState) error {
+	if state.Latest != nil && !state.Retired {
+		var last wire.CatalogPrediction
+		if err := json.Unmarshal(state.Latest, &last); err != nil {
+			return err
+		}
+		stale := wire.NewEnvelope(last.Time, wire.Stale)
+		stale.Hint = "no instance serves this region"
+		if state.Alert {
+			queueAlert(&state, region, false, stale, &last, state.ClearLevel)
+		}
+		state.Retired = true
+		var err error
+		state.Latest, err = json.Marshal(wire.CatalogPrediction{
+			Envelope: stale, Region: region, Model: last.Model, Events: last.Events, Backfill: last.Backfill, Magnitude: last.Magnitude, HorizonDays: last.HorizonDays,
+		})
+		if err != nil {
+			return err
+		}
+		if err := s.store.SaveRegion(ctx, region, &state); err != nil {
+			return err
+		}
+	}
+	return s.sendAlerts(ctx, region, &state)
+}
+
+// retireRemoved retires a region that this instance has just stopped serving.
+func (s *Service) retireRemoved(region string) {
+	ctx, cancel := context.WithTimeout(context.Background(), storeTimeout)
+	defer cancel()
+	state, err := s.store.Region(ctx, region)
+	if err == nil {
+		err = s.retire(ctx, region, state)
+	}
+	if err != nil {
+		s.bus.Errors.Report("region "+region, fmt.Errorf("retiring it failed, and will be tried again: %w", err))
+	}
+}
+
+// sweep retires the regions that have had no owner twice in a row: those that were removed
+// from the config during a restart, and those whose only instance has died.
+func (s *Service) sweep(ctx context.Context) {
+	var unowned map[string]bool
+	for tick := time.Tick(sweepEvery); ; {
+		attempt, cancel := context.WithTimeout(ctx, storeTimeout)
+		unowned = s.sweepOnce(attempt, unowned)
+		cancel()
+		select {
+		case <-ctx.Done():
+			return
+		case <-tick:
+		}
+	}
+}
+
+// sweepOnce ignores errors: JetStream's are reported elsewhere, and the next sweep tries again.
+func (s *Service) sweepOnce(ctx context.Context, before map[string]bool) (unowned map[string]bool) {
+	names, _ := s.store.Regions(ctx)
+	unowned = map[string]bool{}
+	for _, name := range names {
+		if s.region(name) != nil {
+			continue
+		}
+		if owned, err := s.Owned(ctx, name); owned || err != nil {
+			continue
+		}
+		unowned[name] = true
+		if state, err := s.store.Region(ctx, name); err == nil && before[name] {
+			_ = s.retire(ctx, name, state)
+		}
+	}
+	return unowned
+}
