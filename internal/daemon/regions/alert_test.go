@@ -127,3 +127,18 @@ func asJSON(value any) string {
 	text, _ := json.Marshal(value)
 	return string(text)
 }
+
+func TestARegionCarriesOnWithTheEventsThatAreLeft(t *testing.T) {
+	s := newSite(t)
+	i := s.start(chile())
+	for _, id := range []string{"a", "b", "c"} {
+		s.send(quake(id, time.Hour, 5))
+	}
+	i.stop()
+	must(t, s.stream("events").DeleteMsg(t.Context(), 2))
+
+	i = s.start(chile())
+	i.await("chile", "two events", func(r regions.Report) bool { return r.Latest.Events == 2 })
+	s.send(quake("b", time.Hour, 5))
+	i.await("chile", "the event that was sent again", func(r regions.Report) bool { return r.Latest.Events == 3 })
+}

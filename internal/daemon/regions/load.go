@@ -41,13 +41,14 @@ func loadIssuer(ctx context.Context, r *region) (*issuer, error) {
 	}
 	isNewModel := i.state.Model != r.settings.digest
 	if isNewModel {
-		i.state.Score = store.Score{} // it was the old forecasts'
+		// The score and the alert belong to the old forecasts. Only a live one keeps the alert raised.
+		i.state.Score = store.Score{}
+		if !isLive(&i.latest) {
+			i.setAlert(false, wire.NewEnvelope(issued.Time, wire.Stale), &issued)
+		}
 	}
 	if result := i.pipeline.Forecast(); !result.Time.IsZero() && (isNewModel || i.state.Retired) {
 		i.add(result)
-	}
-	if isNewModel && !isLive(&i.latest) {
-		i.setAlert(false, wire.NewEnvelope(issued.Time, wire.Stale), &issued)
 	}
 	if len(i.outbox) > 0 || len(i.state.Unsent) > 0 || i.state.Rebuilding || i.state.Retired {
 		i.state.Rebuilding, i.state.Retired = false, false
@@ -113,7 +114,8 @@ func (i *issuer) replay(ctx context.Context, clock time.Time) error {
 		i.latest = result.Message(i.name)
 	}
 	if err := i.state.CheckBatches(batches); err != nil {
-		return err
+		i.service.bus.Log.Error().Err(err).Str("region", i.name).Msg("the region carries on without the lost events: send the feed's catalogue again")
+		i.add(i.pipeline.Forecast())
 	}
 	i.state.Batches = batches
 	return st.AppendForecasts(ctx, i.name, rebuilt)

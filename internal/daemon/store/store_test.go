@@ -46,8 +46,9 @@ func replayAll(t *testing.T, s *Store, feed string) (all catalog.Batch) {
 	t.Helper()
 	end, err := s.End(t.Context(), feed)
 	must(t, err)
-	must(t, s.Replay(t.Context(), feed, end, func(entry Entry) {
+	must(t, s.Replay(t.Context(), feed, end, func(entry Entry) error {
 		all.Events, all.Heartbeat = append(all.Events, entry.Events...), entry.Heartbeat
+		return nil
 	}))
 	return all
 }
@@ -56,8 +57,8 @@ func TestLargeBatchComesBackWholeAndOnlyToItsFeed(t *testing.T) {
 	t.Parallel()
 	s := newStore(t)
 	want := catalog.Batch{Events: someEvents("a", 2*BatchEvents+1), Heartbeat: time.Unix(2e9, 0).UTC()}
-	must(t, s.Append(t.Context(), "a", want))
-	must(t, s.Append(t.Context(), "b", catalog.Batch{Events: someEvents("b", 1)}))
+	must(t, s.Writer("a").Append(t.Context(), "", want))
+	must(t, s.Writer("b").Append(t.Context(), "", catalog.Batch{Events: someEvents("b", 1)}))
 	if got := replayAll(t, s, "a"); !reflect.DeepEqual(got, want) {
 		t.Errorf("got %d events and the heartbeat %v", len(got.Events), got.Heartbeat)
 	}
@@ -66,10 +67,10 @@ func TestLargeBatchComesBackWholeAndOnlyToItsFeed(t *testing.T) {
 func TestFollowStartsAfterThePositionAndWaitsForMore(t *testing.T) {
 	t.Parallel()
 	s, events := newStore(t), someEvents("e", 3)
-	must(t, s.Append(t.Context(), "f", catalog.Batch{Events: events[:1]}))
+	must(t, s.Writer("f").Append(t.Context(), "", catalog.Batch{Events: events[:1]}))
 	position, err := s.End(t.Context(), "f")
 	must(t, err)
-	must(t, s.Append(t.Context(), "f", catalog.Batch{Events: events[1:2]}))
+	must(t, s.Writer("f").Append(t.Context(), "", catalog.Batch{Events: events[1:2]}))
 	var got []catalog.Event
 	enough := errors.New("enough")
 	ctx, cancel := context.WithTimeout(t.Context(), natstest.Patience)
@@ -78,7 +79,7 @@ func TestFollowStartsAfterThePositionAndWaitsForMore(t *testing.T) {
 		if got = append(got, entry.Events...); len(got) == 2 {
 			return enough
 		}
-		return s.Append(ctx, "f", catalog.Batch{Events: events[2:]})
+		return s.Writer("f").Append(ctx, "", catalog.Batch{Events: events[2:]})
 	})
 	if !errors.Is(err, enough) || !reflect.DeepEqual(got, events[1:]) {
 		t.Errorf("got %v, %v", got, err)
@@ -90,7 +91,7 @@ func TestFullStoreRefusesEventsAndKeepsTheOldOnes(t *testing.T) {
 	s, stored := newStore(t), 0
 	var err error
 	for ; err == nil && stored < 100; stored++ {
-		err = s.Append(t.Context(), "f", catalog.Batch{Events: someEvents(strings.Repeat("x", 200)+fmt.Sprint(stored, "-"), BatchEvents)})
+		err = s.Writer("f").Append(t.Context(), "", catalog.Batch{Events: someEvents(strings.Repeat("x", 200)+fmt.Sprint(stored, "-"), BatchEvents)})
 	}
 	if !errors.Is(err, ErrFull) || len(replayAll(t, s, "f").Events) != (stored-1)*BatchEvents {
 		t.Errorf("after %d batches: got %v, and %d events", stored, err, len(replayAll(t, s, "f").Events))
