@@ -15,6 +15,7 @@ type recordingFlags struct {
 	Rate     float64  `group:"Recording" placeholder:"HZ" help:"Samples a second, if the file does not say or is wrong."`
 	Format   string   `group:"Recording" help:"Sample format of a raw binary file: int8, int16le, int32le, float32le, float64le, or a be form."`
 	Channels []string `group:"Recording" placeholder:"NAME" help:"The channels to read, or a name for each. For a raw file, the names or the number of the interleaved channels."`
+	Group    string   `group:"Recording" placeholder:"NAME" help:"The group of a TDMS file, by name or by number from 1. The default is the one with the most samples."`
 }
 
 // options returns the flags as the reader takes them.
@@ -28,7 +29,7 @@ func (f *recordingFlags) options() (recording.Options, error) {
 		}
 	}
 	features, err := dsp.FeatureSet("all")
-	return recording.Options{Rate: f.Rate, Format: f.Format, Channels: f.Channels, Features: features}, err
+	return recording.Options{Rate: f.Rate, Format: f.Format, Channels: f.Channels, Group: f.Group, Features: features}, err
 }
 
 // recordingAdvice says which flag or command deals with each of the reader's errors.
@@ -37,6 +38,8 @@ var recordingAdvice = map[error]string{
 	recording.ErrUnknownRate:   "give --rate",
 	recording.ErrUnknownFormat: "if it holds raw samples, say which kind, as in --format int16le",
 	recording.ErrChannelChoice: "--channels must pick some of those, or give a new name to each",
+	recording.ErrGroupChoice:   "--group takes one of those, or its number from 1",
+	recording.ErrNoSamples:     "--channels NAME reads a column that was left out, and --inputs reads a table of slow measurements",
 	recording.ErrCatalog:       "use the `catalog` command, not the `lab` one",
 }
 

@@ -38,6 +38,13 @@ func (r *Reader) startArray(e element, channels int, frames int64) (*array, erro
 	if err != nil {
 		return nil, err
 	}
+	for channel, name := range numberedChannels(channels) {
+		use := Column{Name: name, Role: LeftOut, Note: notChosen}
+		if lane := slices.Index(picked, channel); lane >= 0 {
+			use = Column{Name: r.info.Channels[lane], Role: roleChannel, Note: e.String()}
+		}
+		r.info.Columns = append(r.info.Columns, use)
+	}
 	a := &array{converter: converter{element: e}, r: r, channels: channels, picked: picked, frames: frames, runs: 1}
 	a.buffer = make([]byte, blockBytes, blockBytes+8) // with room for convert to read past the end
 	a.read = a.readInOrder

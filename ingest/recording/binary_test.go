@@ -109,7 +109,7 @@ func TestBadFilesNameTheCause(t *testing.T) {
 	for cause, data := range map[string][]byte{
 		"empty":                  nil,
 		ErrUnknownFormat.Error(): {1, 0, 2, 0},
-		"TDMS":                   []byte("TDSm\x0e\x00"),
+		"TDMS index":             []byte("TDSh\x0e\x00"),
 		"HDF5":                   []byte("\x89HDF\r\n\x1a\n"),
 		"integers or flo":        npyOf("<c8", "3,"),
 		"[300 400]":              npyOf("<i2", "300, 400"),

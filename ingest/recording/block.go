@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/labquake/streamd/ingest"
+	"github.com/labquake/streamd/internal/delimited"
 	"github.com/labquake/streamd/wire"
 )
 
@@ -17,18 +18,49 @@ type Options struct {
 	// number N names them ch1 to chN. For a raw file it says how many are interleaved.
 	Channels []string
 
+	// Group picks a group of a TDMS file, by its name or its number from 1. The default is the
+	// one with the most samples.
+	Group string
+
+	// Inputs says that the file is a table of the user's own measurements, with a column of times,
+	// and names the columns to read. They are given as [Row]s of the channel ch1.
+	Inputs []string
+	// Extra names further columns of such a table or of a feature table, for [Row.Extra].
+	Extra []string
+
 	Features []string  // the column names that make a table a feature table
 	Stdin    io.Reader // read for the path "-"; by default the process's
 }
 
+// The kinds of file.
+const (
+	KindRecording = "recording"
+	KindFeatures  = "feature table"
+	KindInputs    = "table of inputs"
+	KindFailures  = "failure log"
+	KindStress    = "stress log"
+)
+
+// Column says what a column is used for, and why.
+type Column = delimited.ColumnUse
+
+// LeftOut is the role of a [Column] that is not used.
+const LeftOut = delimited.LeftOut
+
 // Info is what is known about a file once it is open.
 type Info struct {
-	Name string // for messages: the path, or "standard input"
+	Name    string   // for messages: the path, or "standard input"
+	Format  string   // such as "WAV" or "Rigol CSV"
+	Kind    string   // one of the Kind constants
+	Columns []Column // every column, or channel of a binary file, and what it is used for
+	Groups  []string // of a TDMS file: those that hold numbers
+	Group   string   // the one that is read
 
 	// Channels are a recording's channels. It is nil where each block names its own: in feature
 	// tables and in streamd's own recordings.
-	Channels []string
-	Rate     float64 // from the options, else the file's header or time column; else 0
+	Channels   []string
+	Rate       float64 // from the options, else the file's header or time column; else 0
+	RateSource string  // where Rate came from, such as "stated as Delta_X"
 
 	Features  []string // not nil in a feature table: the names of each [Row]'s values
 	HasLabels bool     // there is a time-to-failure column
@@ -55,13 +87,14 @@ type Block struct {
 type Row struct {
 	Channel, Run string
 	ID           string    // from a "segment" column
-	Index        int64     // where the window ends
+	Index        int64     // where the window ends; in a table of inputs, the row's number from 1
 	Time         time.Time // likewise; zero if unknown
 	Rate         float64   // 0 if unknown
 	Scale        float64   // what the samples were multiplied by for their features; 0 if unknown
 	Label        float64   // seconds to failure; NaN if unknown
 	Stress       float64   // NaN if unknown
 	Values       []float64 // in the order of [Info.Features]; NaN for an empty cell
+	Extra        []float64 // in the order of [Options.Extra]
 }
 
 // Epoch is time zero for files that give times as plain numbers.

@@ -14,6 +14,7 @@ type clock struct {
 	step  float64 // from one row to the next; 0 if the first rows do not show it
 	first float64 // of the run
 	last  float64
+	rises int     // among the first rows
 	tick  float64 // the last rise, which is many steps if the times are rounded
 }
 
@@ -47,7 +48,7 @@ func newClock(values []float64) (*clock, error) {
 	if len(rises) > 1 && slices.Max(lengths) > 1 {
 		rises, lengths = rises[1:], lengths[1:] // the file began part of the way through a tick
 	}
-	c := &clock{first: math.NaN(), last: math.NaN()}
+	c := &clock{first: math.NaN(), last: math.NaN(), rises: len(rises)}
 	if len(rises) == 0 {
 		return c, nil
 	}
@@ -65,16 +66,25 @@ func newClock(values []float64) (*clock, error) {
 	return c, nil
 }
 
-// rate returns the rows a second, as a round number if it is close to one, or 0 if it is unknown.
-func (c *clock) rate(unit float64) float64 {
-	rate := 1 / (c.step * unit)
+// rateOf returns the samples a second at an interval in seconds, or 0 if that is out of range.
+func rateOf(interval float64) float64 {
+	rate := delimited.Round(1/interval, 7)
+	if rounded := delimited.Round(rate, 5); math.Abs(rounded-rate) < 1e-6*rate {
+		rate = rounded // the interval was a float32, or had seven digits
+	}
 	if (ingest.Chunk{Rate: rate}).Check() != nil {
 		return 0
 	}
+	return rate
+}
+
+// measuredRate is rateOf for a step between rounded times. It prefers a round number that is close.
+func measuredRate(step float64) float64 {
+	rate := rateOf(step)
 	if rounded := delimited.Round(rate, 3); math.Abs(rounded-rate) < 3e-4*rate {
 		return rounded
 	}
-	return delimited.Round(rate, 7)
+	return rate
 }
 
 // follow appends the breaks among the next values to cuts, and fills in values that are missing.

@@ -5,6 +5,7 @@ import (
 	"math"
 	"math/bits"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/tphakala/simd/f16"
@@ -68,4 +69,12 @@ func (e element) value(word uint64) float32 {
 		return float32(int32(word << 8)) // in the top of an int32, as SciPy reads 24-bit WAV
 	}
 	return float32(int64(word))
+}
+
+func (e element) String() string {
+	name := map[byte]string{'i': "int", 'u': "uint", 'f': "float"}[e.kind] + strconv.Itoa(8*e.size)
+	if e.bigEndian && e.size > 1 {
+		return name + ", big-endian"
+	}
+	return name
 }

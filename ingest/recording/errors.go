@@ -11,11 +11,20 @@ var (
 	// ErrInvalidRate means that Options.Rate is out of range.
 	ErrInvalidRate = errors.New("the sample rate must be from 1 to 1e12")
 	// ErrUnknownRate means that the file needs Options.Rate.
-	ErrUnknownRate = errors.New("the times give no likely sample rate")
+	ErrUnknownRate = errors.New("the file gives no likely sample rate")
 	// ErrUnknownFormat means that the file can be read only as raw samples, with Options.Format.
-	ErrUnknownFormat = errors.New("the file is not CSV, .npy or WAV")
+	ErrUnknownFormat = errors.New("the file is not text, .npy, WAV or TDMS")
 	// ErrChannelChoice means that Options.Channels neither picks nor renames the file's channels.
 	ErrChannelChoice = errors.New("the chosen channels do not match the file")
+	// ErrNoSamples means that every column has another role. Options.Channels can name one that was
+	// left out, and Options.Inputs reads a table of slow measurements.
+	ErrNoSamples = errors.New("the file has no column of samples")
+	// ErrGroupChoice means that Options.Group names no group of the file.
+	ErrGroupChoice = errors.New("the chosen group is not in the file")
+	// ErrInputChoice means that Options.Inputs or Options.Extra names no column of the table.
+	ErrInputChoice = errors.New("the chosen column is not in the table")
+	// ErrMessages means that the file is JSON, which only [ReadMarks] and [ReadStress] read.
+	ErrMessages = errors.New("the file is JSON, which can hold failure marks or stress, but not samples")
 	// ErrCatalog means that the file lists earthquakes. Package catalog/format reads it.
 	ErrCatalog = errors.New("the table has a latitude and a magnitude, so it is an earthquake catalogue")
 )

@@ -17,10 +17,11 @@ import (
 // featureReader streams a table with a row for each window, a row to a block.
 type featureReader struct {
 	r      *Reader
-	table  *textTable
+	table  *table
 	filter channelFilter
 	times  *timeColumn
 
+	extra                                                       []int // columns
 	features                                                    []int // columns
 	index, window, label, stress, rate, scale, channel, run, id int   // columns, or -1
 
@@ -31,7 +32,7 @@ type featureReader struct {
 	row    [1]Row
 }
 
-func (r *Reader) startFeatures(t *textTable) error {
+func (r *Reader) startFeatures(t *table) error {
 	f := &featureReader{
 		r: r, table: t, times: t.findTime(), counts: map[[2]string]int64{},
 		index: t.Column("index"), window: t.Column("window"), label: t.Column(labelNames...), stress: t.Column(stressNames...),
@@ -41,9 +42,18 @@ func (r *Reader) startFeatures(t *textTable) error {
 	if f.channel >= 0 {
 		f.filter.want = r.options.wantedChannels()
 	}
+	var err error
+	if f.extra, err = t.namedColumns(r.options.Extra, "target"); err != nil {
+		return err
+	}
 	if err := f.findFeatures(); err != nil {
 		return err
 	}
+	t.assignAll(f.times, map[string]int{
+		"end of the window": f.index, "window number": f.window, roleLabel: f.label, roleStress: f.stress,
+		"rate": f.rate, "scale": f.scale, "channel name": f.channel, "run": f.run, "segment": f.id,
+	})
+	r.info.Kind, r.info.Columns = KindFeatures, t.uses("it is not named like a feature")
 	r.info.HasLabels, r.info.HasStress = f.label >= 0, f.stress >= 0
 	r.info.Unrelated = f.id >= 0 && f.index < 0 && f.window < 0 && f.label < 0 && f.run < 0
 	r.fill = f.fill
@@ -66,6 +76,7 @@ func (f *featureReader) findFeatures() error {
 			return fmt.Errorf("%s is there twice", t.describe(column))
 		}
 		f.features, f.r.info.Features = append(f.features, column), append(f.r.info.Features, name)
+		t.assign(column, "feature", "")
 	}
 	if len(f.features) == 0 {
 		return errors.New("the table has a row for each window, but no column is named as `streamd features lab` names a feature")
@@ -114,6 +125,9 @@ func (f *featureReader) parseRow(fields []string) error {
 	}
 	for i, column := range f.features {
 		row.Values[i] = number(column)
+	}
+	for _, column := range f.extra {
+		row.Extra = append(row.Extra, number(column))
 	}
 	if f.r.info.Unrelated {
 		row.Run = token(row.ID, f.r.run+"-"+strconv.FormatInt(f.rows, 10))

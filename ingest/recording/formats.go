@@ -6,6 +6,7 @@ import (
 	"io"
 	"slices"
 
+	"github.com/labquake/streamd/ingest/recording/internal/tdms"
 	"github.com/labquake/streamd/internal/delimited"
 )
 
@@ -25,7 +26,11 @@ var formats = []format{
 	{"streamd recording", []string{Extension}, startsWith(nativeMagic), (*Reader).openNative},
 	{"NumPy array", []string{".npy"}, startsWith(npyMagic), (*Reader).openNPY},
 	{"WAV", []string{".wav"}, isWAV, (*Reader).openWAV},
-	unsupported("TDMS", "send it with the Python publisher, or export it as CSV or WAV", "TDSm"),
+	{"TDMS", []string{".tdms"}, startsWith(tdms.Magic), (*Reader).openTDMS},
+	unsupported("TDMS index", "give the .tdms file beside it", "TDSh"),
+	unsupported("Keysight or Rigol binary waveform", saveAsCSV, "AG01", "AG03", "AG10", "RG01", "RG03"),
+	unsupported("Tektronix binary waveform", saveAsCSV, "\x0f\x0f:WFM#", "\xf0\xf0:WFM#", ":WFMPRE:", ":WFMP:"),
+	{name: "LeCroy .trc", sniff: isLeCroyTrace, open: refusal(saveAsCSV)},
 	unsupported("HDF5", "send it with the Python publisher, or save the array as .npy", "\x89HDF\r\n"),
 	unsupported("MATLAB", "send it with the Python publisher, or export it as CSV", "MATLAB 7.3 MAT", "MATLAB 5.0 MAT"),
 	unsupported("zip (or .npz or .xlsx)", "unpack it, or save it as CSV", "PK\x03\x04"),
@@ -33,13 +38,30 @@ var formats = []format{
 	unsupported("FLAC", "decode it to WAV", "fLaC"),
 	unsupported("zstd", "unpack it into standard input", "\x28\xb5/\xfd"),
 	{"raw samples", []string{".bin", ".raw"}, isRaw, (*Reader).openRaw},
+	{name: "JSON", sniff: isJSON, open: func(*Reader) error { return ErrMessages }},
+	{"LabVIEW .lvm", []string{".lvm"}, hasTop(isLVM), (*Reader).openLVM},
+	instrument("Rigol CSV", isRigol, readRigol),
+	instrument("Siglent CSV", isSiglent, readSiglent),
+	instrument("Keysight CSV", isKeysight, readKeysight),
+	instrument("Tektronix CSV", isTektronix, readTektronix),
+	instrument("LeCroy CSV", isLeCroy, readLeCroy),
+	instrument("PicoScope CSV", isPicoScope, readPicoScope),
 	{"CSV", []string{".csv", ".tsv"}, isText, (*Reader).openText},
 }
 
 // unsupported is a format that people bring, and that must be converted first.
 func unsupported(name, advice string, signatures ...string) format {
-	refuse := func(*Reader) error { return fmt.Errorf("%s files cannot be read: %s", name, advice) }
-	return format{name: name, sniff: startsWith(signatures...), open: refuse}
+	return format{name: name, sniff: startsWith(signatures...), open: refusal(advice)}
+}
+
+func refusal(advice string) func(*Reader) error {
+	return func(r *Reader) error { return fmt.Errorf("%s files cannot be read: %s", r.info.Format, advice) }
+}
+
+const saveAsCSV = "save the waveform as CSV on the oscilloscope"
+
+func isLeCroyTrace(_ *Reader, head []byte) bool {
+	return bytes.Contains(head[:min(len(head), 32)], []byte("WAVEDESC"))
 }
 
 func startsWith(signatures ...string) func(*Reader, []byte) bool {
@@ -57,4 +79,8 @@ func isRaw(r *Reader, head []byte) bool {
 func isText(_ *Reader, head []byte) bool {
 	text, _ := io.ReadAll(delimited.Decode(bytes.NewReader(head))) // neither can fail
 	return !slices.ContainsFunc(text, func(b byte) bool { return b < '\t' })
+}
+
+func isJSON(_ *Reader, head []byte) bool {
+	return bytes.HasPrefix(bytes.TrimLeft(head, "\ufeff \t\r\n["), []byte("{"))
 }

@@ -21,11 +21,12 @@ const (
 // input is a file's bytes, unpacked.
 type input struct {
 	*bufio.Reader
-	name    string
-	file    *os.File // nil for standard input
-	size    int64    // 0 unless it is a regular file
-	packed  bool
-	counted counter
+	name      string
+	file      *os.File // nil for standard input
+	size      int64    // 0 unless it is a regular file
+	packed    bool
+	counted   counter
+	temporary bool // file is to be removed
 }
 
 func openInput(path string, stdin io.Reader) (*input, error) {
@@ -58,9 +59,32 @@ func (in *input) checkSeekable() error {
 	return nil
 }
 
+// makeSeekable copies a pipe, or what a gzip file unpacks to, into a temporary file.
+func (in *input) makeSeekable() error {
+	if in.size > 0 && !in.packed {
+		return nil
+	}
+	file, err := os.CreateTemp("", "streamd-*")
+	if err != nil {
+		return err
+	}
+	// Where an open file can be removed, even a killed process leaves nothing behind.
+	removed := os.Remove(file.Name()) == nil
+	size, err := io.Copy(file, in.Reader)
+	in.close()
+	in.file, in.size, in.temporary = file, size, !removed
+	if errors.Is(err, errCutOff) {
+		return nil // the format's reader sees the cut
+	}
+	return err
+}
+
 func (in *input) close() {
 	if in.file != nil {
 		_ = in.file.Close() // it was only read
+	}
+	if in.temporary {
+		_ = os.Remove(in.file.Name())
 	}
 }
 

@@ -38,6 +38,7 @@ func (r *Reader) openNative() error {
 	if kind, _ := r.in.Peek(1); len(kind) == 0 || kind[0] != kindFeatures {
 		return nil
 	}
+	r.info.Kind = KindFeatures
 	_, body, err := n.readRecord()
 	if err != nil {
 		return err

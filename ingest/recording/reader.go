@@ -1,6 +1,7 @@
 package recording
 
 import (
+	"bytes"
 	"cmp"
 	"errors"
 	"fmt"
@@ -11,6 +12,7 @@ import (
 	"strings"
 
 	"github.com/labquake/streamd/ingest"
+	"github.com/labquake/streamd/internal/delimited"
 )
 
 // Reader streams one file. Its errors start with the file's name.
@@ -20,6 +22,10 @@ type Reader struct {
 	in      *input
 	run     string // the file's name as the name of a run
 	notes   []string
+	tally   tally
+
+	text    *delimited.Table // from rows
+	textErr error
 
 	fill  func(*Block) error // the format's own part of Next
 	block Block
@@ -32,7 +38,7 @@ func Open(path string, options Options) (*Reader, error) {
 	if err != nil {
 		return nil, err
 	}
-	r := &Reader{info: Info{Name: in.name}, options: options, in: in, run: runName(path)}
+	r := &Reader{info: Info{Name: in.name, Kind: KindRecording}, options: options, in: in, run: runName(path)}
 	if err := r.start(); err != nil {
 		in.close()
 		if errors.Is(err, io.EOF) || errors.Is(err, errCutOff) {
@@ -40,7 +46,9 @@ func Open(path string, options Options) (*Reader, error) {
 		}
 		return nil, fmt.Errorf("%s: %w", in.name, err)
 	}
-	r.info.Rate = cmp.Or(options.Rate, r.info.Rate)
+	if options.Rate != 0 {
+		r.info.Rate, r.info.RateSource = options.Rate, "as given"
+	}
 	return r, nil
 }
 
@@ -52,12 +60,21 @@ func (r *Reader) start() error {
 	if len(head) == 0 || err != nil && !errors.Is(err, io.EOF) && !errors.Is(err, errCutOff) {
 		return err
 	}
-	for _, f := range formats {
-		if f.sniff(r, head) {
-			return f.open(r)
-		}
+	head = bytes.Clone(head) // a text format reads on to sniff
+	i := slices.IndexFunc(formats, func(f format) bool { return f.sniff(r, head) })
+	if i < 0 {
+		return ErrUnknownFormat
 	}
-	return ErrUnknownFormat
+	r.info.Format = formats[i].name
+	switch err := formats[i].open(r); {
+	case err != nil:
+		return err
+	case r.options.Group != "" && r.info.Groups == nil:
+		return fmt.Errorf("only a TDMS file has groups, and this one is %s", r.info.Format)
+	case len(r.options.Inputs) > 0 && r.info.Kind != KindInputs:
+		return fmt.Errorf("inputs are read from a text table, and this file is %s", r.info.Format)
+	}
+	return nil
 }
 
 // Info returns what is known about the file.
@@ -76,6 +93,7 @@ func (r *Reader) Next() (*Block, error) {
 		for i, row := range r.block.Rows {
 			r.block.Rows[i].Rate = cmp.Or(r.options.Rate, row.Rate)
 		}
+		r.tally.add(&r.block)
 		return &r.block, nil
 	case errors.Is(err, errCutOff):
 		r.note("the file is cut off: everything before the cut has been read")

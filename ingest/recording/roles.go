@@ -1,77 +1,246 @@
 package recording
 
 import (
+	"cmp"
 	"fmt"
 	"math"
+	"regexp"
 	"slices"
 	"strconv"
+	"strings"
+
+	"gonum.org/v1/gonum/floats"
+
+	"github.com/labquake/streamd/internal/delimited"
 )
 
-// minTrendRows is the fewest rows in which a steady rise or fall is unlikely to be a signal.
-const minTrendRows = 16
+// The roles of columns, besides [LeftOut].
+const (
+	roleChannel = "channel"
+	roleTime    = "time"
+	roleIndex   = "sample number"
+	roleLabel   = "time to failure"
+	roleStress  = "shear stress"
+)
 
-// assignRoles decides from the headings and the first batch which columns are channels, and stops
-// reading those that have no role.
-func (c *csvReader) assignRoles() error {
-	var candidates []int
-	for column, values := range c.columns {
-		if values != nil && column != c.order && column != c.label && column != c.stress {
+// A heading or unit that names a mechanical quantity marks a column that is not a piezo sensor's.
+var (
+	mechanicalHeading = regexp.MustCompile(`disp|stress|strain|slip|load|force|pressure|^temp|temperature|velocity|position|lvdt|dcdt|encoder|thick|dilat|torque|friction|humidity|^sigma`)
+	mechanicalUnit    = regexp.MustCompile(`^([kmg]pa|bar|psi|kn|lbf|([mcuµμ]m|mic|microns?)(/s)?|°c|degc)$`)
+	acousticHeading   = regexp.MustCompile(`piezo|pzt|acoustic|ultrason|^ae\d*$`)
+)
+
+func (t *table) isMechanical(column int) bool {
+	key, _ := delimited.SplitUnit(t.heading(column))
+	return !acousticHeading.MatchString(key) && (mechanicalHeading.MatchString(key) || mechanicalUnit.MatchString(strings.ToLower(t.Unit(column))))
+}
+
+// isWanted reports whether the options name a column as a channel.
+func (r *Reader) isWanted(t *table, column int) bool {
+	heading := []string{token(t.heading(column), "")}
+	return slices.ContainsFunc(r.options.Channels, func(name string) bool { return indexOfChannel(heading, name) == 0 })
+}
+
+// assignByHeadings gives columns the roles that their headings show, and returns the other columns.
+func (c *frameReader) assignByHeadings() (candidates []int) {
+	t := c.table
+	c.order, c.label, c.stress = t.assigned(roleIndex), -1, -1
+	if c.times = t.findTime(); c.times != nil {
+		c.order = c.times.column
+		t.assign(c.order, roleTime, t.roles[c.order].Note)
+		if c.times.date >= 0 {
+			t.assign(c.times.date, "date", "")
+		}
+	}
+	label, stress := t.Column(labelNames...), t.Column(stressNames...)
+	for column := range t.width {
+		switch _, assigned := t.roles[column]; {
+		case assigned:
+		case c.r.isWanted(t, column):
 			candidates = append(candidates, column)
+		case column == label:
+			c.label = column
+			t.assign(column, roleLabel, "")
+		case column == stress:
+			c.stress = column
+			t.assign(column, roleStress, "")
+		case t.isNamed(column, timeNames...):
+			t.assign(column, LeftOut, repeatsTimes)
+		case t.isNamed(column, slices.Concat(otherNames, labelNames)...):
+			t.assign(column, LeftOut, "its heading is not a sensor's")
+		case t.isMechanical(column):
+			t.assign(column, LeftOut, "its heading or unit is that of a mechanical measurement")
+		case t.isText(column) && t.width > 1:
+			t.assign(column, LeftOut, "it does not start with a number")
+		default:
+			candidates = append(candidates, column)
+		}
+		if role := t.roles[column].Role; role == LeftOut || role == "date" {
+			c.source.skip(column)
+		}
+	}
+	return candidates
+}
+
+// assignByValues checks the roles against the first batch, and picks the channels.
+func (c *frameReader) assignByValues(candidates []int) error {
+	t := c.table
+	if c.times != nil {
+		if rises, falls := trend(c.columns[c.order][:c.rows]); min(rises, falls) > 2 && 4*min(rises, falls) > max(rises, falls) {
+			c.r.note("%s is not taken as the time, since it both rises and falls", t.describe(c.order))
+			t.assign(c.order, LeftOut, "it is named like a time, but both rises and falls")
+			c.order, c.times = t.assigned(roleIndex), nil
 		}
 	}
 	// With a name for every column, the user has said that all are channels.
-	allNamed := c.table.Header == nil && len(c.r.options.wantedChannels()) == len(candidates)
-	for _, column := range slices.Clone(candidates) {
-		if len(candidates) > 1 && !allNamed && !c.isWanted(column) && c.takeRole(column) {
-			candidates = slices.DeleteFunc(candidates, func(other int) bool { return other == column })
-		}
+	if t.Header != nil || len(c.r.options.wantedChannels()) != len(candidates) {
+		left := len(candidates)
+		candidates = slices.DeleteFunc(candidates, func(column int) bool {
+			taken := !c.r.isWanted(t, column) && c.takeRole(column, left == 1)
+			if taken {
+				left--
+			}
+			return taken
+		})
 	}
 	if len(candidates) == 0 {
-		return fmt.Errorf("line %d and those before it have no column of samples", c.table.Line())
+		return noSamples(t)
+	}
+	for column, use := range t.roles {
+		if c.r.isWanted(t, column) { // or else another column would be renamed to it
+			return fmt.Errorf("%w: %s is not a channel (%s)", ErrChannelChoice, t.describe(column), cmp.Or(use.Note, use.Role))
+		}
 	}
 	picked, err := c.r.pickChannels(c.channelNames(candidates))
 	if err != nil {
 		return err
 	}
-	for _, i := range picked {
+	for _, column := range candidates {
+		t.assign(column, LeftOut, notChosen)
+	}
+	for lane, i := range picked {
 		c.channels = append(c.channels, candidates[i])
+		t.assign(candidates[i], roleChannel, channelNote(t, candidates[i], c.r.info.Channels[lane]))
 	}
-	for column := range c.columns {
-		if column == c.order || column == c.label || column == c.stress || slices.Contains(c.channels, column) {
-			continue
+	for column, use := range t.roles {
+		if use.Role == LeftOut {
+			c.source.skip(column)
 		}
-		if c.columns[column] == nil && len(c.r.options.Channels) == 0 && !c.table.isNamed(column, otherNames...) {
-			c.r.note("%s is left out, as it does not start with a number", c.table.describe(column))
-		}
-		c.columns[column] = nil
 	}
-	return c.startClock()
+	return nil
 }
 
-// takeRole reports whether a column's values show that it is not a channel.
-func (c *csvReader) takeRole(column int) bool {
-	values := c.columns[column][:c.Row]
-	unnamed := c.table.heading(column) == ""
+// The notes of the columns that a user need not be reminded of.
+const (
+	notChosen     = "other channels were chosen"
+	isEmpty       = "it is empty"
+	repeatsTimes  = "another column gives the time"
+	holdsSettings = "it holds the instrument's settings"
+)
+
+func channelNote(t *table, column int, name string) string {
+	var notes []string
+	if name != t.heading(column) {
+		notes = append(notes, "named "+name)
+	}
+	if unit := t.Unit(column); unit != "" {
+		notes = append(notes, "in "+unit)
+	}
+	return strings.Join(notes, ", ")
+}
+
+func noSamples(t *table) error {
+	var reasons []string
+	for _, use := range t.uses("") {
+		reasons = append(reasons, fmt.Sprintf("%q (%s)", delimited.Excerpt(use.Name), cmp.Or(use.Note, use.Role)))
+	}
+	return fmt.Errorf("%w, only %s", ErrNoSamples, strings.Join(reasons[:min(len(reasons), 8)], ", "))
+}
+
+// A steady rise or fall is unlikely to be a signal in minTrendRows rows, and equal steps in
+// minStepRows.
+const (
+	minTrendRows = 16
+	minStepRows  = 5
+)
+
+// takeRole reports whether a column's values show that it is not a channel. The last column that
+// could be one needs more evidence.
+func (c *frameReader) takeRole(column int, last bool) bool {
+	t, values := c.table, c.columns[column][:c.rows]
+	unnamed := t.heading(column) == ""
 	rises, falls := trend(values)
 	counts := falls == 0 && rises == len(values)-1 && (rises == 0 || values[1]-values[0] == 1)
-	steady := c.table.Header == nil && len(values) >= minTrendRows
+	long := len(values) >= minTrendRows
+	onlyRises := long && t.Header == nil && falls == 0 && rises > 1 && (!last && column <= 1 || rises == len(values)-1)
+	steps := (long || !last) && risesInEqualSteps(values)
+	_, timeUnit := t.seconds(column)
 	switch {
 	case !slices.ContainsFunc(values, func(v float64) bool { return !math.IsNaN(v) }):
-		return unnamed
-	case counts && (c.table.isNamed(column, indexNames...) || unnamed && (steady || c.table.Header != nil)):
-		if c.order < 0 {
-			c.order = column
+		if !unnamed || last {
+			return false
 		}
-	case steady && falls == 0 && rises > 1 && c.times == nil && column <= 1:
-		c.r.note("with no header, %s is taken as the time, since it only rises", c.table.describe(column))
-		c.order, c.times = column, &timeColumn{table: c.table, column: column, date: -1, unit: unixUnit(values[0])}
-	case steady && rises <= 1 && falls > 1 && c.label < 0 && slices.Min(values) >= 0:
-		c.r.note("with no header, %s is taken as the time to failure, since it counts down", c.table.describe(column))
+		t.assign(column, LeftOut, isEmpty)
+	case counts && !timeUnit && (steps || unnamed && t.Header != nil) || t.isNamed(column, indexNames...) && falls == 0 && rises == len(values)-1:
+		if c.order >= 0 {
+			t.assign(column, LeftOut, "it counts the rows")
+			break
+		}
+		c.order = column
+		t.assign(column, roleIndex, "it counts up")
+	case (steps || onlyRises) && c.times == nil && (c.order < 0 || t.interval == 0):
+		if c.order >= 0 {
+			t.assign(c.order, LeftOut, "it counts the rows")
+		}
+		c.order, c.times = column, t.timeColumn(column, values[0])
+		t.assign(column, roleTime, "it rises steadily")
+	case steps || timeUnit && t.Unit(column) != "" && !last:
+		t.assign(column, LeftOut, "it is another time or a counter")
+	case !last && long && t.Header == nil && rises <= 1 && falls > 1 && c.label < 0 && slices.Min(values) >= 0:
+		c.r.note("with no header, %s is taken as the time to failure, since it counts down", t.describe(column))
 		c.label = column
+		t.assign(column, roleLabel, "it counts down")
+	case !last && long && risesInEqualSteps(negated(values)):
+		t.assign(column, LeftOut, "it falls in equal steps")
 	default:
 		return false
 	}
 	return true
+}
+
+func negated(values []float64) []float64 {
+	return floats.ScaleTo(make([]float64, len(values)), -1, values)
+}
+
+// risesInEqualSteps reports whether values lie on a rising line, as times do. They may be rounded,
+// have a few gaps, and start again after a sweep.
+func risesInEqualSteps(values []float64) bool {
+	const minSweep, minRoundedRises = 100, 8
+	var rises []float64
+	end := 1
+	for ; end < len(values) && values[end] >= values[end-1]; end++ {
+		if rise := values[end] - values[end-1]; rise > 0 {
+			rises = append(rises, rise)
+		}
+	}
+	if len(rises) < minStepRows-1 {
+		return false
+	}
+	slices.Sort(rises)
+	step, span := rises[len(rises)/2], values[end-1]-values[0]
+	if end < len(values) && (end < minSweep || values[end] > values[0]+step) {
+		return false
+	}
+	low, high := rises[len(rises)/20], rises[len(rises)-1-len(rises)/20]
+	if len(rises) == end-1 && high-low < 0.01*step {
+		return true
+	}
+	for i, v := range values[:end] {
+		if math.Abs(v-values[0]-span*float64(i)/float64(end-1)) > step+0.002*span {
+			return false
+		}
+	}
+	return end >= minTrendRows && len(rises) >= minRoundedRises
 }
 
 func trend(values []float64) (rises, falls int) {
@@ -85,7 +254,7 @@ func trend(values []float64) (rises, falls int) {
 	return rises, falls
 }
 
-func (c *csvReader) channelNames(columns []int) []string {
+func (c *frameReader) channelNames(columns []int) []string {
 	var names []string
 	for i, column := range columns {
 		stem := token(c.table.heading(column), numberedChannel(i))
@@ -96,22 +265,4 @@ func (c *csvReader) channelNames(columns []int) []string {
 		names = append(names, name)
 	}
 	return names
-}
-
-func (c *csvReader) startClock() (err error) {
-	if c.order < 0 {
-		return nil
-	}
-	if c.clock, err = newClock(c.columns[c.order][:c.Row]); err != nil || c.times == nil {
-		return err
-	}
-	if c.clock.step == 1 && !c.times.stated && !c.times.text {
-		c.times = nil // the column counts samples
-		return nil
-	}
-	c.r.info.Rate = c.clock.rate(c.times.unit)
-	if c.r.info.Rate == 0 && c.clock.step > 0 && c.r.options.Rate == 0 {
-		return fmt.Errorf(`%w in seconds, and their heading states no other unit, as "time (ns)" would`, ErrUnknownRate)
-	}
-	return nil
 }

@@ -22,11 +22,12 @@ var (
 		"ms": 1e-3, "msec": 1e-3, "millisecond": 1e-3, "ns": 1e-9, "nsec": 1e-9, "nanosecond": 1e-9,
 		"us": 1e-6, "µs": 1e-6, "μs": 1e-6, "usec": 1e-6, "µsec": 1e-6, "μsec": 1e-6, "microsecond": 1e-6,
 	}
+	unitNames = map[float64]string{1: "seconds", 1e-3: "milliseconds", 1e-6: "microseconds", 1e-9: "nanoseconds"}
 )
 
 // timeColumn reads times that are numbers, dates with times, or times of day.
 type timeColumn struct {
-	table  *textTable
+	table  *table
 	column int
 	date   int     // a separate column of dates, or -1
 	text   bool    // the times are not plain numbers
@@ -36,9 +37,11 @@ type timeColumn struct {
 
 // findTime returns the table's column of times, or nil. In a table with no header that is a first
 // column of dates.
-func (t *textTable) findTime() *timeColumn {
+func (t *table) findTime() *timeColumn {
 	column, date := t.Column(timeNames...), t.Column("date")
 	switch {
+	case t.assigned(roleTime) >= 0:
+		column = t.assigned(roleTime)
 	case column < 0 && date >= 0:
 		column = date
 	case t.Header == nil && t.isText(0) && delimited.IsValue(t.first[0]):
@@ -46,7 +49,7 @@ func (t *textTable) findTime() *timeColumn {
 	case column < 0:
 		return nil
 	}
-	c := t.timeColumn(column)
+	c := t.timeColumn(column, t.firstNumber(column))
 	if c.text && date >= 0 && timeOfDay.MatchString(t.first[column]) {
 		c.date = date
 	}
@@ -54,7 +57,7 @@ func (t *textTable) findTime() *timeColumn {
 }
 
 // seconds returns the seconds in a column's unit: 1 unless the table states a unit of time.
-func (t *textTable) seconds(column int) (seconds float64, stated bool) {
+func (t *table) seconds(column int) (seconds float64, stated bool) {
 	if column < 0 {
 		return 1, false
 	}
@@ -64,12 +67,22 @@ func (t *textTable) seconds(column int) (seconds float64, stated bool) {
 	return cmp.Or(seconds, 1), seconds != 0
 }
 
-func (t *textTable) timeColumn(column int) *timeColumn {
+// firstNumber returns a column's first value, or NaN. Any error comes again with the row.
+func (t *table) firstNumber(column int) float64 {
+	if column < len(t.first) {
+		if v, err := t.Number(t.first[column]); err == nil {
+			return v
+		}
+	}
+	return math.NaN()
+}
+
+// timeColumn is given the column's first value, whose size shows the unit of a Unix time.
+func (t *table) timeColumn(column int, first float64) *timeColumn {
 	c := &timeColumn{table: t, column: column, date: -1, text: t.isText(column), unit: 1}
 	if seconds, ok := t.seconds(column); ok && !c.text {
 		c.unit, c.stated = seconds, true
-	} else if !c.text && column < len(t.first) {
-		first, _ := t.Number(t.first[column]) // any error comes again with the row
+	} else if !c.text {
 		c.unit = unixUnit(first)
 	}
 	return c
@@ -77,11 +90,12 @@ func (t *textTable) timeColumn(column int) *timeColumn {
 
 // unixUnit tells by its size whether a Unix time is in seconds, or milli-, micro- or nanoseconds.
 func unixUnit(value float64) float64 {
-	unit := 1.0
-	for unit > 2e-9 && value*unit > 1e11 && delimited.Finite(value) {
-		unit /= 1000
+	for _, unit := range []float64{1, 1e-3, 1e-6} {
+		if value*unit <= 1e11 || !delimited.Finite(value) {
+			return unit
+		}
 	}
-	return unit
+	return 1e-9
 }
 
 // read returns the zero time for an empty cell.

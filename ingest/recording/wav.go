@@ -101,12 +101,13 @@ func (r *Reader) openWAVData(h wavHeader, size int64) error {
 	if size == math.MaxUint32 {
 		size = h.dataSize
 	}
-	// A recorder that writes to a pipe, or is killed, never fills in the size.
-	frames := int64(unknownLength)
-	if size > 0 {
-		frames = max(1, size/int64(h.channels*h.size))
+	// A recorder that writes to a pipe, or is killed, never fills in the size. It leaves 0, or a
+	// size just under 2 GiB: SoX's is 0x7ffff000, rounded down to whole frames.
+	frames, frameSize := int64(unknownLength), int64(h.channels*h.size)
+	if placeholder := size > 0x7ffff000-frameSize && size <= 1<<31; size > 0 && !placeholder {
+		frames = max(1, size/frameSize)
 	}
-	r.info.Rate = float64(h.rate)
+	r.info.Rate, r.info.RateSource = float64(h.rate), "stated in the header"
 	_, err := r.startArray(h.element, h.channels, frames)
 	return err
 }

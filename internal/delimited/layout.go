@@ -66,7 +66,30 @@ func (s sample) fields(i int, delimiter byte) []string {
 
 func (s sample) names(i int, delimiter byte) []string {
 	names, _ := split(nil, strings.TrimLeft(s[i].text, "#% "), delimiter)
-	return names
+	if delimiter != Spaces || len(names) == 0 || isBracketed(names[0]) {
+		return names
+	}
+	// "Depth (km)" is one heading.
+	joined := names[:1]
+	for _, name := range names[1:] {
+		if last := &joined[len(joined)-1]; isBracketed(name) || strings.Count(*last, "(") > strings.Count(*last, ")") {
+			*last += " " + name
+		} else {
+			joined = append(joined, name)
+		}
+	}
+	return joined
+}
+
+func isBracketed(field string) bool { return strings.IndexAny(field, "([") == 0 }
+
+func (s sample) showsDecimalComma(delimiter byte) bool {
+	for i, line := range s {
+		if strings.Contains(line.text, ",") && slices.ContainsFunc(s.fields(i, delimiter), showsDecimalComma) {
+			return true
+		}
+	}
+	return false
 }
 
 // layout says where in a sample a table is.
@@ -110,8 +133,8 @@ func isUnitsRow(fields []string) bool {
 
 // guess finds the layout from the values: the data starts at the first line
 // shaped like most of the lines at the sample's end, below its header if any.
-func (s sample) guess() layout {
-	l := layout{delimiter: s.guessDelimiter(), header: -1, data: len(s)}
+func (s sample) guess(delimiter byte) layout {
+	l := layout{delimiter: delimiter, header: -1, data: len(s)}
 	width, values := s.usualShape(l.delimiter)
 	for i := range s {
 		if w, v := shape(s.fields(i, l.delimiter)); v > 0 && w >= width && 2*v > values && !isComment(s[i].text) {
@@ -195,7 +218,7 @@ func (s sample) isDamagedRow(i int, delimiter byte, width int) bool {
 }
 
 // badValue matches an infinity, a spreadsheet's error, or a decimal number in other digits or among words.
-var badValue = regexp.MustCompile(`^(?i:[-+]?inf(inity)?|#[A-Z/0]+[!?]|[-−－]?\p{Nd}+)$|(^|\s)[-−－]?\p{Nd}+[.,．]\p{Nd}+$`)
+var badValue = regexp.MustCompile(`^(?i:[-+]?(inf(inity)?|∞)|#[A-Z/0]+[!?]|[-−－]?\p{Nd}+)$|(^|\s)[-−－]?\p{Nd}+[.,．]\p{Nd}+$`)
 
 // isNumberedHeader is true of ",0,1", which pandas writes over unnamed columns.
 func isNumberedHeader(fields []string) bool {
@@ -219,7 +242,7 @@ func isComment(line string) bool {
 func (s sample) headerAbove(data int, delimiter byte, width int) int {
 	fits := func(i int) bool { return i >= 0 && Width(s.names(i, delimiter)) >= width }
 	switch {
-	case fits(data-2) && !slices.ContainsFunc(s.fields(data-1, delimiter), isNotUnit):
+	case fits(data-2) && areUnits(s.fields(data-1, delimiter), s.names(data-2, delimiter)):
 		return data - 2
 	case fits(data - 1):
 		return data - 1
@@ -227,16 +250,26 @@ func (s sample) headerAbove(data int, delimiter byte, width int) int {
 	return -1
 }
 
-func isNotUnit(field string) bool {
-	if strings.HasPrefix(field, "(") || strings.HasPrefix(field, "[") {
-		return false
+// areUnits reports whether a row gives the units of the row of names above it. No list has every
+// unit, so under a row without numbers it is enough that half of them are known.
+func areUnits(row, above []string) bool {
+	known, unknown := 0, 0
+	for _, field := range row {
+		switch {
+		case field == "":
+		case isBracketed(field) || slices.Contains(knownUnits, strings.ToLower(field)):
+			known++
+		default:
+			unknown++
+		}
 	}
-	return !slices.Contains([]string{
-		"", "-", "s", "sec", "second", "seconds", "min", "h", "ms", "msec", "us", "µs", "μs", "usec", "ns",
-		"v", "mv", "volt", "volts", "count", "counts",
-		"pa", "kpa", "mpa", "n", "kn", "mm", "m", "km", "kg", "hz", "db", "deg", "%", "utc", "unit", "units",
-	}, strings.ToLower(field))
+	_, values := shape(above)
+	namesTime := slices.ContainsFunc(row, func(field string) bool { return Key(field) == "time" || field == "t" })
+	return unknown == 0 || known >= unknown && values == 0 && !namesTime
 }
+
+var knownUnits = strings.Fields(`- s sec secs second seconds min h ms msec us µs μs usec ns v mv volt volts count counts bit bits
+	pa kpa mpa gpa bar psi n kn lbf mm m km cm um µm μm mic micron microns mm/s um/s µm/s m/s kg hz db deg degc °c % utc unit units a.u.`)
 
 // isOneCommaColumn reports whether a lone name stands over numbers like 1,5.
 func (s sample) isOneCommaColumn(data int) bool {

@@ -11,7 +11,8 @@ import (
 )
 
 var (
-	commaNumber = regexp.MustCompile(`^[-+−]?\d*,\d+([eE][-+]?\d+)?$`)
+	commaNumber  = regexp.MustCompile(`^[-+−]?\d*,\d+([eE][-+]?\d+)?$`)
+	typesetSigns = strings.NewReplacer("−", "-", "∞", "Inf")
 	// maybeThousands could as well be a whole number with a thousands separator.
 	maybeThousands = regexp.MustCompile(`^[-+−]?[1-9]\d{0,2}[.,]\d{3}$`)
 )
@@ -40,7 +41,7 @@ func ParseNumber(field string) (float64, error) {
 	if IsMissing(field) {
 		return math.NaN(), nil
 	}
-	if v, err = strconv.ParseFloat(strings.Replace(norm.NFKC.String(field), "−", "-", 1), 64); err != nil { // typeset digits and signs
+	if v, err = strconv.ParseFloat(typesetSigns.Replace(norm.NFKC.String(field)), 64); err != nil {
 		return 0, notANumber(field)
 	}
 	return v, nil

@@ -17,62 +17,107 @@ var (
 // Table streams the rows of delimited text.
 type Table struct {
 	Header       []string // the names as written, trimmed; nil if there are none
+	Units        []string // the row under the header, if it is not data
 	Preamble     []string // the other lines above the data that are not blank
 	Delimiter    byte     // a tab, ';', '|', ',' or [Spaces]
 	DecimalComma bool     // the first rows show that numbers are written 1,5
 
-	units  []string // the row under the header, if it is no data
+	top    sample
 	lines  *lines
 	line   int
 	fields []string
 }
 
-// NewTable finds the table in text, which comes from [Text] or [Decode], passing
-// over titles and a row of units. The header is the line that isHeader
-// accepts. If it accepts none or is nil, the header is the line of names over
-// the first row of values, if there is such a line.
+// ColumnUse says what a reader made of one column.
+type ColumnUse struct {
+	Name string `json:"name"`
+	Role string `json:"role"`           // such as "time", or [LeftOut]
+	Note string `json:"note,omitempty"` // why, or how the values were converted
+}
+
+// LeftOut is the role of a column that is not used.
+const LeftOut = "left out"
+
+// NewTable is [NewRows] followed by [Table.SkipToData].
 func NewTable(text io.Reader, isHeader func(names []string) bool) (*Table, error) {
-	t := &Table{lines: newLines(text)}
-	s, err := readSample(t.lines)
-	switch {
-	case err != nil:
+	t, err := NewRows(text)
+	if err != nil {
 		return nil, err
-	case len(s) == 0:
+	}
+	return t, t.SkipToData(isHeader)
+}
+
+// NewRows finds the delimiter of text, which comes from [Text] or [Decode]. The table stands at the
+// first line, for a caller that knows the layout and reads the header itself.
+func NewRows(text io.Reader) (t *Table, err error) {
+	t = &Table{lines: newLines(text)}
+	if t.top, err = readSample(t.lines); err != nil {
+		return nil, err
+	}
+	if len(t.top) == 0 {
 		return nil, ErrEmpty
-	case strings.ContainsAny(s[0].text, "\x00\x01\x02\x03\x04"):
-		return nil, ErrNotText
+	}
+	t.Delimiter = t.top.guessDelimiter()
+	return t, nil
+}
+
+// Top returns the fields of up to n of the first lines that are not blank.
+func (t *Table) Top(n int) (rows [][]string) {
+	for i := range min(n, len(t.top)) {
+		rows = append(rows, t.top.fields(i, t.Delimiter))
+	}
+	return rows
+}
+
+// SkipToData moves a new table past its titles, header and row of units. The header is the line
+// that isHeader accepts. If it accepts none or is nil, the header is the line of names over the
+// first row of values, if there is such a line.
+func (t *Table) SkipToData(isHeader func(names []string) bool) error {
+	s := t.top
+	if strings.ContainsAny(s[0].text, "\x00\x01\x02\x03\x04") {
+		return ErrNotText
 	}
 	l, found := layout{}, false
 	if isHeader != nil {
 		l, found = s.findHeader(isHeader)
 	}
 	if !found {
-		l = s.guess()
+		l = s.guess(t.Delimiter)
 	}
-	t.adopt(s, l)
-	return t, nil
-}
-
-// adopt moves to the first row of data.
-func (t *Table) adopt(s sample, l layout) {
 	t.Delimiter = l.delimiter
-	for i, line := range s {
-		switch {
-		case i == l.header && Width(s.names(i, l.delimiter)) > 0: // a bare comment mark names nothing
-			t.Header = s.names(i, l.delimiter)
-		case i < l.data:
+	for i, line := range s[:l.data] {
+		if names := s.names(i, l.delimiter); i == l.header && Width(names) > 0 { // a bare comment mark names nothing
+			t.Header = names
+		} else {
 			t.Preamble = append(t.Preamble, line.text)
-		case !t.DecimalComma && strings.Contains(line.text, ","):
-			t.DecimalComma = slices.ContainsFunc(s.fields(i, l.delimiter), showsDecimalComma)
 		}
 	}
 	if t.Header != nil && l.header+1 < l.data {
-		t.units = s.fields(l.header+1, l.delimiter)
+		t.Units = s.fields(l.header+1, l.delimiter)
 	}
 	if l.data > 0 {
 		last := s[l.data-1]
 		t.lines.advance(last.end, last.number)
 	}
+	t.DecimalComma = s[l.data:].showsDecimalComma(l.delimiter)
+	return nil
+}
+
+// FindDecimalMark sets DecimalComma if the row that was just read, or those after it, show one.
+func (t *Table) FindDecimalMark() {
+	next, _ := readSample(t.lines) // an error comes again with the next row
+	t.DecimalComma = slices.ContainsFunc(t.fields, showsDecimalComma) || next.showsDecimalComma(t.Delimiter)
+}
+
+// UnfitHeader returns the line of names that stands over the first row, if it has too few of them
+// to be the header.
+func (t *Table) UnfitHeader() (line string, found bool) {
+	if t.Header != nil || len(t.Preamble) == 0 {
+		return "", false
+	}
+	last := len(t.Preamble) - 1
+	width, values := shape(t.top.fields(last, t.Delimiter))
+	return t.Preamble[last], width > 1 && values == 0 && !isComment(t.Preamble[last])
 }
 
 // Column returns the position of the first heading whose [Key], with or without
@@ -95,8 +140,8 @@ func (t *Table) Unit(column int) (unit string) {
 	if column < len(t.Header) {
 		_, unit = SplitUnit(t.Header[column])
 	}
-	if unit == "" && column < len(t.units) {
-		unit = strings.Trim(t.units[column], "()[] ")
+	if unit == "" && column < len(t.Units) {
+		unit = strings.Trim(t.Units[column], "()[] ")
 	}
 	return unit
 }

@@ -1,0 +1,228 @@
+package recording
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"math"
+	"slices"
+	"strings"
+	"time"
+
+	"gonum.org/v1/gonum/floats"
+
+	"github.com/labquake/streamd/ingest"
+	"github.com/labquake/streamd/internal/delimited"
+)
+
+// A .lvm file, as NI's "Specification for the LabVIEW Measurement File" describes it, is a file
+// header followed by segments. A segment may have a header of its own, with a value for each
+// channel in that channel's column. The first column holds times, or is empty.
+
+func isLVM(top rows) bool { return top.find("LabVIEW Measurement") >= 0 }
+
+// lvmSource joins the segments, and puts their times on one clock.
+type lvmSource struct {
+	*csvSource
+	names    []string
+	channel  int  // the column of the fastest channel
+	hasTimes bool // the first column is not empty
+	special  bool // the rows are those of a special block, which is not data
+
+	segment   lvmSegment // the present one
+	next      lvmSegment // as far as its header has been read
+	inHeader  bool
+	rows      int64   // so far in the segment
+	offset    float64 // of the segment's first row, in seconds
+	firstTime float64 // of the segment, as written
+	placed    int     // rows of the batch that have their times
+}
+
+// lvmSegment is when a segment starts, by the clock of the day and by its X0.
+type lvmSegment struct {
+	date, clock string
+	x0          float64
+}
+
+func (r *Reader) openLVM() error {
+	s := &lvmSource{}
+	e, err := readExport(r.text, func(row []string) bool { return !s.isSpecial(row) && isLVMData(row) })
+	if err != nil {
+		return err
+	}
+	if err := s.describe(e); err != nil {
+		return err
+	}
+	if len(r.options.Inputs) > 0 {
+		if !s.hasTimes {
+			return errors.New("a table of inputs needs times, and the X_Value column is empty")
+		}
+		s.csvSource = &csvSource{table: e.table}
+		return r.startInputs(e.table)
+	}
+	if s.csvSource, err = newCSVSource(e.table); err != nil {
+		return err
+	}
+	if !s.hasTimes && e.interval > 0 {
+		s.skip(0)
+	}
+	return r.startFrames(e.table, s)
+}
+
+// isLVMData tells a row of data, which may end in a comment, from one that starts with a tag.
+func isLVMData(row []string) bool { return isNumbers(row[:min(2, len(row))]) || row[0] == "" }
+
+func (s *lvmSource) isSpecial(row []string) bool {
+	s.special = row[0] == "***Start_Special***" || s.special && row[0] != "***End_Special***"
+	return s.special
+}
+
+func (s *lvmSource) describe(e *export) error {
+	if e.Header = slices.Clone(e.above.row("X_Value")); e.Header == nil {
+		e.Header = append([]string{"X_Value"}, make([]string, max(0, delimited.Width(e.first)-1))...)
+	}
+	s.names = slices.Clone(e.Header)
+	e.width = max(delimited.Width(e.Header), len(e.Header)-len(e.above.row("X_Value")))
+	if cellIs(e.Header, e.width-1, "Comment") {
+		e.width--
+	}
+	e.Header = e.Header[:e.width]
+	e.DecimalComma = e.DecimalComma || e.Delimiter != ',' && cell(e.above.row("Decimal_Separator"), 1) == ","
+	e.Units = slices.Clone(e.above.row("Y_Unit_Label"))
+	if e.Units != nil {
+		e.Units[0] = ""
+	}
+	s.findFastest(e)
+	if dimension := cell(e.above.row("X_Dimension"), s.channel); dimension != "" && !strings.EqualFold(dimension, "Time") {
+		return fmt.Errorf("X_Dimension is %q, so the rows are not samples in time", delimited.Excerpt(dimension))
+	}
+	if s.hasTimes = e.first[0] != ""; s.hasTimes {
+		e.setTime(0)
+	} else if e.interval > 0 {
+		e.setTime(0)
+		e.assign(0, roleTime, "it is empty, so the times come from Delta_X")
+	} else {
+		e.assign(0, LeftOut, isEmpty)
+	}
+	for _, row := range e.above {
+		s.readStart(row)
+	}
+	s.segment, s.offset = s.next, s.next.x0
+	if s.hasTimes {
+		s.offset = e.firstNumber(0)
+	}
+	e.adjustRow = s.adjustRow
+	return nil
+}
+
+// findFastest takes the interval of the fastest channel, and leaves out those that have another.
+func (s *lvmSource) findFastest(e *export) {
+	intervals, counts := e.above.row("Delta_X"), e.above.row("Samples")
+	s.channel, e.setting = 1, "Delta_X"
+	for column := 1; column < e.width; column++ {
+		if interval := numberIn(cell(intervals, column)); interval > 0 && cell(counts, column) != "0" && (e.interval == 0 || interval < e.interval) {
+			e.interval, s.channel = interval, column
+		}
+	}
+	for column := 1; column < e.width; column++ {
+		switch interval := numberIn(cell(intervals, column)); {
+		case e.Header[column] == "X_Value":
+			e.assign(column, LeftOut, repeatsTimes)
+		case cell(counts, column) == "0":
+			e.assign(column, LeftOut, isEmpty)
+		case interval > 0 && !ingest.SameRate(interval, e.interval) && cell(counts, column) != cell(counts, s.channel):
+			e.assign(column, LeftOut, fmt.Sprintf("it is slower, with a sample every %g s", interval))
+		}
+	}
+}
+
+func (s *lvmSource) readStart(row []string) {
+	switch value := cell(row, s.channel); row[0] {
+	case "Date":
+		s.next.date = strings.Clone(value)
+	case "Time":
+		s.next.clock = strings.Replace(strings.Clone(value), ",", ".", 1)
+	case "X0":
+		s.next.x0 = numberIn(value)
+	}
+}
+
+// adjustRow takes the rows of later headers, and fits a row of data to the table: it may end in a
+// comment, or stop before the columns of slower channels.
+func (s *lvmSource) adjustRow(row []string) ([]string, error) {
+	t := s.table
+	if s.isSpecial(row) || row[0] == "***End_Special***" {
+		return nil, nil
+	}
+	if isLVMData(row) {
+		if s.inHeader {
+			s.startSegment()
+		}
+		for len(row) < t.width && t.roles[len(row)].Role == LeftOut {
+			row = append(row, "")
+		}
+		return row[:min(len(row), t.width)], nil
+	}
+	if !s.inHeader && !slices.Contains(lvmTags, row[0]) && !strings.HasPrefix(row[0], "UUT_") {
+		return row, nil // a damaged row of data, which parsing will report
+	}
+	s.inHeader = true
+	s.readStart(row)
+	if interval := numberIn(cell(row, s.channel)); row[0] == "Delta_X" && !ingest.SameRate(interval, t.interval) {
+		return nil, fmt.Errorf("this segment's Delta_X is %g, and the first one's %g: save each rate to a file of its own", interval, t.interval)
+	}
+	if row[0] == "X_Value" && !slices.Equal(row[:delimited.Width(row)], s.names[:delimited.Width(s.names)]) {
+		return nil, errors.New("this segment has other channels than the first: save each set of channels to a file of its own")
+	}
+	return nil, nil
+}
+
+// lvmTags are those with which a later header may start.
+var lvmTags = []string{"LabVIEW Measurement", "Notes", "Channels", "Test_Name", "Test_Numbers", "Test_Series", "X_Value"}
+
+// startSegment places the next segment. LabVIEW may advance its time of day, its X0 or both, so
+// it follows on if any of those says so. Otherwise there is a gap, or the times start again.
+func (s *lvmSource) startSegment() {
+	s.place(s.Row)
+	const layout = "2006/01/02 15:04:05"
+	before, _ := time.Parse(layout, s.segment.date+" "+s.segment.clock) // zero if it is missing
+	after, _ := time.Parse(layout, s.next.date+" "+s.next.clock)
+	byClock, byX0 := after.Sub(before).Seconds(), s.next.x0-s.segment.x0
+	length := float64(s.rows) * s.table.interval
+	tolerance := min(length/2, ingest.DefaultJoinGap*s.table.interval)
+	switch elapsed := cmp.Or(byX0, byClock); {
+	case slices.ContainsFunc([]float64{byX0, byClock, byX0 + byClock}, func(d float64) bool { return math.Abs(d-length) <= tolerance }):
+		s.offset += length
+	case elapsed > 0:
+		s.offset += elapsed
+	default:
+		s.offset = s.next.x0
+	}
+	s.segment, s.rows, s.inHeader = s.next, 0, false
+}
+
+// place gives the batch's rows before end their times.
+func (s *lvmSource) place(end int) {
+	if s.placed == end {
+		return
+	}
+	times := s.Values[s.placed:end]
+	if s.rows == 0 {
+		s.firstTime = times[0]
+	}
+	if shift := s.offset - s.firstTime; s.hasTimes && shift != 0 {
+		floats.AddConst(shift, times)
+	} else if !s.hasTimes {
+		for i := range times {
+			times[i] = s.offset + float64(s.rows+int64(i))*s.table.interval
+		}
+	}
+	s.rows, s.placed = s.rows+int64(len(times)), end
+}
+
+func (s *lvmSource) read() (rows int, err error) {
+	s.placed = 0
+	rows, err = s.csvSource.read()
+	s.place(rows)
+	return rows, err
+}
