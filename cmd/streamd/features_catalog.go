@@ -49,14 +49,14 @@ func (c *featuresCatalogCmd) print(a *app, store *catalog.Store, names []string)
 	w := delimited.NewWriter(a.stdout, slices.Concat([]string{"id", "time"}, names)...)
 	extractor := forecast.NewExtractor(c.Window, store.Region().Mc, columns, nil)
 	times, mags := store.Times(), store.Mags()
+	values := make([]float64, len(columns))
 	for i := c.Window; i < store.Len() && a.ctx.Err() == nil && w.Err() == nil; i++ {
 		e := store.At(i)
-		w.Text(e.ID).Time(e.Time)
 		row := extractor.Row(times[:i+1], mags[:i+1])
-		for _, column := range columns {
-			w.Rounded(row[column])
+		for j, column := range columns {
+			values[j] = row[column]
 		}
-		w.EndRow()
+		w.Text(e.ID).Time(e.Time).Rounded(values...).EndRow()
 	}
 	return cmp.Or(w.Flush(), a.ctx.Err())
 }

@@ -60,13 +60,18 @@ func (w *Writer) Float(values ...float64) *Writer {
 	return w
 }
 
-// Rounded adds a value to 12 significant digits, which is several times faster than
+// Rounded adds a cell for each value, to 12 significant digits, which is several times faster than
 // [Writer.Float]. NaN is an empty cell.
-func (w *Writer) Rounded(v float64) *Writer {
-	if math.IsNaN(v) {
-		return w.add(w.row)
+func (w *Writer) Rounded(values ...float64) *Writer {
+	row := w.row
+	for _, v := range values {
+		if !math.IsNaN(v) {
+			row = appendRounded(row, v)
+		}
+		row = append(row, ',')
 	}
-	return w.add(appendRounded(w.row, v))
+	w.row = row
+	return w
 }
 
 // Formatted adds a value as [strconv.FormatFloat] writes it.

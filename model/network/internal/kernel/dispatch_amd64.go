@@ -59,3 +59,15 @@ func fillTile(tile, rows []int) {
 		tile[i] = rows[min(i, len(rows)-1)]
 	}
 }
+
+// addRows adds each listed row r of a, times weights[r], to dst.
+func addRows(dst []float32, a Matrix, weights []float32, rows []int) {
+	const tile = 64
+	if !hasKernels || a.Cols%tile != 0 || len(rows) == 0 {
+		addRowsPortable(dst, a, weights, rows)
+		return
+	}
+	for col := 0; col < a.Cols; col += tile {
+		addRowsTile((*[tile]float32)(dst[col:]), &a.Data[col], a.Cols, &weights[0], &rows[0], len(rows))
+	}
+}

@@ -21,3 +21,8 @@ func productTile(dst *float32, dstStride int, a *float32, aStride int, rows *[6]
 //
 //go:noescape
 func dotTile(dots *[3][4]float32, a *float32, aRows *[3]int, b *float32, bRows *[4]int, width int)
+
+// addRowsTile adds 64 columns of each of count > 0 listed rows r of a, times weights[r], to dst.
+//
+//go:noescape
+func addRowsTile(dst *[64]float32, a *float32, stride int, weights *float32, rows *int, count int)

@@ -273,3 +273,47 @@ step:
 	VMOVUPS      X8, 32(AX)
 	VZEROUPPER
 	RET
+
+// func addRowsTile(dst *[64]float32, a *float32, stride int, weights *float32, rows *int, count int)
+// Requires: AVX, FMA3
+TEXT ·addRowsTile(SB), NOSPLIT, $0-48
+	MOVQ    dst+0(FP), AX
+	MOVQ    a+8(FP), CX
+	MOVQ    stride+16(FP), DX
+	MOVQ    weights+24(FP), BX
+	MOVQ    rows+32(FP), SI
+	MOVQ    count+40(FP), DI
+	VMOVUPS (AX), Y0
+	VMOVUPS 32(AX), Y1
+	VMOVUPS 64(AX), Y2
+	VMOVUPS 96(AX), Y3
+	VMOVUPS 128(AX), Y4
+	VMOVUPS 160(AX), Y5
+	VMOVUPS 192(AX), Y6
+	VMOVUPS 224(AX), Y7
+
+row:
+	MOVQ         (SI), R8
+	VBROADCASTSS (BX)(R8*4), Y8
+	IMULQ        DX, R8
+	VFMADD231PS  (CX)(R8*4), Y8, Y0
+	VFMADD231PS  32(CX)(R8*4), Y8, Y1
+	VFMADD231PS  64(CX)(R8*4), Y8, Y2
+	VFMADD231PS  96(CX)(R8*4), Y8, Y3
+	VFMADD231PS  128(CX)(R8*4), Y8, Y4
+	VFMADD231PS  160(CX)(R8*4), Y8, Y5
+	VFMADD231PS  192(CX)(R8*4), Y8, Y6
+	VFMADD231PS  224(CX)(R8*4), Y8, Y7
+	ADDQ         $0x08, SI
+	DECQ         DI
+	JNZ          row
+	VMOVUPS      Y0, (AX)
+	VMOVUPS      Y1, 32(AX)
+	VMOVUPS      Y2, 64(AX)
+	VMOVUPS      Y3, 96(AX)
+	VMOVUPS      Y4, 128(AX)
+	VMOVUPS      Y5, 160(AX)
+	VMOVUPS      Y6, 192(AX)
+	VMOVUPS      Y7, 224(AX)
+	VZEROUPPER
+	RET

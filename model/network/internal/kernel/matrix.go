@@ -87,9 +87,7 @@ func (m *multiplier) mulLeftTransposed(dst, a, b Matrix, add bool) {
 	b.mustBe(a.Rows, dst.Cols)
 	if b.Cols == 1 && add { // a single prediction
 		m.rightRows = nonZeroValues(m.rightRows, b.Data)
-		for _, k := range m.rightRows {
-			f32.AddScaled(dst.Data, b.Data[k], a.Row(k))
-		}
+		addRows(dst.Data, a, b.Data, m.rightRows)
 		return
 	}
 	m.leftRows = allRows(m.leftRows, dst)

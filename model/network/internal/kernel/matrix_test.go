@@ -110,3 +110,21 @@ func BenchmarkProducts(b *testing.B) {
 		})
 	}
 }
+
+// One example, as in a prediction, has a kernel of its own for layers of 64 units or a multiple.
+func TestProductOfOneExampleMatchesGonum(t *testing.T) {
+	rng := rand.New(rand.NewPCG(1, 2))
+	var m multiplier
+	for depth := 1; depth <= 9; depth++ {
+		for _, units := range []int{63, 64, 192} {
+			w, x := random(rng, depth, units), random(rng, depth, 1)
+			var want mat.Dense
+			want.Mul(dense(w).T(), dense(x))
+			dst, intact := fenced(units, 1)
+			clear(dst.Data)
+			if m.mulLeftTransposed(dst, w, x, true); !mat.Equal(dense(dst), &want) || !intact() {
+				t.Fatalf("%d inputs, %d units: got %v, want %v", depth, units, dst.Data, want.RawMatrix().Data)
+			}
+		}
+	}
+}

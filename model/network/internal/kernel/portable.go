@@ -22,3 +22,9 @@ func dotsPortable(dst, a, b Matrix, aRows, bRows []int) {
 		}
 	}
 }
+
+func addRowsPortable(dst []float32, a Matrix, weights []float32, rows []int) {
+	for _, r := range rows {
+		f32.AddScaled(dst, weights[r], a.Row(r))
+	}
+}

@@ -23,6 +23,7 @@ func main() {
 	packPanel()
 	productTile()
 	dotTile()
+	addRowsTile()
 	Generate()
 }
 
@@ -155,6 +156,35 @@ func dotTile() {
 		VEXTRACTF128(Imm(1), s[0], s[1].AsX())
 		VADDPS(s[1].AsX(), s[0].AsX(), s[0].AsX())
 		VMOVUPS(s[0].AsX(), Mem{Base: dots, Disp: i * dotCols * floatBytes})
+	}
+	VZEROUPPER()
+	RET()
+}
+
+func addRowsTile() {
+	TEXT("addRowsTile", NOSPLIT, "func(dst *[64]float32, a *float32, stride int, weights *float32, rows *int, count int)")
+	Pragma("noescape")
+	Doc("addRowsTile adds 64 columns of each of count > 0 listed rows r of a, times weights[r], to dst.")
+	dst, a, stride, weights, rows, count := param("dst"), param("a"), param("stride"), param("weights"), param("rows"), param("count")
+	var sums [8]reg.VecVirtual
+	for i := range sums {
+		sums[i] = YMM()
+		VMOVUPS(Mem{Base: dst, Disp: i * vectorBytes}, sums[i])
+	}
+	Label("row")
+	row, weight := GP64(), YMM()
+	MOVQ(Mem{Base: rows}, row)
+	VBROADCASTSS(Mem{Base: weights, Index: row, Scale: floatBytes}, weight)
+	IMULQ(stride, row)
+	for i, sum := range sums {
+		VFMADD231PS(Mem{Base: a, Index: row, Scale: floatBytes, Disp: i * vectorBytes}, weight, sum)
+	}
+	ADDQ(Imm(8), rows)
+	DECQ(count)
+	JNZ(LabelRef("row"))
+
+	for i, sum := range sums {
+		VMOVUPS(sum, Mem{Base: dst, Disp: i * vectorBytes})
 	}
 	VZEROUPPER()
 	RET()
