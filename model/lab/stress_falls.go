@@ -7,10 +7,10 @@ import (
 )
 
 const (
-	// The stress has turned once it moves back by turnNoise times its mean
+	// The stress has turned once it moves back by turnNoise times its usual
 	// second difference, which is about six standard deviations of white noise.
 	turnNoise = 3.0
-	noiseSpan = 200 // readings over which that mean is taken
+	noiseSpan = 128 // readings over which that is measured
 	// A fall has ended once the stress has also regained this share of it, or
 	// has set no new low for as long as its second half took.
 	turnShare = 0.04
@@ -122,6 +122,7 @@ func (f *fall) follows(last *fall) bool {
 type fallCutter struct {
 	raw   [3]stressPoint // the newest last
 	count int
+	bends []float64 // the sizes of the last second differences
 	noise float64
 
 	last    stressPoint // after the median filter
@@ -142,13 +143,20 @@ func (c *fallCutter) smooth(p stressPoint) (stressPoint, bool) {
 		return p, false
 	}
 	x, y, z := c.raw[0].value, c.raw[1].value, c.raw[2].value
-	bend := math.Abs(x - 2*y + z)
-	if c.noise > 0 {
-		bend = min(bend, 5*c.noise) // the drops themselves are not noise
-	}
-	c.noise += (bend - c.noise) / float64(min(c.count-2, noiseSpan))
+	c.measureNoise(math.Abs(x - 2*y + z))
 	// The median of three keeps edges.
 	return stressPoint{c.raw[1].time, max(min(x, y), min(max(x, y), z))}, true
+}
+
+// measureNoise takes the median of the second differences, which the drops themselves do not move.
+func (c *fallCutter) measureNoise(bend float64) {
+	const meanOverMedian, refresh = 1.2, 32 // the first is that of normal noise
+	c.bends = append(c.bends[max(len(c.bends)+1-noiseSpan, 0):], bend)
+	if c.count < refresh || c.count%refresh == 0 {
+		sorted := slices.Clone(c.bends)
+		slices.Sort(sorted)
+		c.noise = meanOverMedian * sorted[len(sorted)/2]
+	}
 }
 
 // add takes a smoothed reading, and returns a fall once the stress has turned upwards after it.

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"testing"
 
+	"gonum.org/v1/gonum/stat"
 	"pgregory.net/rapid"
 
 	"github.com/labquake/streamd/model/lab/learn"
@@ -76,10 +77,15 @@ func TestSignalEstimatesIgnoreThisCyclesMarkAndStress(t *testing.T) {
 	clear(r.stress[from:])
 	got := r.play(newLearner(t, r.config()))
 	// The same model serves both until the next fit takes effect. Only the blend has learned from the cycle before.
+	var differences []float64
 	for i := from; want[i].ModelID == got[i].ModelID; i++ {
-		if got[i].Targets[0] != want[i].Targets[0] || math.Abs(got[i].SignalTTF-want[i].SignalTTF) > 0.3 {
+		differences = append(differences, math.Abs(got[i].SignalTTF-want[i].SignalTTF))
+		if got[i].Targets[0] != want[i].Targets[0] {
 			t.Errorf("row %d: got %+v without the mark, and %+v with it", i, got[i], want[i])
 		}
+	}
+	if mean := stat.Mean(differences, nil); !(mean < 0.2) {
+		t.Errorf("the mark moves the signal's countdown by %.2f s", mean)
 	}
 }
 
