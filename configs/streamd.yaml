@@ -1,7 +1,7 @@
 # Every setting of `streamd serve`, at its default. The daemon needs none of them.
 # Flags override STREAMD_* variables, which override this file. An unknown key is an
-# error. Paths are relative to this file. SIGHUP reloads it, except for the keys
-# marked "restart".
+# error. Paths are relative to this file. `streamd reload` reads it again, except for
+# the keys marked "restart".
 
 prefix: streamd          # starts every subject (restart)
 instance: ""             # this daemon's name in statuses; by default from the host's (restart)

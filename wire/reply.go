@@ -36,6 +36,13 @@ type EventsAck struct {
 	Rejections []string `json:"rejections,omitempty"`
 }
 
+// Reloaded answers a request to reload. Each instance sends one with Pending set, and then the outcome.
+type Reloaded struct {
+	Ack
+	Instance string `json:"instance"`
+	Pending  bool   `json:"pending,omitempty"`
+}
+
 // Streams answers api.streams with the newest status of every channel and region.
 type Streams struct {
 	Ack

@@ -79,6 +79,9 @@ func (s Subjects) Scope(names ...string) string { return s.join("scope", names..
 // API takes a request's name, then a stream's path if it needs one.
 func (s Subjects) API(path ...string) string { return s.join("api", path...) }
 
+// Reload is where an admin asks every instance to read its settings again. See [Reloaded].
+func (s Subjects) Reload() string { return s.join("admin", "reload") }
+
 // Store is the daemon's own branch, which JetStream captures.
 func (s Subjects) Store(path ...string) string { return s.join("store", path...) }
 

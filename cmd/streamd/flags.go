@@ -62,7 +62,7 @@ func withDaemonAdvice(err error) error {
 // loginFor names the logins of the embedded server that may run a client command.
 func loginFor(command string) string {
 	switch command {
-	case "record":
+	case "record", "reload":
 		return "an admin's login"
 	case "status":
 		return "a dashboard's login, or an admin's"

@@ -23,6 +23,7 @@ type commands struct {
 	Demo   demoCmd   `cmd:"" help:"Serve simulated rigs and a simulated catalogue, and show the predictions."`
 	Serve  serveCmd  `cmd:"" help:"Run the daemon."`
 	Status statusCmd `cmd:"" help:"List the channels and regions of a running daemon."`
+	Reload reloadCmd `cmd:"" help:"Make a running daemon read its settings and bundles again."`
 
 	Replay struct {
 		Lab     replayLabCmd     `cmd:"" help:"Publish recordings as a rig would."`

@@ -88,7 +88,9 @@ func (c *serveCmd) Run(a *app) error {
 	}
 	level, _ := zerolog.ParseLevel(settings.LogLevel) // load has checked it
 	log := a.logger().Level(level)
-	d, err := daemon.Start(a.ctx, settings, daemonOptions(log))
+	options := daemonOptions(log)
+	options.LoadConfig = c.load
+	d, err := daemon.Start(a.ctx, settings, options)
 	if err != nil {
 		if a.ctx.Err() != nil {
 			return nil // stopped while waiting for the server
@@ -108,7 +110,7 @@ func (c *serveCmd) Run(a *app) error {
 			log.Info().Msg("draining")
 			return d.Close()
 		case <-hangups:
-			c.reload(log, d)
+			_ = d.ReloadFiles() // it logs the outcome
 		}
 	}
 }
@@ -125,18 +127,6 @@ func announce(log zerolog.Logger, d *daemon.Daemon, settings *config.Config) {
 		event.Str("websocket", url)
 	}
 	event.Msg("serving")
-}
-
-func (c *serveCmd) reload(log zerolog.Logger, d *daemon.Daemon) {
-	settings, err := c.load()
-	if err == nil {
-		err = d.Reload(settings)
-	}
-	if err != nil {
-		log.Error().Err(err).Msg("reload refused; the old settings stay")
-		return
-	}
-	log.Info().Msg("reloaded")
 }
 
 func daemonOptions(log zerolog.Logger) daemon.Options {

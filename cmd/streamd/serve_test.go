@@ -157,6 +157,41 @@ func TestHangupReloads(t *testing.T) {
 	}
 }
 
+func TestReloadCommandReportsEveryInstance(t *testing.T) {
+	t.Parallel()
+	dir := t.TempDir()
+	write := func(name, text string) string {
+		check(t, os.WriteFile(filepath.Join(dir, name), []byte("regions: {}\n"+text), 0o600))
+		return filepath.Join(dir, name)
+	}
+	const logins = "logins: [{user: root, password: password1, role: admin}, {user: wall, password: password2, role: dashboard}]\n"
+	first := serveProcess(t, nil, write("first.yaml", logins), "--listen=127.0.0.1:0", "--instance=first")
+	admin := []string{"--nats", first.natsURL, "--user=root", "--password=password1"}
+	serveProcess(t, nil, append([]string{write("second.yaml", ""), "--instance=second", "--rigs=other"}, admin...)...)
+
+	write("first.yaml", logins+"lab: {model: lanl-mel}")
+	write("second.yaml", "lab: {model: missing.zip}")
+	out, _, err := streamd(t, append([]string{"reload"}, admin...)...)
+	if out != "first has reloaded\n" || err == nil || !strings.Contains(err.Error(), "second has not reloaded: lab.model") {
+		t.Errorf("got %q and the error %v", out, err)
+	}
+	conn := natstest.Connect(t, first.natsURL, nats.UserInfo("root", "password1"))
+	predictions := natstest.Collect[wire.LabPrediction](t, conn, "streamd.predictions.lab.r.c")
+	check(t, conn.Publish("streamd.samples.r.c", simulatedSamples(t, 1)))
+	if p := predictions.Count(1)[0]; p.Model != "lanl-mel" {
+		t.Errorf("after the reload the model is %s", p.Model)
+	}
+
+	for want, args := range map[string][]string{
+		"needs an admin's login": {"--nats", first.natsURL, "--user=wall", "--password=password2"},
+		"no daemon answers":      append(admin, "--prefix=other"),
+	} {
+		if _, _, err := streamd(t, append([]string{"reload"}, args...)...); err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("%v: got %v, want %q", args, err, want)
+		}
+	}
+}
+
 // sendUntilRefused sends events in small batches, and returns how many were acknowledged.
 func sendUntilRefused(conn *nats.Conn, events []catalog.Event, size int) (acknowledged int, last wire.EventsAck) {
 	for batch := range slices.Chunk(events, size) {
@@ -196,7 +231,10 @@ func TestKillsLoseNoAcknowledgedEvent(t *testing.T) {
 		sent += first + more
 		<-daemon.exited
 	}
-	_, conn := serveEmbedded(t, data)
+	last, conn := serveEmbedded(t, data)
+	if strings.Contains(last.log(), "damaged") {
+		t.Error("a kill was taken for damage")
+	}
 	if rest, ack := sendUntilRefused(conn, events[sent:], 500); sent+rest != len(events) || sent < 4*kills {
 		t.Fatalf("%d events were taken between the kills and %d after, of %d: %+v", sent, rest, len(events), ack)
 	}

@@ -16,6 +16,18 @@ groups:
         annotations:
           summary: "{{ $labels.instance }} takes no input; its /readyz says why"
 
+      - alert: StreamdStoreFilling
+        expr: streamd_store_bytes / streamd_store_limit_bytes > 0.8
+        labels: {severity: warning}
+        annotations:
+          summary: "The event store of {{ $labels.instance }} is over 80% full"
+
+      - alert: StreamdStoreDamaged
+        expr: streamd_store_damage > 0
+        labels: {severity: warning}
+        annotations:
+          summary: "{{ $labels.instance }} has found damage: see damaged/losses.txt in its data directory"
+
       - alert: StreamdChannelSilent
         expr: streamd_lab_status_code == 3
         for: 1m

@@ -114,3 +114,23 @@ tests:
         exp_alerts:
           - exp_labels: {severity: info, region: chile}
             exp_annotations: {summary: "The forecast for chile is over its threshold (research, not a public warning)"}
+
+  - interval: 1m
+    input_series:
+      - {series: 'streamd_store_bytes{instance="a"}', values: 90x10}
+      - {series: 'streamd_store_limit_bytes{instance="a"}', values: 100x10}
+      - {series: 'streamd_store_damage{instance="a"}', values: 0x10}
+      - {series: 'streamd_store_bytes{instance="b"}', values: 70x10}
+      - {series: 'streamd_store_limit_bytes{instance="b"}', values: 100x10}
+      - {series: 'streamd_store_damage{instance="b"}', values: 2x10}
+    alert_rule_test:
+      - alertname: StreamdStoreFilling
+        eval_time: 10m
+        exp_alerts:
+          - exp_labels: {severity: warning, instance: a}
+            exp_annotations: {summary: "The event store of a is over 80% full"}
+      - alertname: StreamdStoreDamaged
+        eval_time: 10m
+        exp_alerts:
+          - exp_labels: {severity: warning, instance: b}
+            exp_annotations: {summary: "b has found damage: see damaged/losses.txt in its data directory"}

@@ -38,11 +38,13 @@ var errNotRunning = errors.New("the daemon is starting, stopping or waiting for 
 type Options struct {
 	Log       zerolog.Logger
 	NewPoller regions.NewPoller
+	// LoadConfig, if set, reads the settings again for a reload.
+	LoadConfig func() (config.Config, error)
 	// Dashboard, if set, returns the pages at "/". They are an ordinary client of the connection.
 	Dashboard func(*nats.Conn, wire.Subjects) http.Handler
 }
 
-// Daemon is a running instance. Reload and Close must not overlap.
+// Daemon is a running instance.
 type Daemon struct {
 	options  Options
 	config   atomic.Pointer[config.Config]
@@ -60,7 +62,10 @@ type Daemon struct {
 
 	// running is true once the fields above are set, and other goroutines may then use them.
 	running atomic.Bool
-	closers []func(context.Context) error
+	usage   atomic.Pointer[store.Usage] // nil until it is known
+
+	changing sync.Mutex // held during Reload and Close
+	closers  []func(context.Context) error
 }
 
 // Start returns once the daemon accepts input. If an outside server is not up yet, Start waits
@@ -116,7 +121,11 @@ func (d *Daemon) start(ctx context.Context, c *config.Config) (err error) {
 		return err
 	}
 	d.inBackground(d.runTimers)
+	d.inBackground(d.watchUsage)
 	d.running.Store(true)
+	if err := d.serveReloads(); err != nil {
+		return err
+	}
 	return d.link.flush(ctx)
 }
 
@@ -151,6 +160,8 @@ func (d *Daemon) drain(ctx context.Context) error {
 
 // Close publishes the results of all the input received so far, and stops.
 func (d *Daemon) Close() error {
+	d.changing.Lock()
+	defer d.changing.Unlock()
 	d.running.Store(false)
 	ctx, cancel := context.WithTimeout(context.Background(), drainTimeout)
 	defer cancel()
@@ -188,8 +199,8 @@ func (d *Daemon) Ready() error {
 		return errNotRunning
 	case !d.link.control.IsConnected() || !d.link.samples.IsConnected():
 		return errors.New("not connected to the NATS server")
-	case d.broker.DiskError() != nil:
-		return d.broker.DiskError()
+	case d.storageError() != nil:
+		return d.storageError()
 	case !d.keeper.Stored():
 		return errors.New("JetStream does not answer")
 	}

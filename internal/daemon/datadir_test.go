@@ -2,32 +2,18 @@ package daemon_test
 
 import (
 	"archive/zip"
-	"io/fs"
-	"maps"
+	"fmt"
 	"net"
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 	"testing"
 	"time"
 
 	"github.com/labquake/streamd/internal/testenv/natstest"
 	"github.com/labquake/streamd/wire"
 )
-
-func contents(t *testing.T, dir string) map[string]string {
-	t.Helper()
-	files := map[string]string{}
-	must(t, filepath.WalkDir(dir, func(path string, entry fs.DirEntry, err error) error {
-		if err != nil || entry.IsDir() {
-			return err
-		}
-		data, err := os.ReadFile(path)
-		files[path] = string(data)
-		return err
-	}))
-	return files
-}
 
 // stock fills a data directory through a daemon, in several batches, and returns the last forecast.
 func stock(t *testing.T, dir string) wire.CatalogPrediction {
@@ -43,10 +29,14 @@ func stock(t *testing.T, dir string) wire.CatalogPrediction {
 	return last
 }
 
-func TestDamagedDataIsReportedAndLeftAsItWas(t *testing.T) {
+func streamFile(dir, name string) string {
+	return filepath.Join(dir, "streamd-data", "jetstream", "$G", "streams", name)
+}
+
+func TestDamageCostsOnlyWhatIsDamagedAndIsReported(t *testing.T) {
 	t.Parallel()
 	flip := func(data []byte) []byte {
-		data[len(data)/2] ^= 0xff
+		data[len(data)/2] ^= 1
 		return data
 	}
 	halve := func(data []byte) []byte { return data[:len(data)/2] }
@@ -54,40 +44,106 @@ func TestDamagedDataIsReportedAndLeftAsItWas(t *testing.T) {
 	template := t.TempDir()
 	last := stock(t, template)
 	for name, c := range map[string]struct {
-		file   string
-		damage func([]byte) []byte
+		file             string
+		damage           func([]byte) []byte
+		killed           bool // a kill leaves no index, or an old one
+		minLost, maxLost int
 	}{
-		"a changed event":    {"streamd_events/msgs/1.blk", flip},
-		"events cut short":   {"streamd_events/msgs/1.blk", halve},
-		"events missing":     {"streamd_events/msgs/1.blk", remove},
-		"changed settings":   {"streamd_events/meta.inf", flip},
-		"settings missing":   {"streamd_events/meta.inf", remove},
-		"a changed forecast": {"streamd_forecasts/msgs/1.blk", flip},
+		"a changed event":                 {"streamd_events/msgs/1.blk", flip, false, 1, 50},
+		"events cut short":                {"streamd_events/msgs/1.blk", halve, false, 1, last.Events - 50},
+		"events missing after a kill":     {"streamd_events/msgs/1.blk", remove, true, last.Events, last.Events},
+		"changed settings":                {"streamd_events/meta.inf", flip, false, 0, 0},
+		"settings missing":                {"streamd_events/meta.inf", remove, true, 0, 0},
+		"a changed forecast":              {"streamd_forecasts/msgs/1.blk", flip, false, 0, 0},
+		"a changed forecast after a kill": {"streamd_forecasts/msgs/1.blk", flip, true, 0, 0},
+		"a changed state":                 {"streamd_regions/msgs/1.blk", flip, false, 0, 0},
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			dir := t.TempDir()
 			must(t, os.CopyFS(dir, os.DirFS(template)))
-			data := filepath.Join(dir, "streamd-data")
-			path := filepath.Join(data, "jetstream", "$G", "streams", c.file)
+			stream, _, _ := strings.Cut(c.file, "/")
+			path := streamFile(dir, c.file)
 			whole, err := os.ReadFile(path)
 			must(t, err)
 			must(t, os.Remove(path))
-			if damaged := c.damage(slices.Clone(whole)); damaged != nil {
+			if damaged := c.damage(whole); damaged != nil {
 				must(t, os.WriteFile(path, damaged, 0o600))
 			}
-			before := contents(t, data)
-
-			_, err = launch(t, settings(t, dir, ""))
-			wantError(t, err, "damaged", data)
-			if !maps.Equal(contents(t, data), before) {
-				t.Error("the failed start changed the directory")
+			if c.killed {
+				must(t, os.Remove(streamFile(dir, stream+"/msgs/index.db")))
 			}
 
-			must(t, os.WriteFile(path, whole, 0o600))
-			natstest.Collect[wire.CatalogStatus](t, startIn(t, dir, "").connect(), "streamd.status.catalog.chile").
-				Find("every event, once repaired", func(s wire.CatalogStatus) bool { return s.Events == last.Events })
+			d := startIn(t, dir, "regions: {chile: {}}")
+			if !strings.Contains(d.log.String(), stream+" is damaged") || strings.Contains(d.metrics(), "streamd_store_damage 0") {
+				t.Error("the damage is not reported")
+			}
+			conn := d.connect()
+			forecasts := natstest.Collect[wire.CatalogPrediction](t, conn, chileForecasts)
+			sendEvents(t, conn, quake("next", time.Hour, 5))
+			if lost := last.Events + 1 - forecasts.Find("a new forecast", isAbout("next")).Events; lost < c.minLost || lost > c.maxLost {
+				t.Errorf("%d of %d events are lost, want from %d to %d", lost, last.Events, c.minLost, c.maxLost)
+			}
+			if history := natstest.Ask[wire.History](t, conn, "streamd.api.history.catalog.chile", nil); len(history.Messages) <= last.Events {
+				t.Errorf("the history holds %d forecasts of %d events", len(history.Messages), last.Events+1)
+			}
 		})
+	}
+}
+
+func TestRigsAreServedWhenTheStoreCannotBeRead(t *testing.T) {
+	t.Parallel()
+	dir := t.TempDir()
+	last := stock(t, dir)
+	unreadable := streamFile(dir, "streamd_events/msgs/2.blk")
+	must(t, os.Mkdir(unreadable, 0o700))
+
+	d, err := launch(t, settings(t, dir, ""))
+	must(t, err)
+	conn := d.connect()
+	predictions := natstest.Collect[wire.LabPrediction](t, conn, "streamd.predictions.lab.r.c")
+	send(t, conn, "streamd.samples.r.c", windows(t, 1))
+	predictions.Count(1)
+	wantError(t, d.Ready(), "cannot be used", "2.blk")
+	if ack := natstest.Ask[wire.Ack](t, conn, "streamd.events.chile", []byte(`{"time":"2020-01-01T00:00:00Z","mag":5}`)); ack.Code != wire.CodeUnavailable {
+		t.Errorf("an event was answered %+v", ack)
+	}
+	must(t, d.Close())
+
+	must(t, os.Remove(unreadable))
+	wantEveryEventAndNoDamage(t, dir, last.Events)
+}
+
+func wantEveryEventAndNoDamage(t *testing.T, dir string, events int) {
+	t.Helper()
+	d := startIn(t, dir, "")
+	natstest.Collect[wire.CatalogStatus](t, d.connect(), "streamd.status.catalog.chile").
+		Find("every event", func(s wire.CatalogStatus) bool { return s.Events == events })
+	if !strings.Contains(d.metrics(), "streamd_store_damage 0") {
+		t.Error("damage is reported")
+	}
+}
+
+func TestCopyLeftByTheFirstReleaseReplacesTheFilesThatItsServerCut(t *testing.T) {
+	t.Parallel()
+	dir := t.TempDir()
+	last := stock(t, dir)
+	must(t, os.CopyFS(filepath.Join(dir, "streamd-data", "as-found"), os.DirFS(filepath.Join(dir, "streamd-data", "jetstream"))))
+	must(t, os.Truncate(streamFile(dir, "streamd_events/msgs/1.blk"), 100))
+	wantEveryEventAndNoDamage(t, dir, last.Events)
+}
+
+func TestFullStoreShowsInReadinessAndMetrics(t *testing.T) {
+	t.Parallel()
+	d := start(t, labOnly+"storage: {events_mib: 1}")
+	conn := d.connect()
+	for range 100 {
+		must(t, conn.Publish("streamd.store.feeds.other.events", make([]byte, 10_000)))
+	}
+	natstest.Eventually(t, "not to be ready", func() bool { return d.Ready() != nil })
+	wantError(t, d.Ready(), "full", "storage.events_mib")
+	if metrics := d.metrics(); !strings.Contains(metrics, fmt.Sprint("streamd_store_limit_bytes ", float64(1<<20))) || !strings.Contains(metrics, "streamd_store_bytes 1.00") {
+		t.Errorf("got the metrics\n%s", metrics)
 	}
 }
 
@@ -123,8 +179,7 @@ func TestTornWriteIsNoDamage(t *testing.T) {
 		must(t, err)
 		must(t, os.WriteFile(filepath.Join(messages, "1.blk"), append(block, block[:100]...), 0o600))
 	}
-	natstest.Collect[wire.CatalogStatus](t, startIn(t, dir, "").connect(), "streamd.status.catalog.chile").
-		Find("every event", func(s wire.CatalogStatus) bool { return s.Events == last.Events })
+	wantEveryEventAndNoDamage(t, dir, last.Events)
 }
 
 func TestPortOrDirectoryInUseIsNamed(t *testing.T) {

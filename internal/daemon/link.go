@@ -1,7 +1,6 @@
 package daemon
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -12,8 +11,6 @@ import (
 
 	"github.com/labquake/streamd/internal/config"
 	"github.com/labquake/streamd/internal/connect"
-	"github.com/labquake/streamd/internal/daemon/lease"
-	"github.com/labquake/streamd/internal/daemon/store"
 )
 
 const (
@@ -91,37 +88,6 @@ func (d *Daemon) dial(ctx context.Context, c *config.Config, purpose string, opt
 		})
 	}
 	return conn, err
-}
-
-// openStore waits while a cluster forms. On a single server, a missing feature is an error at once.
-func (d *Daemon) openStore(ctx context.Context, c *config.Config) (err error) {
-	conn := d.link.control
-	if d.store, err = store.New(conn, d.bus.Subjects, c.Storage, d.broker.DiskError); err != nil {
-		return err
-	}
-	if d.broker != nil {
-		if err := d.broker.CheckStreams(); err != nil {
-			return err
-		}
-	}
-	err = d.retry(ctx, func() (bool, error) {
-		attempt, cancel := context.WithTimeout(ctx, storeTimeout)
-		defer cancel()
-		d.keeper, err = lease.NewKeeper(attempt, d.bus, d.store.Ensure)
-		forming := conn.ConnectedClusterName() != "" && !errors.Is(err, store.ErrNewerFormat)
-		return err != nil && (forming || store.Transient(err)), err
-	})
-	if err != nil || d.broker == nil {
-		return err
-	}
-	// Reading is what makes the server notice a damaged message.
-	if err := d.store.Verify(ctx); err != nil {
-		return cmp.Or(ctx.Err(), d.broker.Damaged(err))
-	}
-	if err := d.broker.CheckStreams(); err != nil {
-		return err
-	}
-	return d.broker.Accept()
 }
 
 // retry calls attempt until it says not to try again.

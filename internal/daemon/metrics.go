@@ -35,6 +35,16 @@ func (c collector) Collect(out chan<- prometheus.Metric) {
 		return
 	}
 	daemon.gauge("lab_backlog_bytes", "Samples that wait for a worker.", float64(c.channels.Backlog()))
+	if usage := c.usage.Load(); usage != nil {
+		daemon.gauge("store_bytes", "The size of the stored events.", float64(usage.Bytes))
+		if usage.Limit >= 0 {
+			daemon.gauge("store_limit_bytes", "The size at which new events are refused.", float64(usage.Limit))
+		}
+	}
+	if c.broker != nil {
+		losses, _ := c.broker.Losses()
+		daemon.gauge("store_damage", "Findings of damage that are listed in the data directory.", float64(len(losses)))
+	}
 	for _, report := range c.channels.Reports(time.Now()) {
 		collectChannel(out, report)
 	}

@@ -12,6 +12,8 @@ import (
 	"github.com/labquake/streamd/internal/daemon/regions"
 )
 
+var errPartlyApplied = errors.New("some of the new settings are in force and could not be undone, so reload again or restart")
+
 // settings are a config's rigs and regions with their models loaded.
 type settings struct {
 	channels *channels.Settings
@@ -33,12 +35,23 @@ func Check(c config.Config, options Options) error {
 
 // Reload applies a new config and reads every bundle again. If any of it is bad, none is applied.
 func (d *Daemon) Reload(c config.Config) error {
+	d.changing.Lock()
+	defer d.changing.Unlock()
+	if !d.running.Load() {
+		return errNotRunning
+	}
 	old := d.config.Load()
 	if keys := fixedKeysChanged(old, &c); len(keys) > 0 {
 		return fmt.Errorf("a change to %s needs a restart", strings.Join(keys, ", "))
 	}
 	loaded, err := load(&c, d.options, d.settings)
 	if err != nil {
+		return err
+	}
+	if err := d.configure(loaded); err != nil {
+		if undoErr := d.configure(d.settings); undoErr != nil {
+			return fmt.Errorf("%w: %w", errPartlyApplied, errors.Join(err, undoErr))
+		}
 		return err
 	}
 	if d.broker != nil && !slices.Equal(old.Logins, c.Logins) {
@@ -48,8 +61,14 @@ func (d *Daemon) Reload(c config.Config) error {
 	}
 	d.config.Store(&c)
 	d.settings = loaded
-	err = errors.Join(d.channels.Configure(loaded.channels), d.regions.Configure(loaded.regions))
-	return errors.Join(err, d.link.flush(context.Background())) // the server must know of a new feed or rig
+	return d.link.flush(context.Background()) // the server must know of a new feed or rig
+}
+
+func (d *Daemon) configure(s settings) error {
+	if err := d.channels.Configure(s.channels); err != nil {
+		return err
+	}
+	return d.regions.Configure(s.regions)
 }
 
 func fixedKeysChanged(a, b *config.Config) []string {

@@ -4,7 +4,8 @@ package broker
 import (
 	"crypto/rand"
 	"errors"
-	"fmt"
+	"os"
+	"sync/atomic"
 	"time"
 
 	"github.com/nats-io/nats-server/v2/server"
@@ -13,6 +14,7 @@ import (
 
 	"github.com/labquake/streamd/internal/config"
 	"github.com/labquake/streamd/internal/daemon/store"
+	"github.com/labquake/streamd/wire"
 )
 
 var (
@@ -27,12 +29,14 @@ type Broker struct {
 	server   *server.Server
 	options  *server.Options
 	data     *dataDir
+	scratch  string // the server's directory, if the data directory cannot be used
+	unusable atomic.Pointer[error]
 	log      *serverLog
 	password string // the daemon's own
 }
 
-// Start opens the data directory and listens. The caller must check the stored data and
-// then call Accept, or else Close puts the directory back as it was found.
+// Start locks and repairs the data directory, and listens. If the directory cannot be read or
+// repaired, the server runs without it and DiskError says why.
 func Start(c *config.Config, log zerolog.Logger) (*Broker, error) {
 	b := &Broker{password: rand.Text(), log: newServerLog(log)}
 	var err error
@@ -42,16 +46,39 @@ func Start(c *config.Config, log zerolog.Logger) (*Broker, error) {
 	if b.data, err = openDataDir(c.Data); err != nil {
 		return nil, err
 	}
+	if err := b.prepareDisk(c); err != nil {
+		return nil, errors.Join(err, b.release())
+	}
 	if b.server, err = server.NewServer(b.options.Clone()); err != nil {
-		return nil, errors.Join(err, b.data.close())
+		return nil, errors.Join(err, b.release())
 	}
 	b.server.SetLogger(b.log, false, false)
 	b.server.Start()
 	if err := b.await(); err != nil {
 		return nil, errors.Join(err, b.Close())
 	}
+	if err := b.checkStreams(); err != nil {
+		b.GiveUpDisk(err)
+	}
 	return b, nil
 }
+
+func (b *Broker) prepareDisk(c *config.Config) error {
+	cause := b.data.repair(store.NewLayout(wire.Subjects(c.Prefix), c.Storage))
+	if cause == nil || errors.Is(cause, store.ErrNewerFormat) {
+		return cause
+	}
+	// The server must not open files that are not repaired, and it needs a directory even for streams in memory.
+	b.GiveUpDisk(cause)
+	var err error
+	if b.scratch, err = os.MkdirTemp("", "streamd-"); err != nil {
+		return errors.Join(cause, err)
+	}
+	b.options.StoreDir = b.scratch
+	return nil
+}
+
+func (b *Broker) release() error { return errors.Join(os.RemoveAll(b.scratch), b.data.lock.Unlock()) }
 
 func (b *Broker) await() error {
 	for {
@@ -98,19 +125,6 @@ func listenAt(address string) (host string, port int) {
 	return host, port
 }
 
-// DiskError says why nothing more can be stored, or returns nil. After a failed write, a stream
-// answers no publisher until it restarts, so only the server's health check gives the cause.
-// On a nil Broker it returns nil.
-func (b *Broker) DiskError() error {
-	if b == nil || !b.log.sawError.Load() {
-		return nil
-	}
-	if health := b.server.Healthz(nil); health.Error != "" {
-		return fmt.Errorf("the disk failed (%s): make room or repair it, then restart streamd", health.Error)
-	}
-	return nil
-}
-
 // URL returns the address for clients.
 func (b *Broker) URL() string { return b.server.ClientURL() }
 
@@ -143,5 +157,5 @@ func (b *Broker) SetLogins(c *config.Config) error {
 func (b *Broker) Close() error {
 	b.server.Shutdown()
 	b.server.WaitForShutdown()
-	return b.data.close()
+	return b.release()
 }

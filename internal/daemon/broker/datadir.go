@@ -6,24 +6,34 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
+	"strings"
+	"time"
 
 	"github.com/gofrs/flock"
 	"github.com/nats-io/nats-server/v2/server"
+	"github.com/nats-io/nats.go/jetstream"
 
+	"github.com/labquake/streamd/internal/daemon/filestore"
 	"github.com/labquake/streamd/internal/daemon/store"
 )
 
-// dataDir guards the server's files. A server that finds them damaged cuts out what it cannot
-// read and carries on, so a copy is kept from before it starts until they have proved whole.
+// dataDir is the locked directory of the server's files.
 type dataDir struct {
-	path     string
-	lock     *flock.Flock
-	accepted bool
+	path string
+	lock *flock.Flock
 }
 
-func (d *dataDir) live() string    { return filepath.Join(d.path, server.JetStreamStoreDir) }
-func (d *dataDir) asFound() string { return filepath.Join(d.path, "as-found") }
-func (d *dataDir) scratch() string { return filepath.Join(d.path, "scratch") }
+func (d *dataDir) live() string { return filepath.Join(d.path, server.JetStreamStoreDir) }
+
+func (d *dataDir) streams() string {
+	return filepath.Join(d.live(), server.DEFAULT_GLOBAL_ACCOUNT, "streams")
+}
+
+// damaged returns a path in the folder that holds what was damaged, and the list of losses.
+func (d *dataDir) damaged(name string) string { return filepath.Join(d.path, "damaged", name) }
+
+const lossesFile = "losses.txt"
 
 func openDataDir(path string) (*dataDir, error) {
 	d := &dataDir{path: path, lock: flock.New(filepath.Join(path, "lock"))}
@@ -37,90 +47,120 @@ func openDataDir(path string) (*dataDir, error) {
 	if !locked {
 		return nil, fmt.Errorf("%w %s", ErrDataInUse, path)
 	}
-	if err := d.keepCopy(); err != nil {
-		return nil, errors.Join(fmt.Errorf("data directory %s: %w", path, err), os.RemoveAll(d.scratch()), d.lock.Unlock())
-	}
 	return d, nil
 }
 
-func (d *dataDir) keepCopy() error {
-	// A copy that is still here is from a start that was killed before it took any input.
-	if exists(d.asFound()) || !exists(d.live()) {
+// repair leaves every stream in a state that the server opens without dropping anything.
+func (d *dataDir) repair(layout store.Layout) error {
+	if err := d.restoreCopy(); err != nil {
+		return err
+	}
+	entries, err := os.ReadDir(d.streams())
+	if errors.Is(err, fs.ErrNotExist) {
 		return nil
 	}
-	if err := os.RemoveAll(d.scratch()); err != nil {
-		return err
-	}
-	if err := os.CopyFS(d.scratch(), os.DirFS(d.live())); err != nil {
-		return err
-	}
-	// The copy may take the place of the files, so it must survive a power cut as they would.
-	if err := filepath.WalkDir(d.scratch(), syncFile); err != nil {
-		return err
-	}
-	return os.Rename(d.scratch(), d.asFound())
-}
-
-func syncFile(path string, entry fs.DirEntry, err error) error {
-	if err != nil || entry.IsDir() {
-		return err
-	}
-	file, err := os.OpenFile(path, os.O_WRONLY, 0)
-	if err != nil {
-		return err
-	}
-	return errors.Join(file.Sync(), file.Close())
-}
-
-func exists(path string) bool {
-	_, err := os.Stat(path)
-	return !errors.Is(err, fs.ErrNotExist)
-}
-
-// CheckStreams reports a stream on disk that the server could not open, or has cut short.
-func (b *Broker) CheckStreams() error {
-	info, err := b.server.Jsz(&server.JSzOptions{Accounts: true, Streams: true})
-	if err != nil {
-		return err
-	}
-	for _, account := range info.AccountDetails {
-		for _, stream := range account.Streams {
-			if lost := stream.State.Lost; lost != nil && len(lost.Msgs) > 0 {
-				return b.Damaged(fmt.Errorf("%w: %d messages of the stream %s are unreadable", store.ErrDamaged, len(lost.Msgs), stream.Name))
+	for _, entry := range entries {
+		// The server puts a dot before the name of a stream that it is deleting.
+		if entry.IsDir() && !strings.HasPrefix(entry.Name(), ".") {
+			if err := d.repairStream(filestore.Stream(filepath.Join(d.streams(), entry.Name())), layout); err != nil {
+				return err
 			}
 		}
 	}
-	if health := b.server.Healthz(nil); health.Error != "" {
-		return b.Damaged(fmt.Errorf("%w: %s", store.ErrDamaged, health.Error))
-	}
-	return nil
+	return err
 }
 
-// Damaged adds what to do to an error that wraps store.ErrDamaged.
-func (b *Broker) Damaged(err error) error {
-	return fmt.Errorf("%w. The data directory %s is left as it was: restore it from a backup, or move it away and replay the catalogues", err, b.data.path)
-}
-
-// Accept says that the stored data is whole. It must come before any new input is stored.
-func (b *Broker) Accept() error {
-	d := b.data
-	d.accepted = true
-	if !exists(d.asFound()) {
-		return nil
-	}
-	// A half-removed copy must never be taken for a whole one.
-	if err := errors.Join(os.RemoveAll(d.scratch()), os.Rename(d.asFound(), d.scratch())); err != nil {
-		return err
-	}
-	return os.RemoveAll(d.scratch())
-}
-
-func (d *dataDir) close() error {
-	var err error
-	if !d.accepted && exists(d.asFound()) {
-		if err = os.RemoveAll(d.live()); err == nil {
-			err = os.Rename(d.asFound(), d.live())
+// restoreCopy handles a data directory that the first release was killed while checking.
+// That release had copied the files to "as-found", and its server may since have cut the originals.
+func (d *dataDir) restoreCopy() error {
+	asFound := filepath.Join(d.path, "as-found")
+	if _, err := os.Stat(asFound); err == nil {
+		if err := errors.Join(os.RemoveAll(d.live()), os.Rename(asFound, d.live())); err != nil {
+			return err
 		}
 	}
-	return errors.Join(err, d.lock.Unlock())
+	return os.RemoveAll(filepath.Join(d.path, "scratch"))
+}
+
+// errRebuild stops the repair of a stream that is better made again.
+var errRebuild = errors.New("the stream must be rebuilt")
+
+func (d *dataDir) repairStream(stream filestore.Stream, layout store.Layout) error {
+	name := stream.Name()
+	config, err := stream.Config()
+	if err != nil {
+		return err
+	}
+	if config == nil {
+		if kept, err := d.repairConfig(stream, layout); !kept {
+			return err
+		}
+	} else if err := store.CheckFormat(config); err != nil || config.Compression != jetstream.NoCompression {
+		return err // streamd compresses no stream, and cannot check one that someone else has
+	}
+	err = stream.Repair(func(damage filestore.Damage) error {
+		if name == layout.Forecasts {
+			return errors.Join(d.noteLoss(name, damage.Description+"; the history of forecasts is made again from the events"), errRebuild)
+		}
+		if name != layout.Events {
+			return d.keepDamage(name, damage, "all its other messages are kept")
+		}
+		// Pollers that forget how far they have come fetch everything again, and so restore what is lost.
+		return errors.Join(os.RemoveAll(filepath.Join(d.streams(), layout.Pollers)),
+			d.keepDamage(name, damage, "all other events are kept: replay the catalogues to restore the lost ones"))
+	})
+	if errors.Is(err, errRebuild) {
+		return d.setAside(stream)
+	}
+	return err
+}
+
+// repairConfig deals with a stream whose settings cannot be read, and reports whether it is still there.
+func (d *dataDir) repairConfig(stream filestore.Stream, layout store.Layout) (kept bool, err error) {
+	size, err := stream.Size()
+	if err != nil {
+		return false, err
+	}
+	if size == 0 { // the server was stopped while it created the stream
+		return false, os.RemoveAll(string(stream))
+	}
+	i := slices.IndexFunc(layout.Streams, func(c jetstream.StreamConfig) bool { return c.Name == stream.Name() })
+	if i < 0 {
+		return false, errors.Join(d.noteLoss(stream.Name(), "its settings cannot be read, so it is set aside"), d.setAside(stream))
+	}
+	config := layout.Streams[i]
+	config.MaxBytes = max(config.MaxBytes, size) // the server would delete messages to fit a smaller size
+	if err := d.noteLoss(config.Name, "its settings cannot be read, so they are written again; its messages are kept"); err != nil {
+		return false, err
+	}
+	err = stream.SetConfig(config)
+	return err == nil, err
+}
+
+func stamped(name string) string { return name + time.Now().UTC().Format("-20060102T150405.000000") }
+
+func (d *dataDir) setAside(stream filestore.Stream) error {
+	return os.Rename(string(stream), d.damaged(stamped(stream.Name())))
+}
+
+func (d *dataDir) keepDamage(stream string, damage filestore.Damage, outcome string) error {
+	if err := d.noteLoss(stream, damage.Description+"; "+outcome); err != nil || damage.Bytes == nil {
+		return err
+	}
+	return filestore.WriteFile(d.damaged(stamped(stream)+".bin"), damage.Bytes)
+}
+
+// noteLoss adds to the list on disk, so that a loss is still reported if this start is cut short.
+func (d *dataDir) noteLoss(stream, description string) error {
+	if err := os.MkdirAll(d.damaged(""), 0o750); err != nil {
+		return err
+	}
+	line := fmt.Sprintf("%s the stream %s is damaged: %s\n", time.Now().UTC().Format(time.RFC3339), stream, description)
+	return filestore.WriteFile(d.damaged(lossesFile), []byte(strings.Join(append(d.losses(), line), "\n")))
+}
+
+// losses returns the lines of the list of losses.
+func (d *dataDir) losses() []string {
+	text, _ := os.ReadFile(d.damaged(lossesFile)) // usually there is none
+	return strings.FieldsFunc(string(text), func(r rune) bool { return r == '\n' })
 }

@@ -53,13 +53,45 @@ type Store struct {
 
 // New returns the store under a subject prefix. Ensure creates it.
 func New(conn *nats.Conn, subjects wire.Subjects, limits config.Storage, diskError func() error) (*Store, error) {
-	js, err := jetstream.New(conn)
-	name := strings.ReplaceAll(string(subjects), ".", "_") + "_"
+	s := named(subjects, limits)
+	s.diskError = diskError
+	var err error
+	s.js, err = jetstream.New(conn)
+	return s, err
+}
+
+func named(subjects wire.Subjects, limits config.Storage) *Store {
+	name := namePrefix(subjects)
 	return &Store{
-		js: js, subjects: subjects, limits: limits, diskError: diskError,
+		subjects: subjects, limits: limits,
 		events: name + "events", regions: name + "regions", forecasts: name + "forecasts",
 		history: name + "history", statuses: name + "statuses", leases: name + "leases",
-	}, err
+	}
+}
+
+func namePrefix(subjects wire.Subjects) string {
+	return strings.ReplaceAll(string(subjects), ".", "_") + "_"
+}
+
+// Layout describes the streams, for repairing their files while no server runs.
+type Layout struct {
+	Streams           []jetstream.StreamConfig
+	Events, Forecasts string // the names of two of them
+	Pollers           string // the name of the stream in which FDSN pollers keep their progress
+}
+
+// NewLayout returns the layout under a subject prefix.
+func NewLayout(subjects wire.Subjects, limits config.Storage) Layout {
+	s := named(subjects, limits)
+	return Layout{Streams: s.streams(), Events: s.events, Forecasts: s.forecasts, Pollers: "KV_" + namePrefix(subjects) + "feeds"}
+}
+
+// CheckFormat returns an error that wraps ErrNewerFormat if a later streamd made the stream.
+func CheckFormat(stream *jetstream.StreamConfig) error {
+	if format, _ := strconv.Atoi(stream.Metadata[formatKey]); format > FormatVersion {
+		return fmt.Errorf("%w (%d; this streamd reads %d)", ErrNewerFormat, format, FormatVersion)
+	}
+	return nil
 }
 
 // MemoryBytes returns the room that the memory streams need: the history, the statuses and the leases.
@@ -73,6 +105,9 @@ func (s *Store) Ensure(ctx context.Context) (jetstream.KeyValue, error) {
 		replicas = 3
 	}
 	for _, stream := range s.streams() {
+		if stream.Storage == jetstream.FileStorage && s.diskError() != nil {
+			continue
+		}
 		stream.Replicas = replicas
 		if err := s.ensureStream(ctx, stream); err != nil {
 			return nil, explain(stream.Name, err)
@@ -124,8 +159,8 @@ func (s *Store) ensureStream(ctx context.Context, want jetstream.StreamConfig) e
 		return err
 	}
 	info := stream.CachedInfo()
-	if format, _ := strconv.Atoi(info.Config.Metadata[formatKey]); format > FormatVersion {
-		return fmt.Errorf("%w (%d; this streamd reads %d)", ErrNewerFormat, format, FormatVersion)
+	if err := CheckFormat(&info.Config); err != nil {
+		return err
 	}
 	if unlimited := info.Config.MaxBytes < 0; unlimited || info.Config.MaxBytes >= want.MaxBytes {
 		return nil
@@ -182,7 +217,7 @@ func (s *Store) publish(ctx context.Context, stream, subject string, data []byte
 func (s *Store) last(ctx context.Context, name, subject string) (*jetstream.RawStreamMsg, error) {
 	stream, err := s.js.Stream(ctx, name)
 	if err != nil {
-		return nil, explain(name, err)
+		return nil, cmp.Or(s.diskError(), explain(name, err))
 	}
 	msg, err := stream.GetLastMsgForSubject(ctx, subject)
 	if errors.Is(err, jetstream.ErrMsgNotFound) {

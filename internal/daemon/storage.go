@@ -1,0 +1,86 @@
+package daemon
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/labquake/streamd/internal/config"
+	"github.com/labquake/streamd/internal/daemon/lease"
+	"github.com/labquake/streamd/internal/daemon/store"
+)
+
+// openStore creates the streams and starts the leases. An embedded server whose disk cannot be
+// used goes on with the streams in memory alone, which are all that rigs need.
+func (d *Daemon) openStore(ctx context.Context, c *config.Config) (err error) {
+	if d.store, err = store.New(d.link.control, d.bus.Subjects, c.Storage, d.broker.DiskError); err != nil {
+		return err
+	}
+	err = d.ensureStreams(ctx)
+	if d.broker == nil {
+		return err
+	}
+	if err == nil && d.broker.DiskError() == nil {
+		err = d.rewindRegions(ctx, store.NewLayout(d.bus.Subjects, c.Storage).Events)
+	}
+	if err != nil && ctx.Err() == nil {
+		d.broker.GiveUpDisk(err)
+		err = d.ensureStreams(ctx)
+	}
+	losses, folder := d.broker.Losses()
+	for _, loss := range losses {
+		d.bus.Log.Error().Str("kept_in", folder).Msg(loss)
+	}
+	if unusable := d.broker.DiskError(); unusable != nil {
+		d.bus.Log.Error().Err(unusable).Msg("serving rigs only")
+	}
+	return err
+}
+
+// ensureStreams waits while a cluster forms. On a single server, a missing feature is an error at once.
+func (d *Daemon) ensureStreams(ctx context.Context) error {
+	return d.retry(ctx, func() (again bool, err error) {
+		attempt, cancel := context.WithTimeout(ctx, storeTimeout)
+		defer cancel()
+		d.keeper, err = lease.NewKeeper(attempt, d.bus, d.store.Ensure)
+		forming := d.link.control.ConnectedClusterName() != "" && !errors.Is(err, store.ErrNewerFormat)
+		return err != nil && (forming || store.Transient(err)), err
+	})
+}
+
+func (d *Daemon) rewindRegions(ctx context.Context, events string) error {
+	return d.retry(ctx, func() (again bool, err error) {
+		attempt, cancel := context.WithTimeout(ctx, storeTimeout)
+		defer cancel()
+		losses, err := d.store.RewindRegions(attempt)
+		for _, loss := range losses {
+			err = errors.Join(err, d.broker.NoteLoss(events, loss))
+		}
+		return store.Transient(err), err
+	})
+}
+
+// watchUsage keeps the size of the events at hand, so that neither /readyz nor /metrics waits for JetStream.
+func (d *Daemon) watchUsage(ctx context.Context) {
+	for tick := time.Tick(time.Second); ; {
+		attempt, cancel := context.WithTimeout(ctx, storeTimeout)
+		if usage, err := d.store.Usage(attempt); err == nil { // the leases report a JetStream that is down
+			d.usage.Store(&usage)
+		}
+		cancel()
+		select {
+		case <-ctx.Done():
+			return
+		case <-tick:
+		}
+	}
+}
+
+// storageError says why no events can be stored, or returns nil.
+func (d *Daemon) storageError() error {
+	if usage := d.usage.Load(); usage != nil && usage.Full() {
+		return fmt.Errorf("the event store is full, with %d of %d bytes: raise storage.events_mib", usage.Bytes, usage.Limit)
+	}
+	return d.broker.DiskError()
+}
