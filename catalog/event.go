@@ -27,7 +27,7 @@ const (
 // Event is one version of one earthquake. Numbers that are unknown are NaN.
 type Event struct {
 	ID      string    // may be empty: see [Event.Key]
-	IDs     []string  // other ids of the same event
+	IDs     []string  // other ids of the same event; a list of ID alone says that there are none
 	Time    time.Time // origin time; a deletion may lack it
 	Updated time.Time // when this version was made; zero if unknown
 
@@ -35,6 +35,7 @@ type Event struct {
 	Depth               float64 // km, positive downwards
 	Mag                 float64
 
+	MagType string // the scale as written, such as "mb"; only files give it, and the plain JSON form leaves it out
 	Type    string // such as "earthquake" or "quarry blast"
 	Deleted bool
 }

@@ -11,19 +11,21 @@ var otherSourceWords = []string{
 	"collapse", "slide", "avalanche", "debris", "rockfall", "rock burst", "rockburst", "mining",
 	"sonic", "acoustic", "thunder", "atmospheric", "meteor", "crash", "road cut", "ice quake",
 	"icequake", "eruption", "anthropogenic",
+	"not locatable", "outside of network interest", // SeisComP's own, which its QuakeML calls "other event"
 }
 
-// otherSourceCodes are the two-letter types for the same sources.
+// otherSourceCodes are the short types for the same sources.
 var otherSourceCodes = []string{
 	"qb", "ex", "nt", "sh", "sn", "th", "bc", "ls", "rs", "mi", "ot", // ANSS networks
 	"kh", "km", "sm", "kn", "kx", "sx", "kr", "sr", // ISC and EMSC: known or suspected
+	"other", // SeisComP
 }
 
 // IsEarthquake reports whether an event of this type counts. Only types known
 // to be something else are left out: agencies have many words for an
 // earthquake, and most unclassified events are one.
 func IsEarthquake(eventType string) bool {
-	if eventType == "" || eventType == "earthquake" {
+	if eventType == "" || eventType == "earthquake" || eventType == "eq" {
 		return true
 	}
 	name := strings.ReplaceAll(strings.ToLower(strings.TrimSpace(eventType)), "_", " ")

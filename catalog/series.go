@@ -32,6 +32,10 @@ func searchSeries(versions []*version, times []float64, v *version) int {
 // add returns a position before which nothing changes, and whether v is known
 // to be the newest event.
 func (s *series) add(v *version) (position int, newest bool) {
+	if v.replaced { // it has been taken out before, and that change may still be waiting
+		s.applyPending()
+		v.replaced = false
+	}
 	n := len(s.versions)
 	if n > 0 && compareInSeries(s.versions[n-1], v) >= 0 {
 		s.late = append(s.late, v)

@@ -3,6 +3,7 @@ package catalog
 import (
 	"fmt"
 	"math"
+	"slices"
 )
 
 // MaxEvents bounds a store: the ids that it remembers, inside its region or
@@ -41,10 +42,11 @@ func (c Change) Altered() bool { return c.Kind >= Appended }
 // Store resolves the versions of a feed's events and keeps those of one region
 // in time order, to the microsecond. It is not safe for concurrent use.
 //
-// Events that share any id are one event. Its current version is the one
-// updated last, whatever the order of arrival, and a deletion with no time of
-// update is final. Only between two measured versions that both lack that time
-// does arrival decide, and then a version that was replaced never returns.
+// Events that share any id are one event, unless the newer version has a list of
+// ids that leaves the older one out. The version updated last counts, whatever the
+// order of arrival, and a deletion with no time of update is final. Only between two
+// measured versions that both lack that time does arrival decide, and then a version
+// that was replaced never returns.
 type Store struct {
 	region     Region
 	identities map[string]*identity
@@ -52,6 +54,7 @@ type Store struct {
 	counts     [exclusionCount]int
 	series     series
 	limit      int
+	arrivals   uint32
 }
 
 // NewStore returns an empty store for the region.
@@ -79,85 +82,104 @@ func (s *Store) Apply(e Event) Change {
 	}
 	v := newVersion(&e, s.region)
 	q := s.identities[v.id]
-	if len(s.identities)+len(s.replaced) >= s.limit && (q == nil || s.grows(q.root(), v, e.IDs)) {
+	if q != nil && q.current != nil && v.isAnotherEvent(q.current) {
+		e.ID, e.IDs = "", nil
+		v = newVersion(&e, s.region)
+		q = s.identities[v.id]
+	}
+	if len(s.identities)+len(s.replaced) >= s.limit && (q == nil || s.grows(q, v, e.IDs)) {
 		return Change{Kind: Refused, Err: ErrFull}
 	}
 	if q == nil {
 		q = &identity{}
 		s.identities[v.id] = q
 	}
-	q = q.root()
-	merged := Change{Position: math.MaxInt}
-	for _, id := range e.IDs {
-		if c := s.link(q, id); c.Altered() {
-			merged = Change{Kind: Removed, Position: min(merged.Position, c.Position)}
+	s.arrivals++
+	v.arrival = s.arrivals
+	return s.update(q, v, e.IDs)
+}
+
+// update gives an id a version, and works out again which of its relatives are outdated.
+func (s *Store) update(q *identity, v *version, ids []string) Change {
+	was, newest := q.shown(), q.current == nil || s.supersedes(v, q.current)
+	if newest {
+		if q.current != nil && q.current.updated == undated {
+			s.replaced[q.current.fingerprint()] = struct{}{}
 		}
-	}
-	var change Change
-	if q.current == nil || s.supersedes(v, q.current) {
-		change = s.swap(q.current, v)
 		q.current = v
 	}
-	switch {
-	case !merged.Altered():
-		return change
-	case change.Altered():
-		return Change{Kind: Revised, Position: min(merged.Position, change.Position)}
+	var affected []*identity
+	if q.links != nil {
+		affected = slices.Collect(q.relatives())
 	}
-	return merged
-}
-
-// grows reports whether a version of a known event would take more memory.
-func (s *Store) grows(q *identity, v *version, aliases []string) bool {
-	for _, id := range aliases {
-		if id != "" && s.identities[id] == nil {
-			return true
+	// A deletion needs only one id, and so does not end the event's other ids.
+	if (v.exclusion != Deleted || v.listSum != 0) && (newest || q.listing == nil || v.updated != undated && compareAge(v, q.listing) > 0) {
+		q.listing = v
+		if q.setList(s.identitiesOf(ids, v.id)); q.links != nil {
+			affected = slices.AppendSeq(affected, q.relatives())
 		}
 	}
-	return q.current.updated == undated && v.updated == undated && s.supersedes(v, q.current)
+	others := Change{Position: math.MaxInt}
+	for _, other := range affected {
+		shown := other.shown()
+		other.hidden = other.isOutdated()
+		if change := s.swap(shown, other.shown()); change.Altered() {
+			if others.Position = min(others.Position, change.Position); others.Kind != Revised && change.Kind == Removed {
+				others.Kind = Removed
+			} else {
+				others.Kind = Revised
+			}
+		}
+	}
+	q.hidden = q.isOutdated()
+	switch change := s.swap(was, q.shown()); {
+	case !others.Altered():
+		return change
+	case change.Altered():
+		return Change{Kind: Revised, Position: min(others.Position, change.Position)}
+	}
+	return others
 }
 
-// link records that id names the event q. If id was known as another event,
-// the older of the two versions goes.
-func (s *Store) link(q *identity, id string) Change {
-	if id == "" {
-		return Change{}
+// identitiesOf returns the identities of an event's other ids, and makes those that are new.
+func (s *Store) identitiesOf(ids []string, own string) (others []*identity) {
+	for _, id := range ids {
+		if id == "" || id == own {
+			continue
+		}
+		if s.identities[id] == nil {
+			s.identities[id] = &identity{}
+		}
+		others = append(others, s.identities[id])
 	}
-	other := s.identities[id]
-	if other == nil {
-		s.identities[id] = q
-		return Change{}
-	}
-	if other = other.root(); other == q {
-		return Change{}
-	}
-	older := other.current
-	other.current, other.mergedInto = nil, q
-	if q.current == nil || compareAge(older, q.current) > 0 {
-		older, q.current = q.current, older
-	}
-	return s.swap(older, nil)
+	return others
 }
 
-// supersedes reports whether v, arriving now, is newer than current.
+// grows reports whether a version under a known id would take more memory.
+func (s *Store) grows(q *identity, v *version, ids []string) bool {
+	return slices.ContainsFunc(ids, func(id string) bool { return id != "" && s.identities[id] == nil }) ||
+		q.current != nil && q.current.updated == undated && v.updated == undated && s.supersedes(v, q.current)
+}
+
+// supersedes reports whether v, arriving now, is newer than the current version under its id.
 func (s *Store) supersedes(v, current *version) bool {
 	if v.updated != undated || current.updated != undated || v.stage() != current.stage() {
 		return compareAge(v, current) > 0
 	}
-	if v.id != current.id && v.aliases == 0 {
-		return false // current knows of v, but v does not know of current
+	if compareContent(v, current) == 0 {
+		return v.listSum != 0 && v.listSum != current.listSum
 	}
 	_, seen := s.replaced[v.fingerprint()]
-	return !seen && compareContent(v, current) != 0
+	return !seen
 }
 
 // swap puts v in the place of old. Either may be nil.
 func (s *Store) swap(old, v *version) Change {
+	if old == v {
+		return Change{Kind: Repeated}
+	}
 	if old != nil {
 		s.counts[old.exclusion]--
-		if old.updated == undated {
-			s.replaced[old.fingerprint()] = struct{}{}
-		}
 	}
 	if v != nil {
 		s.counts[v.exclusion]++

@@ -37,6 +37,8 @@ func describe(s *catalog.Store) string {
 
 func TestVersionsOfAnEvent(t *testing.T) {
 	nan, deletion := math.NaN(), catalog.Event{ID: "a", Deleted: true}
+	withdrawn := quake("a", 0, 5.6, "b")
+	withdrawn.Deleted = true
 	blast := updated(quake("a", 0, 4), 2)
 	blast.Type = "quarry blast"
 	tests := map[string]struct {
@@ -54,19 +56,39 @@ func TestVersionsOfAnEvent(t *testing.T) {
 			[]catalog.Event{updated(quake("us1", 0, 5.1), 1), updated(quake("ci9", 0, 4.8, "us1"), 2), updated(quake("us1", 0, 5.1), 1)},
 			"[ci9:4.8]", catalog.Repeated,
 		},
-		"two found to be one":   {[]catalog.Event{quake("a", 0, 4), quake("b", 1, 5), quake("b", 1, 5, "a")}, "[b:5]", catalog.Removed},
-		"undated revision":      {[]catalog.Event{quake("a", 0, 5), quake("a", 0, 4)}, "[a:4]", catalog.Revised},
-		"replaced, sent again":  {[]catalog.Event{quake("a", 0, 5), quake("a", 0, 4), quake("a", 0, 5)}, "[a:4]", catalog.Repeated},
-		"only the date is new":  {[]catalog.Event{updated(quake("a", 0, 5), 1), updated(quake("a", 0, 5), 2)}, "[a:5]", catalog.Repeated},
-		"deleted, sent again":   {[]catalog.Event{quake("a", 0, 4), deletion, updated(quake("a", 0, 4), 9)}, "[]", catalog.Repeated},
-		"deleted first":         {[]catalog.Event{deletion, quake("a", 0, 4)}, "[]", catalog.Repeated},
-		"restored later":        {[]catalog.Event{updated(deletion, 1), updated(quake("a", 0, 4), 2)}, "[a:4]", catalog.Appended},
-		"revised under Mc":      {[]catalog.Event{updated(quake("a", 0, 4), 1), updated(quake("a", 0, -3), 2)}, "[]", catalog.Removed},
-		"found to be a blast":   {[]catalog.Event{updated(quake("a", 0, 4), 1), blast}, "[]", catalog.Removed},
-		"origin moves past one": {[]catalog.Event{quake("a", 0, 4), quake("b", 1, 5), quake("a", 2, 4)}, "[b:5 a:4]", catalog.Revised},
-		"late":                  {[]catalog.Event{quake("b", 1, 5), quake("a", 0, 4)}, "[a:4 b:5]", catalog.Inserted},
-		"tied serial numbers":   {[]catalog.Event{quake("10", 0, 5), quake("9", 0, 4)}, "[9:4 10:5]", catalog.Inserted},
-		"impossible":            {[]catalog.Event{quake("a", 0, 42)}, "[]", catalog.Refused},
+		"two found to be one": {[]catalog.Event{quake("a", 0, 4), quake("b", 1, 5), quake("b", 1, 5, "a")}, "[b:5]", catalog.Removed},
+		"split": {
+			[]catalog.Event{updated(quake("a", 0, 6.5, "b"), 1), updated(quake("b", 1, 4), 3), updated(quake("a", 0, 6.5), 2)},
+			"[a:6.5 b:4]", catalog.Inserted,
+		},
+		"split by one list": {
+			[]catalog.Event{updated(quake("a", 0, 6.5, "b"), 1), updated(quake("b", 1, 4, "b"), 2)}, "[a:6.5 b:4]", catalog.Appended,
+		},
+		"split from an old version": {
+			[]catalog.Event{updated(quake("b", 1, 4), 0), updated(quake("a", 0, 6.5, "b"), 1), updated(quake("a", 0, 6.5, "a"), 2)},
+			"[a:6.5 b:4]", catalog.Revised,
+		},
+		"one of three is split off": {
+			[]catalog.Event{updated(quake("a", 0, 5, "b", "c"), 1), updated(quake("b", 0, 6, "a"), 2), updated(quake("c", 1, 4, "c"), 3)},
+			"[b:6 c:4]", catalog.Appended,
+		},
+		"deleted by another id": {[]catalog.Event{updated(quake("b", 0, 5, "a"), 1), updated(deletion, 2)}, "[]", catalog.Removed},
+		"a deletion keeps the links": {
+			[]catalog.Event{updated(quake("b", 0, 5), 0), updated(quake("a", 0, 5, "b"), 1), updated(deletion, 2)}, "[]", catalog.Removed,
+		},
+		"withdrawn beside the live origin": {[]catalog.Event{updated(quake("b", 0, 4.6, "a"), 1), updated(withdrawn, 1)}, "[b:4.6]", catalog.Repeated},
+		"undated revision":                 {[]catalog.Event{quake("a", 0, 5), quake("a", 0, 4)}, "[a:4]", catalog.Revised},
+		"replaced, sent again":             {[]catalog.Event{quake("a", 0, 5), quake("a", 0, 4), quake("a", 0, 5)}, "[a:4]", catalog.Repeated},
+		"only the date is new":             {[]catalog.Event{updated(quake("a", 0, 5), 1), updated(quake("a", 0, 5), 2)}, "[a:5]", catalog.Repeated},
+		"deleted, sent again":              {[]catalog.Event{quake("a", 0, 4), deletion, updated(quake("a", 0, 4), 9)}, "[]", catalog.Repeated},
+		"deleted first":                    {[]catalog.Event{deletion, quake("a", 0, 4)}, "[]", catalog.Repeated},
+		"restored later":                   {[]catalog.Event{updated(deletion, 1), updated(quake("a", 0, 4), 2)}, "[a:4]", catalog.Appended},
+		"revised under Mc":                 {[]catalog.Event{updated(quake("a", 0, 4), 1), updated(quake("a", 0, -3), 2)}, "[]", catalog.Removed},
+		"found to be a blast":              {[]catalog.Event{updated(quake("a", 0, 4), 1), blast}, "[]", catalog.Removed},
+		"origin moves past one":            {[]catalog.Event{quake("a", 0, 4), quake("b", 1, 5), quake("a", 2, 4)}, "[b:5 a:4]", catalog.Revised},
+		"late":                             {[]catalog.Event{quake("b", 1, 5), quake("a", 0, 4)}, "[a:4 b:5]", catalog.Inserted},
+		"tied serial numbers":              {[]catalog.Event{quake("10", 0, 5), quake("9", 0, 4)}, "[9:4 10:5]", catalog.Inserted},
+		"impossible":                       {[]catalog.Event{quake("a", 0, 42)}, "[]", catalog.Refused},
 	}
 	for name, test := range tests {
 		s := catalog.NewStore(catalog.Region{Mc: -2})
@@ -76,6 +98,24 @@ func TestVersionsOfAnEvent(t *testing.T) {
 		}
 		if got := describe(s); got != test.want || last.Kind != test.last {
 			t.Errorf("%s: got %s after change %d, want %s after %d", name, got, last.Kind, test.want, test.last)
+		}
+	}
+}
+
+func TestReusedIDNamesAnotherEvent(t *testing.T) {
+	s := catalog.NewStore(catalog.Region{})
+	for _, e := range []catalog.Event{quake("1", 0, 4), quake("1", 9000, 5), quake("1", 9000, 5), quake("1", 0, 4.1)} {
+		s.Apply(e)
+	}
+	if !slices.Equal(s.Mags(), []float64{4.1, 5}) {
+		t.Errorf("magnitudes %v", s.Mags())
+	}
+}
+
+func TestSeisComPsOwnTypesAreNotEarthquakes(t *testing.T) {
+	for name, want := range map[string]bool{"outside of network interest": false, "not locatable": false, "other": false, "induced earthquake": true} {
+		if catalog.IsEarthquake(name) != want {
+			t.Errorf("%q counts: %v", name, !want)
 		}
 	}
 }
@@ -119,7 +159,7 @@ func versions(dated bool) *rapid.Generator[[]catalog.Event] {
 	id := rapid.Map(rapid.IntRange(0, 24), strconv.Itoa)
 	return rapid.SliceOfN(rapid.Custom(func(t *rapid.T) catalog.Event {
 		e := quake(id.Draw(t, "id"), 9*rapid.IntRange(0, 8).Draw(t, "time"), rapid.SampledFrom([]float64{3, 4, 4.5, 5, 6, 2, math.NaN()}).Draw(t, "mag"))
-		if rapid.IntRange(0, 9).Draw(t, "aliased") == 9 {
+		if rapid.IntRange(0, 9).Draw(t, "aliased") >= 7 {
 			e.IDs = rapid.SliceOfN(id, 1, 2).Draw(t, "ids")
 		}
 		e.Deleted = rapid.IntRange(0, 9).Draw(t, "deleted") == 9

@@ -2,6 +2,7 @@ package catalog
 
 import (
 	"cmp"
+	"hash/crc32"
 	"math"
 	"time"
 )
@@ -14,6 +15,8 @@ type version struct {
 	exclusion                       Exclusion
 	aliases                         uint8 // how many other ids it lists
 	replaced                        bool
+	listSum                         uint32 // of the ids that it lists; 0 if it has no list
+	arrival                         uint32 // counts the versions that the store has been given
 }
 
 // undated is version.updated when the feed gave none.
@@ -26,8 +29,9 @@ func newVersion(e *Event, region Region) *version {
 		exclusion: region.Exclude(e),
 	}
 	for _, id := range e.IDs {
-		if id != "" && id != v.id {
+		if v.listSum |= 1; id != "" && id != v.id {
 			v.aliases++
+			v.listSum += 2 * crc32.ChecksumIEEE([]byte(id))
 		}
 	}
 	if e.Deleted && v.updated == undated {
@@ -61,7 +65,25 @@ func compareAge(a, b *version) int {
 		cmp.Compare(a.stage(), b.stage()),
 		cmp.Compare(a.aliases, b.aliases),
 		compareContent(a, b),
+		cmp.Compare(a.listSum, b.listSum),
 	)
+}
+
+// compareAcrossIDs is compareAge for versions under different ids. Here a deletion loses a tie:
+// USGS lists an origin that was withdrawn beside the live one, with the same time of update.
+func compareAcrossIDs(a, b *version) int {
+	switch deleted := a.exclusion == Deleted; {
+	case a.updated == b.updated && deleted != (b.exclusion == Deleted):
+		return cmp.Compare(b.stage(), a.stage())
+	case a.updated == undated && b.updated == undated:
+		return cmp.Or(cmp.Compare(a.stage(), b.stage()), cmp.Compare(min(a.aliases, 1), min(b.aliases, 1)), cmp.Compare(a.arrival, b.arrival))
+	}
+	return compareAge(a, b)
+}
+
+// isAnotherEvent reports whether v only reuses the id of current. See [DropReusedIDs].
+func (v *version) isAnotherEvent(current *version) bool {
+	return v.updated == undated && current.updated == undated && max(v.time-current.time, current.time-v.time) > maxUndatedMove.Microseconds()
 }
 
 // stage ranks the stages of an event's life: detected, measured, deleted.
@@ -94,21 +116,4 @@ type fingerprint struct {
 
 func (v *version) fingerprint() fingerprint {
 	return fingerprint{v.id, hashNumbers(hashSeed, float64(v.time), v.latitude, v.longitude, v.depth, v.mag, float64(v.exclusion))}
-}
-
-// identity is one earthquake. Identities found to be the same are merged, and
-// only the last of such a chain has a current version.
-type identity struct {
-	current    *version
-	mergedInto *identity
-}
-
-func (q *identity) root() *identity {
-	for q.mergedInto != nil {
-		if next := q.mergedInto.mergedInto; next != nil {
-			q.mergedInto = next
-		}
-		q = q.mergedInto
-	}
-	return q
 }

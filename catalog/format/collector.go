@@ -4,9 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"math"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/labquake/streamd/catalog"
@@ -17,22 +15,31 @@ import (
 // outnumber the good ones.
 const maxRejected = 10_000
 
-// collector turns records into a batch.
+// collector turns records into a batch, and keeps an account of how it read them.
 type collector struct {
 	names  vocabulary
 	times  delimited.TimeParser
-	number func(string) (float64, error)
+	number numberParser
 
 	batch    catalog.Batch
 	deferred []deferredTime
+	clocks   packedClocks
+
+	format    string
+	columns   []column
+	used      fieldSet // the fields that went into some origin time
+	zoneless  bool     // some origin time gave no offset
+	zoneKnown bool     // the options or a heading gave the zone
+	notes     []string
 }
 
 func newCollector(o Options) (*collector, error) {
 	names, err := newVocabulary(o.Columns)
 	return &collector{
-		names:  names,
-		times:  delimited.TimeParser{Zone: o.Zone, Order: o.DateOrder},
-		number: delimited.ParseNumber,
+		names:     names,
+		times:     delimited.TimeParser{Zone: o.Zone, Order: o.DateOrder},
+		number:    delimited.ParseNumber,
+		zoneKnown: o.Zone != nil,
 	}, err
 }
 
@@ -60,27 +67,33 @@ func withRoom(events []catalog.Event) []catalog.Event {
 }
 
 func (c *collector) convert(r *record) (catalog.Event, error) {
-	e, err := r.event(c.number)
+	previous := &catalog.Event{}
+	if n := len(c.batch.Events); n > 0 {
+		previous = &c.batch.Events[n-1]
+	}
+	e, err := r.event(c.number, previous)
 	if err != nil {
 		return e, err
 	}
-	origin, inDays, err := r.originTime(c.number)
+	o, err := c.originOf(r)
 	if err != nil {
 		return e, err
 	}
-	if inDays && origin != "" {
-		days, err := readNumber(fieldDay, origin, c.number)
-		if err != nil {
-			return e, err
-		}
-		e.Time = fromEpoch(days, 24*time.Hour)
-	} else if e.Time, err = c.readTime(r, fieldTime, origin); err != nil {
+	c.used |= o.used
+	if e.Time, err = c.readTime(r, fieldTime, o); err != nil {
 		return e, err
 	}
-	if e.Updated, err = c.readTime(r, fieldUpdated, r.value(fieldUpdated)); err != nil {
+	if e.Updated, err = c.readTime(r, fieldUpdated, origin{text: r.value(fieldUpdated)}); err != nil {
 		return e, err
 	}
 	return e, e.Validate()
+}
+
+// parse reads a written time, and notes an origin time that gives no offset.
+func (c *collector) parse(f field, text string) (time.Time, error) {
+	t, err := c.times.Parse(text)
+	c.zoneless = c.zoneless || f == fieldTime && err == nil && !c.times.HadOffset
+	return t, err
 }
 
 func (c *collector) reject(line int, id string, cause error) error {
@@ -107,34 +120,19 @@ func (c *collector) heartbeat(r *record) error {
 	return nil
 }
 
-func (c *collector) finish() (catalog.Batch, error) {
+// finish settles what only the whole input shows, and checks the reading against the data.
+func (c *collector) finish() error {
 	if err := c.resolveDeferred(); err != nil {
-		return catalog.Batch{}, err
+		return err
 	}
 	slices.SortStableFunc(c.batch.Rejected, func(a, b catalog.Rejection) int { return cmp.Compare(a.Line, b.Line) })
+	if err := cmp.Or(c.checkTimeParts(), c.checkZone()); err != nil {
+		return err
+	}
+	c.checkDepths()
+	if n := catalog.DropReusedIDs(c.batch.Events); n > 0 {
+		c.notes = append(c.notes, fmt.Sprintf("%d events share their ids with others that lie far away in time, and are taken as different events.", n))
+	}
 	numberTies(c.batch.Events)
-	return c.batch, nil
-}
-
-// numberTies names the rows that nothing else tells apart. In a list of days
-// and magnitudes, equal rows are different events, and their order is all that
-// is known of their times.
-func numberTies(events []catalog.Event) {
-	isCoarse := func(e *catalog.Event) bool {
-		return e.ID == "" && math.IsNaN(e.Latitude) && e.Time.Second() == 0 && e.Time.Nanosecond() == 0
-	}
-	newestFirst := len(events) > 0 && events[0].Time.After(events[len(events)-1].Time)
-	for start, end := 0, 1; start < len(events); start, end = end, end+1 {
-		for end < len(events) && isCoarse(&events[start]) && isCoarse(&events[end]) && events[end].Time.Equal(events[start].Time) {
-			end++
-		}
-		for rank := 1; rank < end-start; rank++ {
-			e := &events[start+rank]
-			if newestFirst {
-				e = &events[end-1-rank]
-			}
-			when, what, _ := strings.Cut(e.Key(), "-")
-			e.ID = fmt.Sprintf("%s-%d-%s", when, rank, what)
-		}
-	}
+	return nil
 }

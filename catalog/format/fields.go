@@ -1,12 +1,7 @@
 package format
 
 import (
-	"fmt"
-	"maps"
-	"slices"
 	"strings"
-
-	"github.com/labquake/streamd/internal/delimited"
 )
 
 // field is one thing that a record can say about an event.
@@ -28,6 +23,7 @@ const (
 	fieldLongitude
 	fieldDepth
 	fieldMag
+	fieldMagType
 	fieldType
 	fieldStatus
 	fieldDeleted
@@ -35,24 +31,29 @@ const (
 	fieldCount
 )
 
-// fieldNames lists what agencies call each field, as [delimited.Key] gives it,
-// best first. The first is our own name. Names joined by | are equally good.
+// fieldNames lists what agencies call each field, as [key] gives it, best
+// first. The first is our own name. Names joined by | are equally good.
 var fieldNames = [fieldCount]string{
-	fieldID:        "id eventid evid unid publicid eqid quakeid eventpublicid",
-	fieldIDs:       "ids",
-	fieldTime:      "time origintime datetime timestring timeutc utctime datetimeutc utcdatetime origintimeutc origindatetime eventtime timestamp ot utc hhmmssss hhmmss epoch decimalyear decyear",
-	fieldDate:      "date origindate eventdate dateutc utcdate yyyymmdd yyymmdd",
-	fieldYear:      "year yr yyyy yy",
-	fieldMonth:     "month mon mo mm",
-	fieldDay:       "day days dy da dd",
+	fieldID:  "id eventid evid unid publicid eqid quakeid eventpublicid idevento evento depremkodu",
+	fieldIDs: "ids",
+	fieldTime: "time origintime datetime timestring origindatetime eventtime timestamp ot utc hhmmssss hhmmss hhmm hrmn " +
+		"origintimes dateandtime fechahora fechayhora hora heure uhrzeit zeit saat oluszamani waktu " +
+		"发震时刻 地震時間 地震の発生時刻 epoch decimalyear decyear",
+	fieldDate:      "date origindate eventdate yyyymmdd yyymmdd yymmdd fecha data datum tarih olustarihi tanggal tgl 地震の発生日",
+	fieldYear:      "year yr yyyy yy ano anio anno annee jahr yil",
+	fieldMonth:     "month mon mo mm mes mese mois monat",
+	fieldDay:       "day days dy da dd dia giorno jour dayofyear doy jday excelday mjd datenum",
 	fieldHour:      "hour hours hr ho hh",
-	fieldMinute:    "minute minutes min mn mi",
-	fieldSecond:    "second seconds sec se sc ss",
+	fieldMinute:    "minute minutes min mn mi minuto",
+	fieldSecond:    "second seconds sec se sc ss segundo",
 	fieldUpdated:   "updated lastupdate lastupdated updatetime modificationtime modified",
-	fieldLatitude:  "latitude lat latitudedeg latdeg evla",
-	fieldLongitude: "longitude lon long lng longitudedeg londeg evlo",
-	fieldDepth:     "depth depthkm dep depthm evdp",
-	fieldMag:       "mag magnitude magnitudevalue prefmag preferredmagnitude m mw|ml|mb|ms|md|mj|mjma",
+	fieldLatitude:  "latitude lat evla latitud latitudine breite enlem lintang 纬度 緯度",
+	fieldLongitude: "longitude lon long lng longtitude evlo longitud longitudine lange laenge boylam bujur 经度 經度 経度",
+	fieldDepth: "depth dep focaldepth evdp profundidad profundidade profondita profondeur prof tiefe derinlik der " +
+		"kedalaman 深度 震源深度 深さ",
+	fieldMag: "mag magnitude prefmag preferredmagnitude magnitud magnitudo buyukluk xm 震级 規模 m " +
+		"mw|ml|mb|ms|md|mj|mjma|mlv|mblg",
+	fieldMagType:   "magtype magnitudetype magt tipomag tipomagnitud",
 	fieldType:      "type eventtype evtype etype et",
 	fieldStatus:    "status action quality",
 	fieldDeleted:   "deleted",
@@ -60,33 +61,73 @@ var fieldNames = [fieldCount]string{
 }
 
 // choosable are the fields that [Options.Columns] can map.
-const choosable = "id, ids, time, date, year, month, day, hour, minute, second, updated, latitude, longitude, depth, mag, type, status and deleted"
+const choosable = "id, ids, time, date, year, month, day, hour, minute, second, updated, latitude, longitude, depth, mag, magtype, type, status and deleted"
 
 func (f field) String() string {
 	name, _, _ := strings.Cut(fieldNames[f], " ")
 	return name
 }
 
+// isTime is true of the fields that make up the origin time.
+func (f field) isTime() bool { return f >= fieldTime && f <= fieldSecond }
+
+// fieldSet is a set of fields.
+type fieldSet uint32
+
+func setOf(fields ...field) (s fieldSet) {
+	for _, f := range fields {
+		s |= 1 << f
+	}
+	return s
+}
+
+func (s fieldSet) has(f field) bool { return s&(1<<f) != 0 }
+
+// unit is what a heading says about its values, beyond their field.
+type unit uint8
+
+const (
+	noUnit    unit = iota
+	metres         // of depth
+	southWest      // degrees that count south or west
+	inUTC
+	inLocalTime // of a zone that the user must name
+	hhmm        // a time of day with no colon
+	hhmmss
+	dayOfYear
+	excelDays // these three count days from a date of their own
+	modifiedJulianDays
+	matlabDays
+)
+
 // meaning is what a name stands for. A higher rank wins; 0 is an unknown name.
 type meaning struct {
-	field  field
-	rank   uint8
-	metres bool
+	field field
+	unit  unit
+	rank  int16
 }
 
 const (
 	rankGeometry = 1
-	rankUsual    = 100
-	rankChosen   = 200
+	rankUsual    = 200
+	rankZone     = 100 // is gained by a time in UTC, and lost by a local time
+	rankChosen   = 1000
 )
 
 var usualNames = func() map[string]meaning {
+	units := map[string]unit{
+		"hhmm": hhmm, "hrmn": hhmm, "hhmmss": hhmmss, "hhmmssss": hhmmss, "utc": inUTC,
+		"dayofyear": dayOfYear, "doy": dayOfYear, "jday": dayOfYear,
+		"excelday": excelDays, "mjd": modifiedJulianDays, "datenum": matlabDays,
+		// The agencies of China, Taiwan and Japan write local time under these headings.
+		"发震时刻": inLocalTime, "地震時間": inLocalTime, "地震の発生時刻": inLocalTime,
+	}
 	names := map[string]meaning{}
 	for f := range fieldCount {
-		rank := uint8(rankUsual)
+		rank := int16(rankUsual)
 		for group := range strings.FieldsSeq(fieldNames[f]) {
 			for name := range strings.SplitSeq(group, "|") {
-				names[name] = meaning{field: f, rank: rank, metres: name == "depthm"}
+				names[name] = meaning{f, units[name], rank}
 			}
 			rank--
 		}
@@ -97,35 +138,3 @@ var usualNames = func() map[string]meaning {
 	}
 	return names
 }()
-
-// vocabulary holds the user's own names, by key.
-type vocabulary map[string]field
-
-func newVocabulary(columns map[string]string) (vocabulary, error) {
-	v := vocabulary{}
-	for _, name := range slices.Sorted(maps.Keys(columns)) {
-		m, key := usualNames[delimited.Key(name)], delimited.Key(columns[name])
-		if m.rank == 0 || key == "" {
-			return nil, fmt.Errorf("the column choice %s=%s must be FIELD=COLUMN, where FIELD is one of %s", name, columns[name], choosable)
-		}
-		v[key] = m.field
-	}
-	return v, nil
-}
-
-// lookUp gives the meaning of a heading or a JSON key.
-func (v vocabulary) lookUp(name string) meaning {
-	whole := delimited.Key(name)
-	key, unit := delimited.SplitUnit(name)
-	m := usualNames[whole]
-	if m.rank == 0 {
-		m = usualNames[key]
-	}
-	for _, k := range [...]string{key, whole} {
-		if f, ok := v[k]; ok {
-			m = meaning{field: f, rank: rankChosen}
-		}
-	}
-	m.metres = m.field == fieldDepth && (m.metres || strings.EqualFold(unit, "m"))
-	return m
-}

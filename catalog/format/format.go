@@ -15,6 +15,7 @@ import (
 	"io"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 	"time"
@@ -66,8 +67,10 @@ const (
 
 // Options say what the input itself does not. The zero value suits most input.
 type Options struct {
-	Columns   map[string]string // a field, such as "mag" or "time", to its column's name or JSON key
-	Zone      *time.Location    // of times with no offset; nil is UTC
+	// Columns maps a field, such as "mag" or "time", to its JSON key, or its column's name or number
+	// from 1. A field may be given with its unit, as "depth_m" or "excel_day". One mapped to "" is not read.
+	Columns   map[string]string
+	Zone      *time.Location // of times with no offset; nil is UTC
 	DateOrder DateOrder
 }
 
@@ -78,7 +81,7 @@ func ReadFile(path string, o Options) (catalog.Batch, error) {
 		return catalog.Batch{}, err
 	}
 	defer f.Close()
-	b, err := Read(f, o)
+	b, _, err := Read(f, o)
 	if err != nil {
 		return catalog.Batch{}, fmt.Errorf("%s: %w", path, err)
 	}
@@ -87,29 +90,50 @@ func ReadFile(path string, o Options) (catalog.Batch, error) {
 
 // Parse reads one message.
 func Parse(data []byte, o Options) (catalog.Batch, error) {
-	return read(bytes.NewReader(data), o, max(MaxMessageSize, int64(len(data))))
-}
-
-// Read reads a whole catalogue. Events come in the order of the input.
-func Read(r io.Reader, o Options) (catalog.Batch, error) { return read(r, o, MaxFileSize) }
-
-func read(r io.Reader, o Options, limit int64) (catalog.Batch, error) {
-	c, err := newCollector(o)
+	c, err := collect(bytes.NewReader(data), o, max(MaxMessageSize, int64(len(data))))
 	if err != nil {
 		return catalog.Batch{}, err
 	}
+	return c.batch, nil
+}
+
+// Read reads a whole catalogue, and says how it did so. Events come in the order of the input.
+func Read(r io.Reader, o Options) (catalog.Batch, Reading, error) {
+	c, err := collect(r, o, MaxFileSize)
+	if err != nil {
+		return catalog.Batch{}, Reading{}, err
+	}
+	return c.batch, c.reading(), nil
+}
+
+// Sniff reports whether text that starts so seems to be a catalogue. The text must be unpacked, and UTF-8.
+func Sniff(start []byte) bool {
+	trimmed := bytes.TrimSpace(start)
+	if startsJSON(trimmed) { // a rig's log may be JSON too
+		return eventKey.Match(trimmed)
+	}
+	return startsXML(trimmed) || startsTable(bytes.NewReader(start))
+}
+
+var eventKey = regexp.MustCompile(`(?i)"(mag\w*|ml|mw|lat\w*|features|heartbeat|deleted)"\s*:`)
+
+func collect(r io.Reader, o Options, limit int64) (*collector, error) {
+	c, err := newCollector(o)
+	if err != nil {
+		return nil, err
+	}
 	text, err := delimited.Text(r, limit)
 	if err != nil {
-		return catalog.Batch{}, err
+		return nil, err
 	}
 	err = c.read(bufio.NewReader(text))
 	if errors.Is(err, io.ErrUnexpectedEOF) {
 		err = fmt.Errorf("the text is cut short: %w", err)
 	}
 	if err != nil {
-		return catalog.Batch{}, err
+		return nil, err
 	}
-	return c.finish()
+	return c, c.finish()
 }
 
 func (c *collector) read(text *bufio.Reader) error {
@@ -117,6 +141,7 @@ func (c *collector) read(text *bufio.Reader) error {
 	if err != nil && !errors.Is(err, io.EOF) {
 		return err
 	}
-	found := slices.IndexFunc(formats, func(f fileFormat) bool { return f.sniff(bytes.TrimSpace(start)) })
-	return formats[found].open(c, text)
+	found := formats[slices.IndexFunc(formats, func(f fileFormat) bool { return f.sniff(bytes.TrimSpace(start)) })]
+	c.format = found.name
+	return found.open(c, text)
 }

@@ -102,6 +102,20 @@ var spellings = map[string]string{
 	"EMSC": `{"action":"create","data":{"geometry":{"coordinates":[-72.9,-36.125,-23]},"properties":{"time":"2010-02-03T06:34:11.5Z","mag":4.8,"flynn_region":"X"}}}
 		{"action":"update","data":{"geometry":{"coordinates":[2,1.5,-0.0]},"properties":{"time":"2010-02-27T18:00:00Z","mag":0,"depth":0}}}`,
 	"QuakeML": quakeML,
+	"QuakeML-RT": `<q:quakeml xmlns="http://quakeml.org/xmlns/bed-rt/1.2" xmlns:q="http://quakeml.org/xmlns/quakeml-rt/1.2"><eventParameters>
+<magnitude publicID="m1"><mag><value>7</value></mag></magnitude><magnitude publicID="m2"><mag><value>4.8</value></mag></magnitude>
+<event><magnitudeReference>m1</magnitudeReference><preferredOriginID>o1</preferredOriginID><preferredMagnitudeID>m2</preferredMagnitudeID></event>
+<event><originReference>o2</originReference><magnitudeReference>m3</magnitudeReference></event>
+<origin publicID="o1"><time><value>2010-02-03T06:34:11.5Z</value></time><latitude><value>-36.125</value></latitude>
+<longitude><value>-72.9</value></longitude><depth><value>23000</value></depth></origin>
+<origin publicID="o2"><time><value>2010-02-27T18:00:00Z</value></time><latitude><value>1.5</value></latitude>
+<longitude><value>2</value></longitude><depth><value>0</value></depth></origin>
+<magnitude publicID="m3"><mag><value>0</value></mag></magnitude></eventParameters></q:quakeml>`,
+	"an id before the time":        "Event Time Lat Lon Depth Mag\n" + replace("7,"+row1+"8,"+row2, ",", " "),
+	"heights":                      replace(table, ",23,", ",-23,"),
+	"degrees, minutes and seconds": replace(table, "-36.125", `36°07'30"S`, "-72.9", "W72 54"),
+	"a weekday":                    withTimes("time", "Wed 03 Feb 2010 06:34:11.5", "Saturday 27 February 2010 18:00"),
+	"padded with spaces":           withTimes("time", "2010/ 2/ 3  6:34:11.5", "2010/ 2/27 18: 0: 0"),
 }
 
 func mustParse(t *testing.T, text string, o format.Options) catalog.Batch {
@@ -153,7 +167,7 @@ func TestWhatAnEventMaySay(t *testing.T) {
 		`{"id":"a",` + at + `,"ids":",a,b,"}`:                             `{"id":"a",` + at + `,"ids":["b"]}`,
 		`{"id":"a",` + at + `,"updated":1577836801000}`:                   `{"id":"a",` + at + `,"updated":"2020-01-01T00:00:01Z"}`,
 		`{"heartbeat":"2020-01-01T09:00:00+09:00"}`:                       `{"heartbeat":"2020-01-01T00:00:00Z"}`,
-		`{"properties":{"time":-1000,"ids":",a,"}}`:                       `{"id":"a","time":"1969-12-31T23:59:59Z"}`,
+		`{"properties":{"time":-1000,"ids":",a,"}}`:                       `{"id":"a","time":"1969-12-31T23:59:59Z","ids":["a"]}`,
 		`{"type":"feature","properties":{"time":1267293600,"type":"qb"}}`: `{"time":"2010-02-27T18:00:00Z","type":"qb"}`,
 		"id,time,mag\n12.0,2020-01-01,1":                                  `{"id":"12",` + at + `,"mag":1}`,
 		"id,time,mag\n1.23E+11,2020-01-01,1":                              `{` + at + `,"mag":1}`,
@@ -201,24 +215,31 @@ func TestInputThatCannotBeTrustedNamesTheCause(t *testing.T) {
 	for text, want := range map[string]string{
 		"":                    "empty",
 		"// events\n" + plain: "remove what stands before the JSON",
-		withTimes("date,hora", "2010-02-03,06:34", "2010-02-04,06:34"): "seems to hold the time of day",
-		"hello":                                             "not a catalogue",
-		"PK\x03\x04":                                        "not text",
-		"<html><body>Error":                                 "<html> is not QuakeML",
-		replace(table, "mag", "size"):                       "no mag column",
-		replace(table, "longitude", "x"):                    "no longitude column",
-		"time,Mw,ML\n2020-01-01,1,2":                        "are magnitudes",
-		withTimes("time", "03/02/2010", "04/02/2010"):       "day first or month first",
-		withTimes("time", "13/02/2010", "02/13/2010"):       "opposite order",
-		withTimes("Time (JST)", "2010-02-03", "2010-02-04"): "not in UTC",
-		header + "JST,deg,deg,km,\n" + row1:                 "not in UTC",
-		spellings["GeoJSON"][:280]:                          "line 3",
-		quakeML[:len(quakeML)-30]:                           "bad XML",
-		gzipped(table)[:60]:                                 "cut short",
-		strings.Repeat("[", 100):                            "nested more than 32",
-		"<quakeml>" + strings.Repeat("<a>", 100):            "nested more than 32",
-		header + strings.Repeat("x", 2<<20):                 "line 2: longer than the limit",
-		strings.Repeat("{}\n", 20000):                       "most records are bad",
+		withTimes("date,klo", "2010-02-03,06:34", "2010-02-04,06:34"):                                "seems to hold the rest of the time",
+		"date time lat lon rms depth mag\n2010-02-03 06:34 1 2 3 4\n":                                "does not fit the rows",
+		"time,lat,lon,mag\n7,2010-02-03,1,2,3\n":                                                     "does not fit the rows",
+		"date Num Stations mag place\n" + strings.Repeat("2010-02-03 12 3.1 7 NEAR THE COAST\n", 20): "whole number",
+		withTimes("date,time", "2010-02-03,23651.5", "2010-02-27,68800"):                             "not hhmm or hhmmss",
+		withTimes("date,time", "2010-02-03,6.57", "2010-02-27,18"):                                   "not hhmm or hhmmss",
+		withTimes("date,time", "2010-02-03,6", "2010-02-27,18"):                                      "whole hours",
+		"\xb9\xd6,\xb8\xd5\n2010-02-03,4\n":                                                          "save the file as UTF-8",
+		"hello":                                                                                      "not a catalogue",
+		"PK\x03\x04":                                                                                 "not text",
+		"<html><body>Error":                                                                          "<html> is not QuakeML",
+		replace(table, "mag", "size"):                                                                "no mag column",
+		replace(table, "longitude", "x"):                                                             "no longitude column",
+		"time,Mw,ML\n2020-01-01,1,2":                                                                 "are magnitudes",
+		withTimes("time", "03/02/2010", "04/02/2010"):                                                "day first or month first",
+		withTimes("time", "13/02/2010", "02/13/2010"):                                                "opposite order",
+		withTimes("Time (JST)", "2010-02-03", "2010-02-04"):                                          "not in UTC",
+		header + "JST,deg,deg,km,\n2010-02-03 06:34,1,2,3,4":                                         "not in UTC",
+		spellings["GeoJSON"][:280]:                                                                   "line 3",
+		quakeML[:len(quakeML)-30]:                                                                    "bad XML",
+		gzipped(table)[:60]:                                                                          "cut short",
+		strings.Repeat("[", 100):                                                                     "nested more than 32",
+		"<quakeml>" + strings.Repeat("<a>", 100):                                                     "nested more than 32",
+		header + strings.Repeat("x", 2<<20):                                                          "line 2: longer than the limit",
+		strings.Repeat("{}\n", 20000):                                                                "most records are bad",
 	} {
 		if _, err := format.Parse([]byte(text), format.Options{}); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%.80q: got %v, want %q", text, err, want)
@@ -241,12 +262,55 @@ func TestUnpackedSizeIsLimited(t *testing.T) {
 
 func TestEqualRowsOfDaysAndMagnitudesAreDifferentEvents(t *testing.T) {
 	store := catalog.NewStore(catalog.Region{})
-	for _, text := range []string{"day,mag\n0,4\n1,5\n1,4\n1,4\n1,3\n", "day,mag\n1,3\n1,4\n1,4\n1,5\n0,4\n"} {
+	for _, text := range []string{"day,mag\n0,4\n1,5\n1,4\n1,4\n1,3\n", "day,mag\n1,3\n1,4\n1,4\n1,5\n0,4\n", "day,mag\n1,5\n1,4\n0,4\n1,4\n1,3\n"} {
 		for _, e := range mustParse(t, text, format.Options{}).Events {
 			store.Apply(e)
 		}
 		if got := fmt.Sprint(store.Mags()); got != "[4 5 4 4 3]" {
 			t.Errorf("after %q: %s", text, got)
+		}
+	}
+}
+
+func TestReadingAccountsForEveryColumn(t *testing.T) {
+	const text = "id,date,year,Lat (S),lon,depth,type,mag,Mw,place\n9,2010-02-03 06:34,2010,36,72,23000,ML,4.8,5,Sea\n9,2011-02-03 06:34,2011,36,72,9000,mb,4,,Sea\n"
+	_, reading, err := format.Read(strings.NewReader(text), format.Options{})
+	want := `{table UTC (assumed) [{id id } {date date } {year left out other columns give the whole time} {Lat (S) latitude counted south or west} ` +
+		`{lon longitude } {depth depth in metres, since its values run to thousands} {type magtype } {mag mag } ` +
+		`{Mw left out the mag is taken from "mag"} {place left out its name is not that of anything that is read}] ` +
+		`[2 events share their ids with others that lie far away in time, and are taken as different events.]}`
+	if got := fmt.Sprint(reading); err != nil || got != want {
+		t.Errorf("got %s, %v", got, err)
+	}
+}
+
+func TestMagnitudeTypeIsKeptAsWritten(t *testing.T) {
+	for _, text := range []string{spellings["FDSN text"], quakeML, replace(plain, `"mag"`, `"magType":"mb","mag"`), "time,type,mag\n2010-02-03,mb,4"} {
+		if e := mustParse(t, text, format.Options{}).Events[0]; e.MagType != "mb" || e.Type != "" {
+			t.Errorf("%.40q gives %+v", text, e)
+		}
+	}
+}
+
+func TestAFieldCanBeLeftUnread(t *testing.T) {
+	const text = "date,mag,entered\n2010-02-03,4,2020-01-01 10:30\n"
+	if _, err := format.Parse([]byte(text), format.Options{}); err == nil {
+		t.Error("the unused times are not noticed")
+	}
+	if b := mustParse(t, text, format.Options{Columns: map[string]string{"time": ""}}); b.Events[0].Time.Year() != 2010 {
+		t.Error(b.Events)
+	}
+}
+
+func TestSniff(t *testing.T) {
+	for name, text := range spellings {
+		if name != "gzip" && name != "UTF-16" && name != "byte-order mark" && !format.Sniff([]byte(text)) {
+			t.Errorf("%s is not seen to be a catalogue", name)
+		}
+	}
+	for _, text := range []string{"", "acoustic_data,time_to_failure\n1,2\n", "time,m\n0,1\n", "1\n2\n", `{"time":1.5}`, "RIFF\x00\x01"} {
+		if format.Sniff([]byte(text)) {
+			t.Errorf("%q is taken for a catalogue", text)
 		}
 	}
 }

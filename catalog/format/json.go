@@ -92,7 +92,7 @@ func (j *jsonReader) take(o *jsonObject) error {
 	if o.isList {
 		return nil
 	}
-	if depth := o.text[fieldDepth]; o.isEMSC && o.ranks[fieldDepth] == rankGeometry { // EMSC's third coordinate is a height
+	if depth := o.text[fieldDepth]; o.isEMSC && o.from[fieldDepth].rank == rankGeometry { // EMSC's third coordinate is a height
 		o.text[fieldDepth] = strings.TrimPrefix("-"+depth, "--")
 	}
 	return j.add(&o.record)
@@ -103,7 +103,9 @@ func (j *jsonReader) object(o *jsonObject) error {
 		switch j.peek() {
 		case '{':
 			if key == "properties" || key == "geometry" || key == "data" || key == "location" {
-				o.geoJSON = o.geoJSON || key == "properties"
+				if key == "properties" {
+					o.geoJSON, j.format = true, "GeoJSON"
+				}
 				return j.object(o)
 			}
 		case '[':
@@ -120,16 +122,34 @@ func (j *jsonReader) array(o *jsonObject, key string) error {
 		return j.each(']', j.item)
 	case "coordinates":
 		values, err := j.list(3)
+		if _, ok := j.meanings[key]; !ok {
+			j.meanings[key] = meaning{}
+			j.notes = append(j.notes, "The coordinates give the longitude, the latitude and the depth, where no key does.")
+		}
 		for i, value := range values {
 			o.set(meaning{field: [...]field{fieldLongitude, fieldLatitude, fieldDepth}[i], rank: rankGeometry}, value)
 		}
 		return err
 	case "ids":
 		ids, err := j.list(catalog.MaxAliases + 2)
-		o.set(usualNames[key], strings.Join(ids, ","))
+		if _, ok := j.meanings[key]; !ok {
+			j.meet(key, "")
+		}
+		o.set(j.meanings[key], strings.Join(ids, ",")+",")
 		return err
 	}
 	return j.member(o, key)
+}
+
+// meet looks up a key that has not been met before.
+func (j *jsonReader) meet(key, value string) meaning {
+	const mostKeys = 1000
+	m := j.names.lookUp(key, 0)
+	if len(j.meanings) < mostKeys {
+		j.meanings[key] = m
+		j.columns = append(j.columns, column{meaning: m, name: key, values: []string{value}})
+	}
+	return m
 }
 
 func (j *jsonReader) member(o *jsonObject, key string) error {
@@ -137,10 +157,7 @@ func (j *jsonReader) member(o *jsonObject, key string) error {
 	value, err := j.scalar()
 	m, ok := j.meanings[key]
 	if !ok {
-		const mostKeys = 1000
-		if m = j.names.lookUp(key); len(j.meanings) < mostKeys {
-			j.meanings[key] = m
-		}
+		m = j.meet(key, value)
 	}
 	o.isEMSC = o.isEMSC || key == "unid" || key == "flynn_region" || key == "evtype"
 	switch {

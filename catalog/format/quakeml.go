@@ -13,18 +13,23 @@ import (
 
 	"golang.org/x/text/encoding/htmlindex"
 
+	"github.com/labquake/streamd/catalog"
 	"github.com/labquake/streamd/internal/delimited"
 )
 
 // xmlEvent is the part of QuakeML's event that is read.
 type xmlEvent struct {
-	PublicID           string        `xml:"publicID,attr"`
-	Type               string        `xml:"type"`
-	Created            string        `xml:"creationInfo>creationTime"`
-	PreferredOrigin    string        `xml:"preferredOriginID"`
-	PreferredMagnitude string        `xml:"preferredMagnitudeID"`
-	Origins            []xmlSolution `xml:"origin"`
-	Magnitudes         []xmlSolution `xml:"magnitude"`
+	PublicID            string        `xml:"publicID,attr"`
+	Type                string        `xml:"type"`
+	Created             string        `xml:"creationInfo>creationTime"`
+	PreferredOrigin     string        `xml:"preferredOriginID"`
+	PreferredMagnitude  string        `xml:"preferredMagnitudeID"`
+	Origins             []xmlSolution `xml:"origin"`
+	Magnitudes          []xmlSolution `xml:"magnitude"`
+	OriginReferences    []string      `xml:"originReference"`
+	MagnitudeReferences []string      `xml:"magnitudeReference"`
+
+	line int
 }
 
 // xmlSolution is an origin or a magnitude.
@@ -36,6 +41,7 @@ type xmlSolution struct {
 	Longitude string `xml:"longitude>value"`
 	Depth     string `xml:"depth>value"` // metres
 	Mag       string `xml:"mag>value"`
+	Type      string `xml:"type"`
 }
 
 // shallowXML passes tokens on until they are nested too deeply.
@@ -59,35 +65,81 @@ func (s *shallowXML) Token() (xml.Token, error) {
 
 func startsXML(start []byte) bool { return bytes.HasPrefix(start, []byte("<")) }
 
+// quakeMLReader also reads QuakeML-RT, whose origins and magnitudes stand beside
+// the events, before or after them.
+type quakeMLReader struct {
+	*collector
+	decoder   *xml.Decoder
+	solutions map[string]xmlSolution // those outside any event, by publicID
+	waiting   []xmlEvent             // the events that refer to such solutions
+}
+
 func (c *collector) readQuakeML(text io.Reader) error {
 	source := &shallowXML{Decoder: xml.NewDecoder(text)}
 	source.CharsetReader = decodeCharset
-	d := xml.NewTokenDecoder(source)
+	q := quakeMLReader{collector: c, decoder: xml.NewTokenDecoder(source), solutions: map[string]xmlSolution{}}
 	for rooted := false; ; {
-		token, err := d.Token()
+		token, err := q.decoder.Token()
 		line, _ := source.InputPos()
 		start, isStart := token.(xml.StartElement)
 		switch {
 		case errors.Is(err, io.EOF) && rooted:
-			return nil
+			return q.addWaiting()
 		case errors.Is(err, io.EOF):
 			return fmt.Errorf("%w: the XML has no QuakeML in it", ErrNotCatalog)
 		case err != nil:
 			return xmlError(source, err)
 		case !isStart:
 		case start.Name.Local == "event":
-			var e xmlEvent
-			if err := d.DecodeElement(&e, &start); err != nil {
+			e := xmlEvent{line: line}
+			if err := q.decoder.DecodeElement(&e, &start); err != nil {
 				return xmlError(source, err)
 			}
-			if err := c.add(e.record(line)); err != nil {
+			if err := q.take(&e); err != nil {
 				return err
 			}
 		case !rooted && start.Name.Local != "quakeml" && start.Name.Local != "eventParameters":
 			return fmt.Errorf("line %d: %w: <%s> is not QuakeML", line, ErrNotCatalog, delimited.Excerpt(start.Name.Local))
+		case start.Name.Local == "origin" || start.Name.Local == "magnitude":
+			var s xmlSolution
+			if err := q.decoder.DecodeElement(&s, &start); err != nil {
+				return xmlError(source, err)
+			}
+			q.solutions[s.PublicID], c.format = s, "QuakeML-RT"
 		}
-		rooted = rooted || isStart
+		if rooted = rooted || isStart; len(q.solutions)+len(q.waiting) > catalog.MaxEvents {
+			return fmt.Errorf("%w: the limit is %d events, origins and magnitudes", ErrTooLarge, catalog.MaxEvents)
+		}
 	}
+}
+
+func (q *quakeMLReader) take(e *xmlEvent) error {
+	if len(e.Origins) == 0 && (e.PreferredOrigin != "" || len(e.OriginReferences) > 0) {
+		q.waiting = append(q.waiting, *e)
+		return nil
+	}
+	return q.add(e.record())
+}
+
+func (q *quakeMLReader) addWaiting() error {
+	for _, e := range q.waiting {
+		e.Origins = q.referred(e.PreferredOrigin, e.OriginReferences)
+		e.Magnitudes = append(e.Magnitudes, q.referred(e.PreferredMagnitude, e.MagnitudeReferences)...)
+		if err := q.add(e.record()); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// referred returns those of the solutions with the ids given that the text holds.
+func (q *quakeMLReader) referred(preferred string, others []string) (found []xmlSolution) {
+	for _, id := range append([]string{preferred}, others...) {
+		if s, ok := q.solutions[strings.TrimSpace(id)]; ok && id != "" {
+			found = append(found, s)
+		}
+	}
+	return found
 }
 
 func xmlError(source *shallowXML, err error) error {
@@ -109,13 +161,14 @@ func decodeCharset(label string, r io.Reader) (io.Reader, error) {
 	return encoding.NewDecoder().Reader(r), nil
 }
 
-func (e *xmlEvent) record(line int) *record {
+func (e *xmlEvent) record() *record {
 	origin, magnitude := preferred(e.Origins, e.PreferredOrigin), preferred(e.Magnitudes, e.PreferredMagnitude)
-	r := &record{line: line, depthInMetres: true, text: [fieldCount]string{
+	r := &record{line: e.line, text: [fieldCount]string{
 		fieldID: bareID(e.PublicID), fieldType: e.Type, fieldUpdated: latest(e.Created, origin.Created, magnitude.Created),
 		fieldTime: origin.Time, fieldLatitude: origin.Latitude, fieldLongitude: origin.Longitude, fieldDepth: origin.Depth,
-		fieldMag: magnitude.Mag,
+		fieldMag: magnitude.Mag, fieldMagType: magnitude.Type,
 	}}
+	r.from[fieldDepth].unit = metres
 	for f, text := range r.text {
 		r.text[f] = strings.TrimSpace(text)
 	}

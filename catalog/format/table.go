@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"math"
 	"regexp"
 	"slices"
 	"strings"
@@ -11,44 +12,54 @@ import (
 	"github.com/labquake/streamd/internal/delimited"
 )
 
+// sampleRows is how many rows a table's header is checked against.
+const sampleRows = 100
+
 // The columns of the formats that may have no header.
 var (
 	zmapHeader = []string{"lon", "lat", "year", "month", "day", "mag", "depth", "hour", "minute", "second"}
-	fdsnHeader = []string{"id", "time", "lat", "lon", "depth", "", "", "", "", "", "mag", "", "", "type"}
+	fdsnHeader = []string{"EventID", "Time", "Latitude", "Longitude", "Depth/km", "Author", "Catalog", "Contributor", "ContributorID",
+		"MagType", "Magnitude", "MagAuthor", "EventLocationName", "EventType"}
 )
 
 var jsonMember = regexp.MustCompile(`^[\[\s]*\{\s*("\w+"\s*:|$)`)
 
-// column is one that is read.
-type column struct {
-	index int
-	meaning
-}
-
-// schema says how to read a table's rows.
-type schema struct {
-	columns  []column
-	shortest int // fields in a row
-	longest  int // likewise, leaving out empty ones at the end
+// row is one row of a table, as it was split.
+type row struct {
+	cells []string
+	text  string
+	line  int
 }
 
 func (c *collector) readTable(text io.Reader) error {
-	t, err := delimited.NewTable(text, c.names.isHeader)
+	isHeader := c.names.isHeader
+	if c.names.hasNumbers() {
+		isHeader = nil // any line would pass
+	}
+	t, err := delimited.NewTable(text, isHeader)
 	if err != nil {
 		return err
 	}
 	c.number = t.Number
-	row, err := t.Next()
-	if top := slices.Concat(t.Preamble, t.Header, row); slices.ContainsFunc(top, jsonMember.MatchString) {
-		return fmt.Errorf("the text looks like JSON, but starts with %q; remove what stands before the JSON", delimited.Excerpt(top[0]))
+	var sample []row
+	cells, err := t.Next()
+	for ; err == nil && len(sample) < sampleRows; cells, err = t.Next() {
+		sample = append(sample, row{slices.Clone(cells), t.Text(), t.Line()})
 	}
-	s, schemaErr := c.schemaOf(t, row)
-	if schemaErr != nil {
-		return schemaErr
+	if err != nil && !errors.Is(err, io.EOF) {
+		return err
 	}
-	for ; err == nil; row, err = t.Next() {
-		r := s.record(row, t.Line())
-		if err := c.add(&r); err != nil {
+	shape, headerErr := c.readHeader(t, sample)
+	if headerErr != nil {
+		return headerErr
+	}
+	for _, r := range sample {
+		if err := c.addRow(shape, r); err != nil {
+			return err
+		}
+	}
+	for ; err == nil; cells, err = t.Next() {
+		if err := c.addRow(shape, row{cells, t.Text(), t.Line()}); err != nil {
 			return err
 		}
 	}
@@ -58,146 +69,86 @@ func (c *collector) readTable(text io.Reader) error {
 	return err
 }
 
-func (s *schema) record(row []string, line int) record {
-	r := record{line: line}
-	width := len(row)
-	for width > s.longest && row[width-1] == "" {
-		width--
+func (c *collector) addRow(shape *rowShape, in row) error {
+	r := record{line: in.line}
+	cells, fits := shape.fit(in)
+	if !fits {
+		return c.reject(in.line, "", fmt.Errorf("the row has %d fields, which does not match the header: %q", len(in.cells), delimited.Excerpt(in.text)))
 	}
-	if width < s.shortest || width > s.longest {
-		r.err = fmt.Errorf("the row has %d fields, which does not match the header: %q", width, delimited.Excerpt(strings.Join(row, " ")))
-		return r
+	for _, i := range shape.read {
+		if col := &c.columns[i]; col.partOf != nil {
+			r.text[col.partOf.field] = strings.TrimSpace(r.text[col.partOf.field] + " " + cells[i])
+		} else {
+			r.set(col.meaning, cells[i])
+		}
 	}
-	for _, col := range s.columns {
-		r.set(col.meaning, row[col.index])
-	}
-	return r
+	return c.add(&r)
 }
 
-func (c *collector) schemaOf(t *delimited.Table, firstRow []string) (*schema, error) {
+// readHeader decides what each column holds, and checks that against the first rows.
+func (c *collector) readHeader(t *delimited.Table, sample []row) (*rowShape, error) {
+	var first []string
+	if len(sample) > 0 {
+		first = sample[0].cells
+	}
+	if top := slices.Concat(t.Preamble, t.Header, first); slices.ContainsFunc(top, jsonMember.MatchString) {
+		return nil, fmt.Errorf("the text looks like JSON, but starts with %q; remove what stands before the JSON", delimited.Excerpt(top[0]))
+	}
 	header := t.Header
-	if missingField(c.names.columns(header)) != "" {
-		switch {
-		case header == nil && isZMAP(firstRow):
-			header = zmapHeader[:min(len(firstRow), len(zmapHeader))]
-		case header == nil && t.Delimiter == '|' && len(firstRow) >= len(fdsnHeader)-1:
-			header = fdsnHeader[:min(len(firstRow), len(fdsnHeader))]
-		default:
-			return nil, c.explainHeader(t, firstRow)
-		}
-	}
-	s := &schema{columns: c.names.columns(header), longest: len(header)}
-	for i, col := range s.columns {
-		s.shortest = max(s.shortest, col.index+1)
-		s.columns[i].metres = col.metres || col.field == fieldDepth && strings.EqualFold(t.Unit(col.index), "m")
-	}
-	if t.Header == nil || t.Delimiter == delimited.Spaces || t.Delimiter == '|' {
-		s.longest = delimited.MaxLine // free text or further columns may end a row
-	}
-	if t.Delimiter == delimited.Spaces && s.shortest < len(header) {
-		s.shortest = max(s.shortest, min(len(header), len(firstRow))) // a blank field would shift the rest
-	}
-	return s, errors.Join(c.checkChoices(header, s.columns), c.adoptZone(t, s.columns), checkClock(header, s.columns, firstRow))
-}
-
-// isHeader is false of the row of units "UTC, deg, deg, m", although it seems to name a time and a magnitude.
-func (v vocabulary) isHeader(names []string) bool {
-	return missingField(v.columns(names)) == "" && !slices.Contains(names, "deg")
-}
-
-// columns picks the best column for each field.
-func (v vocabulary) columns(header []string) []column {
-	var best [fieldCount]column
-	for i, name := range header {
-		m := v.lookUp(name)
-		if m.field == fieldMonth && best[fieldHour].rank > 0 && best[fieldMonth].rank > 0 {
-			m.field = fieldMinute // the second MM of YYYY MM DD HH MM SS
-		}
-		if m.rank > best[m.field].rank {
-			best[m.field] = column{i, m}
-		}
-	}
-	if best[fieldDay].rank == rankChosen && best[fieldMonth].rank == 0 {
-		best[fieldTime], best[fieldDate], best[fieldYear] = column{}, column{}, column{}
-	}
-	return slices.DeleteFunc(best[:fieldHeartbeat], func(c column) bool { return c.rank == 0 })
-}
-
-// missingField names a field that a catalogue needs and the columns do not give.
-func missingField(columns []column) string {
-	has := func(fields ...field) bool {
-		return slices.ContainsFunc(columns, func(c column) bool { return slices.Contains(fields, c.field) })
-	}
 	switch {
-	case !has(fieldTime, fieldDate, fieldYear, fieldDay):
-		return "time"
-	case !has(fieldMag):
-		return "mag"
-	case has(fieldLatitude) && !has(fieldLongitude):
-		return "longitude"
-	case has(fieldLongitude) && !has(fieldLatitude):
-		return "latitude"
+	case header != nil && (first != nil || c.names.isHeader(header)):
+	case header == nil && c.names.hasNumbers():
+		header = numberedHeader(len(first))
+	case isZMAP(first):
+		c.format, header = "ZMAP", zmapHeader[:min(len(first), len(zmapHeader))]
+	case t.Delimiter == '|' && len(first) >= len(fdsnHeader)-1:
+		header = fdsnHeader[:min(len(first), len(fdsnHeader))]
+	default:
+		return nil, errNoHeader(t, first)
 	}
-	return ""
+	if t.Delimiter == '|' && key(header[0]) == "eventid" {
+		c.format = "FDSN text"
+	}
+	shape := newRowShape(t, header, sample, c.names)
+	units := make([]string, len(shape.header))
+	for i := range units {
+		if _, inHeading := splitBrackets(shape.header[i]); inHeading == "" && len(shape.header) == len(header) {
+			units[i] = t.Unit(i)
+		}
+	}
+	c.describeColumns(shape.header, units, shape.wholeRows(sample))
+	if err := c.checkHeader(delimited.Excerpt(strings.Join(header, string(t.Delimiter)))); err != nil {
+		return nil, err
+	}
+	c.adoptZone(units)
+	for i := range c.columns {
+		if col := &c.columns[i]; col.partOf != nil && c.column(col.partOf.field) == col.partOf || col.rank > 0 && c.column(col.field) == col {
+			shape.read = append(shape.read, i)
+		}
+	}
+	return shape, c.checkFit(t, shape, sample)
 }
 
-func (c *collector) explainHeader(t *delimited.Table, firstRow []string) error {
-	if t.Header == nil || firstRow == nil {
-		first := slices.Concat(t.Preamble, t.Header, []string{strings.Join(firstRow, string(t.Delimiter))})[0]
-		return fmt.Errorf("%w: it starts with %q, and is not JSON, QuakeML, ZMAP or a table whose header names the time and the magnitude",
-			ErrNotCatalog, delimited.Excerpt(first))
-	}
-	missing := missingField(c.names.columns(t.Header))
-	return &ColumnError{missing, fmt.Sprintf("the header %q has no %s column", delimited.Excerpt(strings.Join(t.Header, string(t.Delimiter))), missing)}
-}
-
-// checkChoices refuses a name from the user that is not there, and a choice
-// between magnitude scales that only the user can make.
-func (c *collector) checkChoices(header []string, columns []column) error {
-	for key, f := range c.names {
-		if !slices.ContainsFunc(columns, func(col column) bool { return col.field == f && col.rank == rankChosen }) {
-			return columnError(f, "the header has no column %q for %s", key, f)
+// checkFit refuses a header that most of the first rows do not fit.
+func (c *collector) checkFit(t *delimited.Table, shape *rowShape, sample []row) error {
+	var misfits []row
+	for _, r := range sample {
+		if _, fits := shape.fit(r); !fits && slices.ContainsFunc(r.cells, delimited.IsValue) {
+			misfits = append(misfits, r)
 		}
 	}
-	mag := columns[slices.IndexFunc(columns, func(col column) bool { return col.field == fieldMag })]
-	chosen := header[mag.index]
-	for _, name := range header {
-		if c.names.lookUp(name) == mag.meaning && delimited.Key(name) != delimited.Key(chosen) {
-			return columnError(fieldMag, "both %q and %q are magnitudes", chosen, name)
-		}
+	if 2*len(misfits) > len(sample) {
+		return fmt.Errorf("%w: it names %d columns, but line %d has %d; give each column one name, with no spaces in it",
+			ErrHeaderMisfit, len(shape.header), misfits[0].line, len(misfits[0].cells))
 	}
-	return nil
-}
-
-// checkClock refuses to put every event at midnight because the time of day is
-// in a column with an unknown name.
-func checkClock(header []string, columns []column, firstRow []string) error {
-	if slices.ContainsFunc(columns, func(col column) bool { return col.field == fieldTime || col.field == fieldHour }) {
-		return nil
-	}
-	for i, text := range firstRow[:min(len(firstRow), len(header))] {
-		if strings.Contains(text, ":") && isTimeOfDay(text) {
-			return columnError(fieldTime, "the column %q seems to hold the time of day", header[i])
-		}
-	}
-	return nil
-}
-
-var zoneInHeading = regexp.MustCompile(`^([A-Z]{2,3}T|WIB|MSK|(?i:local( time)?))$`)
-
-// adoptZone honours a heading such as "Time (UTC+9)", and refuses to take
-// "Time (JST)" for UTC. Abbreviations do not name one zone each.
-func (c *collector) adoptZone(t *delimited.Table, columns []column) error {
-	for _, col := range columns {
-		unit := t.Unit(col.index)
-		if c.times.Zone != nil || col.field != fieldTime && col.field != fieldDate || unit == "" {
-			continue
-		}
-		if zone, err := delimited.ParseZone(unit); err == nil && (strings.HasPrefix(unit, "GMT") || !zoneInHeading.MatchString(unit)) {
-			c.times.Zone = zone
-		} else if zoneInHeading.MatchString(unit) {
-			return fmt.Errorf("the column %q says that %w", t.Header[col.index], ErrUnknownZone)
-		}
+	// Free text at the end of a row can hide a heading of two words from the count above.
+	const enough = 20
+	mag := c.column(fieldMag)
+	if t.Delimiter == delimited.Spaces && t.Header != nil && len(mag.values) >= enough &&
+		!slices.ContainsFunc(mag.values, func(text string) bool {
+			return !(c.bareNumber(text) == math.Floor(c.bareNumber(text))) || !isPacked(text) || strings.Contains(text, ".")
+		}) {
+		return fmt.Errorf("%w: every value under %q is a whole number; give each column one name, with no spaces in it", ErrHeaderMisfit, mag.name)
 	}
 	return nil
 }
@@ -209,4 +160,22 @@ func isZMAP(row []string) bool {
 		return err == nil && v >= low && v <= high
 	}
 	return len(row) >= len(zmapHeader)-1 && within(1, -90, 90) && within(2, 100, 9999) && within(3, 1, 12) && within(4, 1, 31)
+}
+
+// startsTable reports whether text starts with a table of events.
+func startsTable(start io.Reader) bool {
+	var usual vocabulary
+	t, err := delimited.NewTable(start, usual.isHeader)
+	if err != nil {
+		return false
+	}
+	if t.Header != nil {
+		// A rig's table may have a time and a column "M", so the name must be a plain one.
+		meanings := usual.meanings(t.Header)
+		return fieldsOf(meanings).has(fieldLatitude) || slices.ContainsFunc(meanings, func(m meaning) bool {
+			return m.field == fieldMag && m.rank > usualNames["m"].rank
+		}) || slices.ContainsFunc(t.Header, func(name string) bool { return name == "Mw" || name == "ML" })
+	}
+	first, _ := t.Next()
+	return isZMAP(first) || t.Delimiter == '|' && len(first) >= len(fdsnHeader)-1
 }

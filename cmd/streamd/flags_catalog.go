@@ -3,6 +3,7 @@ package main
 import (
 	"errors"
 	"fmt"
+	"io"
 	"math"
 	"os"
 	"slices"
@@ -131,28 +132,22 @@ func isLocated(e catalog.Event) bool { return e.Deleted || !math.IsNaN(e.Latitud
 
 // catalogFlags is embedded in every command that reads a catalogue.
 type catalogFlags struct {
-	Columns    map[string]string `group:"Reading" mapsep:"," placeholder:"FIELD=NAME,..." help:"Names of unusual columns, such as mag=Magnitud,time=Fecha."`
+	Columns    map[string]string `group:"Reading" mapsep:"," placeholder:"FIELD=NAME,..." help:"Names of unusual columns, such as mag=Size,date=Day,time=Clock. A number from 1 also names a column."`
 	Zone       string            `group:"Reading" help:"Zone of times that give none, such as Asia/Tokyo or +09:00. The default is UTC."`
 	DayFirst   bool              `group:"Reading" xor:"order" help:"Read 01/02/2024 as 1 February."`
 	MonthFirst bool              `group:"Reading" xor:"order" help:"Read 01/02/2024 as 2 January."`
 }
 
-// read returns the events of the files, where "-" is standard input. It reports
-// bad records and keeps the rest, unless a file has more bad than good.
+// read returns the events of the files, where "-" is standard input. It says how
+// each was read, reports its bad records and keeps the rest.
 func (f *catalogFlags) read(a *app, paths ...string) (all catalog.Batch, err error) {
-	options, err := f.options()
-	if err != nil {
-		return all, err
-	}
 	for _, path := range paths {
-		b, err := readCatalog(path, options)
+		b, d, err := f.readPath(path)
 		if err != nil {
-			return all, withCatalogFlag(err)
+			return all, err
 		}
-		if len(b.Rejected) > len(b.Events) {
-			return all, fmt.Errorf("%s: %d of %d records are bad; the first is %w", path, len(b.Rejected), len(b.Rejected)+len(b.Events), withCatalogFlag(b.Rejected[0]))
-		}
-		reportRejected(a, path, b.Rejected)
+		fmt.Fprintln(a.stderr, d.line())
+		reportRejected(a, d.File, b.Rejected)
 		if all.Events == nil {
 			all.Events = b.Events
 		} else {
@@ -162,14 +157,48 @@ func (f *catalogFlags) read(a *app, paths ...string) (all catalog.Batch, err err
 			all.Heartbeat = b.Heartbeat
 		}
 	}
+	if len(paths) > 1 { // each year's file may number its events from 1
+		catalog.DropReusedIDs(all.Events)
+	}
 	return all, nil
+}
+
+func (f *catalogFlags) readPath(path string) (catalog.Batch, description, error) {
+	if path == "-" {
+		return f.readFrom(path, os.Stdin)
+	}
+	file, err := os.Open(path)
+	if err != nil {
+		return catalog.Batch{}, description{}, err
+	}
+	defer file.Close()
+	return f.readFrom(path, file)
+}
+
+// readFrom refuses a file that has more bad records than good.
+func (f *catalogFlags) readFrom(name string, r io.Reader) (b catalog.Batch, d description, err error) {
+	if name == "-" {
+		name = "standard input"
+	}
+	options, err := f.options()
+	if err != nil {
+		return b, d, err
+	}
+	b, reading, err := format.Read(r, options)
+	if bad := len(b.Rejected); bad > len(b.Events) {
+		err = fmt.Errorf("%d of %d records are bad; the first is %w", bad, bad+len(b.Events), b.Rejected[0])
+	}
+	if err != nil {
+		return b, d, fmt.Errorf("%s: %w", name, withCatalogFlag(err))
+	}
+	return b, describeCatalog(name, b, reading), nil
 }
 
 // withCatalogFlag adds to a reader's error the flag that settles it.
 func withCatalogFlag(err error) error {
 	switch column, ok := errors.AsType[*format.ColumnError](err); {
 	case ok:
-		return fmt.Errorf("%w; name the column with --columns %s=NAME", err, column.Field)
+		return fmt.Errorf("%w; read it with --columns %s", err, column.Choice)
 	case errors.Is(err, format.ErrAmbiguousDate), errors.Is(err, format.ErrMixedDates):
 		return fmt.Errorf("%w; say which with --day-first or --month-first", err)
 	case errors.Is(err, format.ErrUnknownZone):
@@ -190,17 +219,6 @@ func (f *catalogFlags) options() (o format.Options, err error) {
 		o.Zone, err = delimited.ParseZone(f.Zone)
 	}
 	return o, err
-}
-
-func readCatalog(path string, o format.Options) (catalog.Batch, error) {
-	if path != "-" {
-		return format.ReadFile(path, o)
-	}
-	b, err := format.Read(os.Stdin, o)
-	if err != nil {
-		return b, fmt.Errorf("standard input: %w", err)
-	}
-	return b, nil
 }
 
 // mostRejectionsShown keeps a badly damaged file from filling the terminal.

@@ -14,11 +14,12 @@ import (
 
 type inspectCmd struct {
 	File   string   `arg:"" help:"A recording, a feature table, a log or a catalogue; - is standard input."`
-	Kind   string   `enum:",recording,failures,stress" default:"" placeholder:"KIND" help:"Read the file as a recording, or a log of failures or stress. By default its content decides."`
+	Kind   string   `enum:",recording,catalog,failures,stress" default:"" placeholder:"KIND" help:"Read the file as a recording, a catalogue, or a log of failures or stress. By default its content decides."`
 	Inputs []string `group:"Recording" placeholder:"NAME" help:"Read the file as a table of your own measurements, with these columns."`
 	JSON   bool     `help:"Print one JSON object."`
 
 	recordingFlags
+	catalogFlags
 }
 
 // description says how a file of any kind was read.
@@ -100,6 +101,9 @@ func (c *inspectCmd) describeFile(a *app) (printable, error) {
 		return describeLog(c.File, c.Kind)
 	}
 	in := bufio.NewReaderSize(file, sniffSize)
+	if c.Kind == "catalog" || c.Kind == "" && c.Inputs == nil && (c.catalogFlags.given() || startsCatalog(in)) {
+		return c.describe(c.File, in)
+	}
 	if c.File == "-" || !info.Mode().IsRegular() {
 		return c.describeRecording(a, "-", in) // a pipe can be read only once
 	}

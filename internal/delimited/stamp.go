@@ -12,7 +12,8 @@ type stamp struct {
 	eitherOrder                 bool // month and day are the first and second of two numbers
 	shortYear                   bool
 	hasOffset                   bool
-	offset                      int // seconds east of UTC
+	namesZone                   bool // by an abbreviation such as JST
+	offset                      int  // seconds east of UTC
 }
 
 // cursor is the text that is left to scan.
@@ -57,21 +58,42 @@ func (c *cursor) monthName() int {
 		return 0
 	}
 	for m := time.January; m <= time.December; m++ {
-		if c.word(m.String()) || c.word(m.String()[:3]) {
+		if c.word(m.String()) || m == time.September && c.word("Sept") || c.word(m.String()[:3]) {
 			return int(m)
 		}
 	}
 	return 0
 }
 
+// skipWeekday consumes the "Mon, " of "Mon, 01 Mar 2021".
+func (c *cursor) skipWeekday() {
+	for day := time.Sunday; day <= time.Saturday; day++ {
+		if c.word(day.String()) || c.word(day.String()[:3]) {
+			c.skip(", ")
+			return
+		}
+	}
+}
+
+// paddedNumber takes up to two digits, of which the first may be written as a space.
+func (c *cursor) paddedNumber() (value, digits int) {
+	if len(*c) > 1 && (*c)[0] == ' ' && (*c)[1]-'0' <= 9 {
+		*c = (*c)[1:]
+	}
+	return c.number(2)
+}
+
 // scanStamp is written by hand because with the layouts of [time.Parse], `features catalog` takes
 // 11% longer on SCEDC's file. Those also refuse minute and second 60, which agencies write.
 func scanStamp(text string) (s stamp, ok bool) {
 	c := cursor(text)
+	if c != "" && c[0] > '9' {
+		c.skipWeekday()
+	}
 	if !s.scanDate(&c) {
 		return s, false
 	}
-	c.skip("Tt_, ")
+	c.skip("Tt_, -")
 	if c == "" {
 		return s, true
 	}
@@ -97,7 +119,7 @@ func (s *stamp) scanDate(c *cursor) bool {
 	}
 	named := c.monthName()
 	if s.month = named; named == 0 {
-		s.month, _ = c.number(2)
+		s.month, _ = c.paddedNumber()
 	}
 	if c.take("-/. ") != mark {
 		return false
@@ -105,7 +127,7 @@ func (s *stamp) scanDate(c *cursor) bool {
 	switch {
 	case digits > 2: // 2010-02-27
 		s.year = first
-		s.day, n = c.number(2)
+		s.day, n = c.paddedNumber()
 		return n > 0
 	case named > 0 || mark == '.': // 27 Feb 2010; nobody writes the month first with dots
 		s.day = first
@@ -125,12 +147,11 @@ func (s *stamp) scanYear(c *cursor) bool {
 func (s *stamp) scanClock(c *cursor) bool {
 	var n int
 	s.hour, _ = c.number(2)
-	c.take(":")
-	if s.minute, n = c.number(2); n == 0 {
+	mark := c.take(":.")
+	if s.minute, n = c.clockPart(mark); n == 0 || mark == '.' && c.take(".") == 0 { // 6.5 may be decimal hours
 		return false
 	}
-	c.take(":")
-	if s.second, n = c.number(2); n > 0 && c.take(".,") != 0 {
+	if s.second, n = c.clockPart(c.take(":")); n > 0 && c.take(".,") != 0 {
 		for s.nanos, n = c.number(9); n < 9; n++ {
 			s.nanos *= 10
 		}
@@ -149,11 +170,22 @@ func (s *stamp) scanClock(c *cursor) bool {
 	return true
 }
 
-// scanZone takes Z, UTC, +09:00, +0900, +09, UTC+9, or nothing.
+// clockPart takes the minutes or seconds that follow a mark, or no mark if that is 0.
+func (c *cursor) clockPart(mark byte) (value, digits int) {
+	if mark == ':' {
+		return c.paddedNumber()
+	}
+	return c.number(2)
+}
+
+// scanZone takes Z, UTC, +09:00, +0900, +09, UTC+9, an abbreviation, or nothing.
 func (s *stamp) scanZone(c *cursor) bool {
 	s.hasOffset = c.take("Zz") != 0 || c.word("UTC") || c.word("GMT") || c.word("(UTC)")
 	sign := c.take("+-")
 	if sign == 0 {
+		if s.namesZone = !s.hasOffset && len(*c) >= 3 && len(*c) <= 4 && strings.Trim(string(*c), "ABCDEFGHIJKLMNOPQRSTUVWXYZ") == ""; s.namesZone {
+			*c = ""
+		}
 		return true
 	}
 	hours, n := c.number(2)

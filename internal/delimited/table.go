@@ -17,6 +17,7 @@ var (
 // Table streams the rows of delimited text.
 type Table struct {
 	Header       []string // the names as written, trimmed; nil if there are none
+	HeaderText   string   // the line that Header was split from
 	Units        []string // the row under the header, if it is not data
 	Preamble     []string // the other lines above the data that are not blank
 	Delimiter    byte     // a tab, ';', '|', ',' or [Spaces]
@@ -25,6 +26,7 @@ type Table struct {
 	top    sample
 	lines  *lines
 	line   int
+	text   string
 	fields []string
 }
 
@@ -87,7 +89,7 @@ func (t *Table) SkipToData(isHeader func(names []string) bool) error {
 	t.Delimiter = l.delimiter
 	for i, line := range s[:l.data] {
 		if names := s.names(i, l.delimiter); i == l.header && Width(names) > 0 { // a bare comment mark names nothing
-			t.Header = names
+			t.Header, t.HeaderText = names, line.text
 		} else {
 			t.Preamble = append(t.Preamble, line.text)
 		}
@@ -163,7 +165,7 @@ func (t *Table) Next() ([]string, error) {
 			fields, _ = split(fields[:0], record, t.Delimiter)
 		}
 		t.lines.advance(next, count)
-		t.fields = fields
+		t.fields, t.text = fields, record
 		loneCell := record == `""` && len(t.Header) == 1 // as a CSV writer tells an empty cell from a blank line
 		if (loneCell || Width(fields) > 0) && !isComment(record) && !t.repeatsHeader(fields) {
 			return fields, nil
@@ -178,6 +180,9 @@ func (t *Table) repeatsHeader(fields []string) bool {
 
 // Line returns the number, from 1, of the line on which the last row began.
 func (t *Table) Line() int { return t.line }
+
+// Text returns the last row as it was written.
+func (t *Table) Text() string { return t.text }
 
 // Buffered returns unread lines, each ending in LF, for a caller with a faster
 // loop of its own. That loop takes the lines it understands, reports them to

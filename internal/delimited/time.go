@@ -25,12 +25,17 @@ var (
 	ErrMixedDates    = errors.New("has day and month in the opposite order to other dates")
 )
 
+// ErrUnknownZone is the cause when times name a zone by an abbreviation, which could stand for several.
+var ErrUnknownZone = errors.New("the times are not in UTC")
+
 // TimeParser reads the times of one file. The zero value takes times with no
 // offset as UTC, and learns the order of day and month from the first date that
 // shows it.
 type TimeParser struct {
 	Zone  *time.Location // of times with no offset
 	Order DateOrder      // if it is known beforehand
+
+	HadOffset bool // the last time that was read gave its own offset
 
 	learned DateOrder
 }
@@ -44,6 +49,8 @@ func (p *TimeParser) Parse(text string) (time.Time, error) {
 	switch {
 	case !ok:
 		return time.Time{}, fmt.Errorf("%q is not a time such as 2010-02-27T06:34:11Z", Excerpt(text))
+	case s.namesZone && p.Zone == nil:
+		return time.Time{}, fmt.Errorf("%q says that %w", Excerpt(text), ErrUnknownZone)
 	case s.shortYear:
 		return time.Time{}, fmt.Errorf("%q has a two-digit year; save the dates with all four digits", Excerpt(text))
 	case s.eitherOrder && s.month != s.day:
@@ -59,7 +66,7 @@ func (p *TimeParser) Parse(text string) (time.Time, error) {
 		return time.Time{}, fmt.Errorf("%q is not a date and time that exists", Excerpt(text))
 	}
 	zone := cmp.Or(p.Zone, time.UTC)
-	if s.hasOffset {
+	if p.HadOffset = s.hasOffset; s.hasOffset {
 		zone = time.UTC
 	}
 	return time.Date(s.year, time.Month(s.month), s.day, s.hour, s.minute, s.second-s.offset, s.nanos, zone).UTC(), nil
@@ -99,7 +106,7 @@ func (s *stamp) exists() bool {
 // The empty name is UTC. The host's own zone is never used.
 func ParseZone(name string) (*time.Location, error) {
 	var s stamp
-	if c := cursor(name); s.scanZone(&c) && c == "" {
+	if c := cursor(name); s.scanZone(&c) && c == "" && !s.namesZone {
 		if s.offset == 0 {
 			return time.UTC, nil
 		}

@@ -1,7 +1,6 @@
 package fdsn
 
 import (
-	"bytes"
 	"context"
 	"errors"
 	"fmt"
@@ -97,6 +96,7 @@ func (s *service) get(ctx context.Context, address *url.URL) ([]byte, error) {
 		return nil, &statusError{public, reply.StatusCode, text, retryAfter(reply.Header.Get("Retry-After"))}
 	}
 	body, err := io.ReadAll(io.LimitReader(reply.Body, maxReply+1))
+	s.received += len(body)
 	switch {
 	case err != nil:
 		return nil, fmt.Errorf("%s: %w", public, err)
@@ -115,10 +115,4 @@ func retryAfter(header string) time.Duration {
 		return time.Until(date)
 	}
 	return 0
-}
-
-// lacksTypes is true of FDSN text in which a quarry blast would pass for an earthquake.
-func lacksTypes(body []byte) bool {
-	header, _, _ := bytes.Cut(bytes.TrimSpace(body), []byte("\n"))
-	return bytes.Contains(header, []byte("|")) && bytes.HasPrefix(header, []byte("#")) && !bytes.Contains(bytes.ToLower(header), []byte("eventtype"))
 }

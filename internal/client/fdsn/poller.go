@@ -33,10 +33,15 @@ const (
 	// A region with more than busyEvents in that span lists only the last
 	// busySpan, except once in busyPolls.
 	busyEvents, busySpan, busyPolls = 500, 2 * day, 60
+	// heavySpan is listed where replies are large and updatedafter finds the rest.
+	heavySpan = 2 * time.Hour
 	// updateOverlap allows for a service's clock, and for the time it takes to index.
 	updateOverlap = 10 * time.Minute
 	// pageEvents is the size that a page of backfill aims at.
 	pageEvents = 2000
+	// A listing is also too large for a page, or to repeat at every poll, past these
+	// bytes. GeoNet's QuakeML holds every pick, and takes about 120 kB for an event.
+	pageBytes, busyBytes = maxReply / 2, 4 << 20
 )
 
 // Resume is how far a poller has come. The caller keeps it, as JSON.
@@ -67,6 +72,7 @@ type Poller struct {
 	service  *service
 	page     time.Duration // of origin time in the next page of backfill
 	polls    int
+	heavy    bool // the last listing of the recent span had over busyBytes
 	reported map[string]bool
 }
 
@@ -125,7 +131,7 @@ func (p *Poller) start() (err error) {
 		p.Resume = Resume{Query: p.Query(), From: from, Listed: from, Updated: now}
 	}
 	query, err := queryURL(p.URL)
-	p.service = &service{query: query, selections: selections(p.Region)}
+	p.service = &service{query: query, now: p.now, selections: selections(p.Region)}
 	return err
 }
 
@@ -184,11 +190,12 @@ func (p *Poller) backfill(ctx context.Context, r *Resume, now time.Time) (catalo
 	if last := p.end(now).Add(-recentSpan + time.Hour); to.After(last) {
 		to = last
 	}
+	before := p.service.received
 	b, err := p.service.list(ctx, request{from: r.Listed, to: to})
-	switch {
-	case err != nil || len(b.Events) > pageEvents: // a time-out may mean that the page is too large
+	switch size := p.service.received - before; {
+	case err != nil || len(b.Events) > pageEvents || size > pageBytes: // a time-out may mean that the page is too large
 		p.page = max(p.page/2, day).Truncate(time.Second)
-	case len(b.Events) < pageEvents/2:
+	case len(b.Events) < pageEvents/2 && size < pageBytes/2:
 		p.page = min(2*p.page, DefaultHistory)
 	}
 	r.Listed = to
@@ -197,17 +204,19 @@ func (p *Poller) backfill(ctx context.Context, r *Resume, now time.Time) (catalo
 
 // poll lists the recent events, and asks what has changed among the older.
 func (p *Poller) poll(ctx context.Context, r *Resume, now time.Time) (catalog.Batch, error) {
-	to, span := p.end(now), recentSpan
-	if len(r.Recent) > busyEvents && p.polls%busyPolls != 0 && r.Listed.After(to.Add(-busySpan/2)) {
-		span = busySpan
-	}
+	to := p.end(now)
+	span := p.spanToList(r, to)
 	from := to.Add(-span)
 	if from.Before(r.From) {
 		from = r.From
 	}
+	before := p.service.received
 	b, err := p.service.list(ctx, request{from: from, to: to})
 	if err != nil {
 		return b, err
+	}
+	if span == recentSpan {
+		p.heavy = p.service.received-before > busyBytes
 	}
 	older, err := p.service.list(ctx, request{from: r.From, to: from, updatedAfter: r.Updated.Add(-updateOverlap)})
 	if err != nil {
@@ -219,6 +228,20 @@ func (p *Poller) poll(ctx context.Context, r *Resume, now time.Time) (catalog.Ba
 	r.Listed, r.Updated = to, now
 	p.polls++
 	return b, nil
+}
+
+// spanToList returns how far back a poll lists every event. A busy region lists
+// less, except once in busyPolls, or to confirm that an event has gone.
+func (p *Poller) spanToList(r *Resume, to time.Time) time.Duration {
+	switch {
+	case p.polls%busyPolls == 0 || !r.Listed.After(to.Add(-busySpan/2)) || p.polls%busyPolls == 1 && r.missesOne():
+		return recentSpan
+	case p.heavy && !p.service.noUpdates:
+		return heavySpan
+	case p.heavy || len(r.Recent) > busyEvents:
+		return busySpan
+	}
+	return recentSpan
 }
 
 // markNewest makes each event the newest version of itself, which it is: the service

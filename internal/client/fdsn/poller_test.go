@@ -162,6 +162,67 @@ func TestRenamedEventIsNotDeleted(t *testing.T) {
 	f.check(a, "after the renaming")
 }
 
+func TestSplitEventComesBack(t *testing.T) {
+	for _, bothUpdated := range []bool{true, false} {
+		a := newAgency(t, agencies["like USGS"])
+		large, other := quake("us1", day, 6.5), quake("ak2", day, 3.6)
+		large.IDs, other.IDs = []string{"us1", "ak2"}, []string{"ak2"}
+		a.put(large)
+		f := follow(t, a.url)
+		f.poll(1)
+		if large.IDs, other.Updated = []string{"us1"}, f.clock; bothUpdated {
+			large.Updated = f.clock.Add(-time.Second)
+		}
+		a.put(large, other)
+		if f.poll(3); !slices.Equal(f.store.Mags(), []float64{6.5}) {
+			t.Errorf("both updated: %v; magnitudes %v", bothUpdated, f.store.Mags())
+		}
+	}
+}
+
+func TestWithdrawnOriginLosesToTheLiveOne(t *testing.T) {
+	for _, marked := range []bool{true, false} {
+		a := newAgency(t, agencies["like USGS"])
+		live, withdrawn, gone := quake("us1", day, 4.6), quake("pt2", day, 5.6), quake("us3", 2*day, 5)
+		live.IDs, withdrawn.IDs, withdrawn.Deleted = []string{"pt2", "us1"}, []string{"pt2", "us1"}, marked
+		a.put(gone)
+		f := follow(t, a.url)
+		f.poll(1)
+		gone.Deleted, gone.Updated = true, f.clock
+		a.put(live, gone)
+		a.change(func() { a.withdrawn = []catalog.Event{withdrawn} })
+		if f.poll(1); !slices.Equal(f.store.Mags(), []float64{4.6}) {
+			t.Errorf("marked as deleted: %v; magnitudes %v", marked, f.store.Mags())
+		}
+	}
+}
+
+func TestLargeRepliesKeepTheirPrecisionAndAreNotRepeated(t *testing.T) {
+	heavy := agencies["like GeoNet"]
+	heavy.padding = 200 << 10
+	a := newAgency(t, heavy)
+	for i := range 25 {
+		a.put(quake(fmt.Sprint("e", i), time.Duration(i+1)*day, 4.96))
+	}
+	f := follow(t, a.url)
+	f.poll(1)
+	f.check(a, "after the backfill")
+
+	before := f.service.received
+	late := quake("late", 5*day, 5.04)
+	late.Updated = f.clock
+	a.put(late)
+	f.poll(5)
+	f.check(a, "after a late event")
+	if size := f.service.received - before; size > 7*heavy.padding {
+		t.Errorf("five polls took %d bytes", size)
+	}
+
+	a.change(func() { delete(a.events, "e9") })
+	f.poll(busyPolls)
+	f.check(a, "after a deletion")
+}
+
 func TestServiceThatLosesItsDataDeletesNothing(t *testing.T) {
 	a := newAgency(t, agencies["like GeoNet"])
 	a.put(history()...)

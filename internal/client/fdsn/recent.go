@@ -83,6 +83,16 @@ func (r *Resume) dropped(present map[string]bool, from, now time.Time) []catalog
 	return deletions
 }
 
+// missesOne reports whether an event was missing from the last listing, and is not yet deleted.
+func (r *Resume) missesOne() bool {
+	for _, seen := range r.Recent {
+		if seen.Missed > 0 && seen.Missed < missesToDelete {
+			return true
+		}
+	}
+	return false
+}
+
 // forget drops the events before a time, and the oldest beyond [maxRecent].
 func (r *Resume) forget(before time.Time) {
 	oldest := before.Unix()

@@ -18,21 +18,24 @@ import (
 
 // habits are the ways in which agencies' services differ.
 type habits struct {
-	geoJSON   bool // with includedeleted
-	text      bool
-	textTypes bool
-	updates   bool
-	noData    int // the status of an empty result
-	tooMany   int // the status past the limit; 0 cuts the result short
+	geoJSON        bool // with includedeleted
+	text           bool
+	textTypes      bool
+	updates        bool
+	ignoresUpdates bool // it takes updatedafter, and lists every event
+	padding        int  // bytes of picks in each QuakeML event
+	noData         int  // the status of an empty result
+	tooMany        int  // the status past the limit; 0 cuts the result short
 }
 
 const resultLimit = 30
 
 var agencies = map[string]habits{
-	"like USGS":   {geoJSON: true, text: true, updates: true, noData: 200, tooMany: 400},
-	"like EMSC":   {text: true, updates: true, noData: 204, tooMany: 413},
-	"like GeoNet": {text: true, textTypes: true, updates: true, noData: 204, tooMany: 413},
-	"minimal":     {noData: 404},
+	"like USGS":       {geoJSON: true, text: true, updates: true, noData: 200, tooMany: 400},
+	"like EMSC":       {text: true, updates: true, noData: 204, tooMany: 413},
+	"like GeoNet":     {text: true, textTypes: true, updates: true, noData: 204, tooMany: 413},
+	"like SeisComP 3": {text: true, ignoresUpdates: true, noData: 204, tooMany: 413},
+	"minimal":         {noData: 404},
 }
 
 // agency is a local FDSN event service.
@@ -40,10 +43,11 @@ type agency struct {
 	habits
 	url string
 
-	mu       sync.Mutex
-	events   map[string]catalog.Event
-	fault    http.HandlerFunc // answers instead, if set
-	earliest time.Time        // start of any whole listing
+	mu        sync.Mutex
+	events    map[string]catalog.Event
+	withdrawn []catalog.Event  // origins of live events, which includedeleted lists too
+	fault     http.HandlerFunc // answers instead, if set
+	earliest  time.Time        // start of any whole listing
 }
 
 func newAgency(t *testing.T, h habits) *agency {
@@ -77,7 +81,7 @@ func (a *agency) accepts(q url.Values) bool {
 		var ok bool
 		switch name {
 		case "starttime", "endtime", "updatedafter":
-			ok = !parseTime(value).IsZero() && (a.updates || name != "updatedafter")
+			ok = !parseTime(value).IsZero() && (a.updates || a.ignoresUpdates || name != "updatedafter")
 		case "minlatitude", "maxlatitude", "minlongitude", "maxlongitude", "minmagnitude":
 			v, err := strconv.ParseFloat(value, 64)
 			ok = err == nil && v >= -180 && v <= 180
@@ -124,7 +128,13 @@ func (a *agency) query(w http.ResponseWriter, r *http.Request) {
 	if start := parseTime(q.Get("starttime")); !q.Has("updatedafter") && (a.earliest.IsZero() || start.Before(a.earliest)) {
 		a.earliest = start
 	}
+	if a.ignoresUpdates {
+		q.Del("updatedafter")
+	}
 	var found []catalog.Event
+	if q.Has("includedeleted") {
+		found = slices.DeleteFunc(slices.Clone(a.withdrawn), func(e catalog.Event) bool { return !matches(e, q) })
+	}
 	for _, e := range a.events {
 		if matches(e, q) {
 			found = append(found, e)
@@ -173,7 +183,7 @@ func (a *agency) renderEvent(e catalog.Event, format string) string {
 		})
 		return string(text)
 	case "text":
-		row := fmt.Sprintf("%s|%s|%v|%v|10|%v", e.ID, origin, e.Latitude, e.Longitude, e.Mag)
+		row := fmt.Sprintf("%s|%s|%v|%v|10|%.1f", e.ID, origin, e.Latitude, e.Longitude, e.Mag)
 		if a.textTypes {
 			row += "|" + e.Type
 		}
@@ -182,5 +192,5 @@ func (a *agency) renderEvent(e catalog.Event, format string) string {
 	// The creation time stays as it was through every revision.
 	return fmt.Sprintf(`<event publicID="smi:local/query?eventId=%s"><type>%s</type><creationInfo><creationTime>%s</creationTime></creationInfo>
 <origin><time><value>%[3]s</value></time><latitude><value>%v</value></latitude><longitude><value>%v</value></longitude></origin>
-<magnitude><mag><value>%v</value></mag></magnitude></event>`, e.ID, e.Type, origin, e.Latitude, e.Longitude, e.Mag)
+<magnitude><mag><value>%v</value></mag></magnitude><!--%s--></event>`, e.ID, e.Type, origin, e.Latitude, e.Longitude, e.Mag, strings.Repeat(" ", a.padding))
 }

@@ -62,8 +62,11 @@ func decodeBatch(data []byte, sequence uint64) (batch storedBatch, err error) {
 
 func (b storedBatch) events() []catalog.Event {
 	events := slices.Grow([]catalog.Event(nil), len(b.Events))
-	for _, event := range b.Events {
-		events = append(events, catalog.Event(event))
+	for _, e := range b.Events {
+		events = append(events, catalog.Event{
+			ID: e.ID, IDs: e.IDs, Time: e.Time, Updated: e.Updated, Latitude: e.Latitude, Longitude: e.Longitude,
+			Depth: e.Depth, Mag: e.Mag, Type: e.Type, Deleted: e.Deleted,
+		})
 	}
 	return events
 }

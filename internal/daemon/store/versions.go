@@ -82,7 +82,9 @@ func (v *versions) note(e *catalog.Event, added *versions) bool {
 	if !outdated {
 		added.newest[id] = version{content, updated, updated}
 		for _, alias := range e.IDs {
-			added.newest[maphash.String(versionSeed, alias)] = added.newest[id]
+			if alias != key { // an older version under that id is still needed, in case the event is split
+				added.newest[maphash.String(versionSeed, alias)] = version{content: content}
+			}
 		}
 	}
 	return true

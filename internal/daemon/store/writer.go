@@ -126,9 +126,8 @@ func isConflict(err error) bool {
 func (w *Writer) publishEvents(ctx context.Context, batch storedBatch, events []catalog.Event) error {
 	s := w.store
 	batch.Events, batch.BytesBefore = make([]storedEvent, len(events)), w.bytes
-	for i, event := range events {
-		event.Time, event.Updated = event.Time.UTC(), event.Updated.UTC()
-		batch.Events[i] = storedEvent(event)
+	for i, e := range events {
+		batch.Events[i] = storedEvent{e.ID, e.IDs, e.Time.UTC(), e.Updated.UTC(), e.Latitude, e.Longitude, e.Depth, e.Mag, e.Type, e.Deleted}
 	}
 	data, err := batch.encode()
 	if err != nil {
