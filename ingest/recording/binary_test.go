@@ -91,6 +91,7 @@ func TestBinaryFilesWholeAndCutOff(t *testing.T) {
 		"wav, then a chunk":   {wav(1, 4, 1, 0, 2, 0, 'L', 'I'), Options{}, []float32{1, 2}, false},
 		"wav, cut":            {wav(2, 12, 1, 0, 2, 0, 3, 0), Options{}, []float32{1, 2}, true},
 		"wav, size 0":         {wav(1, 0, 1, 0, 2, 0), Options{}, []float32{1, 2}, false},
+		"wav from SoX":        {wav(3, 0x7ffff000/6*6, 1, 0, 2, 0, 3, 0), Options{}, []float32{1, 2, 3}, false},
 		"wav from a pipe":     {wav(1, 1<<32-1, 1, 0, 2, 0), Options{}, []float32{1, 2}, false},
 	} {
 		t.Run(name, func(t *testing.T) {

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"maps"
 	"math"
 	"regexp"
 	"slices"
@@ -91,12 +92,13 @@ func hasTop(test func(top rows) bool) func(*Reader, []byte) bool {
 // export is the text that an instrument has saved, read up to its first row of data.
 type export struct {
 	*table
-	above rows // the rows above the data: at most maxSettings, and the last two
-	top   rows // the first rows of the file
+	above    rows   // the rows above the data: at most maxSettings, and the last two
+	top      rows   // the first rows of the file
+	timeUnit string // as written
 }
 
 // instrument is the format of an oscilloscope's text. describe sets the headings and the interval.
-func instrument(name string, sniff func(top rows) bool, describe func(e *export) error) format {
+func instrument(name string, sniff func(top rows) bool, describe func(e *export)) format {
 	return format{name: name, sniff: hasTop(sniff), open: func(r *Reader) error {
 		isData := isNumbers
 		if hasSettingsBeside(r.text.Top(topRows)) {
@@ -108,10 +110,12 @@ func instrument(name string, sniff func(top rows) bool, describe func(e *export)
 		if err != nil {
 			return err
 		}
-		if err := describe(e); err != nil {
-			return err
+		describe(e)
+		if isFrequency(e.timeUnit) {
+			return errors.New("the file holds a spectrum, not samples in time: save the channel itself")
 		}
-		e.width = cmp.Or(delimited.Width(e.Header), delimited.Width(e.first))
+		e.width = cmp.Or(e.width, delimited.Width(e.Header), delimited.Width(e.first))
+		maps.DeleteFunc(e.roles, func(column int, _ Column) bool { return column >= e.width })
 		return r.startCSV(e.table)
 	}}
 }
@@ -151,6 +155,7 @@ func (e *export) stateInterval(names ...string) {
 
 // setTime says that a column holds times, in seconds unless its unit says otherwise.
 func (e *export) setTime(column int) {
+	e.timeUnit = cmp.Or(e.timeUnit, e.Unit(column))
 	e.assign(column, roleTime, "")
 	if _, stated := e.seconds(column); !stated {
 		e.Units = append(e.Units, make([]string, max(0, column+1-len(e.Units)))...)
@@ -158,10 +163,7 @@ func (e *export) setTime(column int) {
 	}
 }
 
-// refuseSpectrum returns an error if the horizontal unit is a frequency's.
-func refuseSpectrum(unit string) error {
-	if unit = strings.ToLower(unit); strings.Contains(unit, "hz") || strings.Contains(unit, "hertz") {
-		return errors.New("the file holds a spectrum, not samples in time: save the channel itself")
-	}
-	return nil
+func isFrequency(unit string) bool {
+	unit = strings.ToLower(unit)
+	return strings.Contains(unit, "hz") || strings.Contains(unit, "hertz")
 }

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"io"
 	"math"
 	"slices"
 	"strings"
@@ -19,6 +20,13 @@ import (
 // header followed by segments. A segment may have a header of its own, with a value for each
 // channel in that channel's column. The first column holds times, or is empty.
 
+const (
+	lvmEndHeader = "***End_of_Header***"
+	// A special block holds other things than samples.
+	lvmStartSpecial = "***Start_Special***"
+	lvmEndSpecial   = "***End_Special***"
+)
+
 func isLVM(top rows) bool { return top.find("LabVIEW Measurement") >= 0 }
 
 // lvmSource joins the segments, and puts their times on one clock.
@@ -27,15 +35,12 @@ type lvmSource struct {
 	names    []string
 	channel  int  // the column of the fastest channel
 	hasTimes bool // the first column is not empty
-	special  bool // the rows are those of a special block, which is not data
 
 	segment   lvmSegment // the present one
-	next      lvmSegment // as far as its header has been read
-	inHeader  bool
-	rows      int64   // so far in the segment
-	offset    float64 // of the segment's first row, in seconds
-	firstTime float64 // of the segment, as written
-	placed    int     // rows of the batch that have their times
+	rows      int64      // so far in the segment
+	offset    float64    // of the segment's first row, in seconds
+	firstTime float64    // of the segment, as written
+	placed    int        // rows of the batch that have their times
 }
 
 // lvmSegment is when a segment starts, by the clock of the day and by its X0.
@@ -45,8 +50,11 @@ type lvmSegment struct {
 }
 
 func (r *Reader) openLVM() error {
-	s := &lvmSource{}
-	e, err := readExport(r.text, func(row []string) bool { return !s.isSpecial(row) && isLVMData(row) })
+	s, special := &lvmSource{}, false
+	e, err := readExport(r.text, func(row []string) bool {
+		special = row[0] == lvmStartSpecial || special && row[0] != lvmEndSpecial
+		return !special && isLVMData(row)
+	})
 	if err != nil {
 		return err
 	}
@@ -63,19 +71,12 @@ func (r *Reader) openLVM() error {
 	if s.csvSource, err = newCSVSource(e.table); err != nil {
 		return err
 	}
-	if !s.hasTimes && e.interval > 0 {
-		s.skip(0)
-	}
+	s.emptyFirst = !s.hasTimes
 	return r.startFrames(e.table, s)
 }
 
 // isLVMData tells a row of data, which may end in a comment, from one that starts with a tag.
 func isLVMData(row []string) bool { return isNumbers(row[:min(2, len(row))]) || row[0] == "" }
-
-func (s *lvmSource) isSpecial(row []string) bool {
-	s.special = row[0] == "***Start_Special***" || s.special && row[0] != "***End_Special***"
-	return s.special
-}
 
 func (s *lvmSource) describe(e *export) error {
 	if e.Header = slices.Clone(e.above.row("X_Value")); e.Header == nil {
@@ -105,9 +106,9 @@ func (s *lvmSource) describe(e *export) error {
 		e.assign(0, LeftOut, isEmpty)
 	}
 	for _, row := range e.above {
-		s.readStart(row)
+		s.segment.read(row, s.channel)
 	}
-	s.segment, s.offset = s.next, s.next.x0
+	s.offset = s.segment.x0
 	if s.hasTimes {
 		s.offset = e.firstNumber(0)
 	}
@@ -136,58 +137,78 @@ func (s *lvmSource) findFastest(e *export) {
 	}
 }
 
-func (s *lvmSource) readStart(row []string) {
-	switch value := cell(row, s.channel); row[0] {
+// read takes what a row of a header says of the channel in a column.
+func (g *lvmSegment) read(row []string, column int) {
+	switch value := cell(row, column); row[0] {
 	case "Date":
-		s.next.date = strings.Clone(value)
+		g.date = value
 	case "Time":
-		s.next.clock = strings.Replace(strings.Clone(value), ",", ".", 1)
+		g.clock = strings.Replace(value, ",", ".", 1)
 	case "X0":
-		s.next.x0 = numberIn(value)
+		g.x0 = numberIn(value)
 	}
 }
 
-// adjustRow takes the rows of later headers, and fits a row of data to the table: it may end in a
+// adjustRow passes over a later header, and fits a row of data to the table: it may end in a
 // comment, or stop before the columns of slower channels.
 func (s *lvmSource) adjustRow(row []string) ([]string, error) {
 	t := s.table
-	if s.isSpecial(row) || row[0] == "***End_Special***" {
+	switch {
+	case row[0] == "X_Value":
+		if !slices.Equal(row[:delimited.Width(row)], s.names[:delimited.Width(s.names)]) {
+			return nil, errors.New("this segment has other channels than the first: save each set of channels to a file of its own")
+		}
 		return nil, nil
+	case row[0] == lvmStartSpecial:
+		return nil, s.readUntil(lvmEndSpecial, row, func([]string) error { return nil })
+	case slices.Contains(lvmFirstTags, row[0]) || strings.HasPrefix(row[0], "UUT_"):
+		return nil, s.readHeader(row)
 	}
-	if isLVMData(row) {
-		if s.inHeader {
-			s.startSegment()
-		}
-		for len(row) < t.width && t.roles[len(row)].Role == LeftOut {
-			row = append(row, "")
-		}
-		return row[:min(len(row), t.width)], nil
+	for len(row) < t.width && t.roles[len(row)].Role == LeftOut {
+		row = append(row, "")
 	}
-	if !s.inHeader && !slices.Contains(lvmTags, row[0]) && !strings.HasPrefix(row[0], "UUT_") {
-		return row, nil // a damaged row of data, which parsing will report
-	}
-	s.inHeader = true
-	s.readStart(row)
-	if interval := numberIn(cell(row, s.channel)); row[0] == "Delta_X" && !ingest.SameRate(interval, t.interval) {
-		return nil, fmt.Errorf("this segment's Delta_X is %g, and the first one's %g: save each rate to a file of its own", interval, t.interval)
-	}
-	if row[0] == "X_Value" && !slices.Equal(row[:delimited.Width(row)], s.names[:delimited.Width(s.names)]) {
-		return nil, errors.New("this segment has other channels than the first: save each set of channels to a file of its own")
-	}
-	return nil, nil
+	return row[:min(len(row), t.width)], nil
 }
 
-// lvmTags are those with which a later header may start.
-var lvmTags = []string{"LabVIEW Measurement", "Notes", "Channels", "Test_Name", "Test_Numbers", "Test_Series", "X_Value"}
+// lvmFirstTags are those with which a later header may start.
+var lvmFirstTags = []string{"LabVIEW Measurement", "Notes", "Channels", "Test_Name", "Test_Numbers", "Test_Series"}
+
+// readUntil visits a row and those after it, up to the one with the tag.
+func (s *lvmSource) readUntil(tag string, row []string, visit func([]string) error) (err error) {
+	for err == nil && row[0] != tag {
+		if err = visit(row); err == nil {
+			row, err = s.table.Next()
+		}
+	}
+	if errors.Is(err, io.EOF) {
+		return errCutOff
+	}
+	return err
+}
+
+func (s *lvmSource) readHeader(first []string) error {
+	next, isSegment := s.segment, first[0] != "LabVIEW Measurement" // or else another file is appended
+	err := s.readUntil(lvmEndHeader, first, func(row []string) error {
+		next.read(row, s.channel)
+		if interval := numberIn(cell(row, s.channel)); row[0] == "Delta_X" && !ingest.SameRate(interval, s.table.interval) {
+			return fmt.Errorf("this segment's Delta_X is %g, and the first one's %g: save each rate to a file of its own", interval, s.table.interval)
+		}
+		return nil
+	})
+	if err == nil && isSegment {
+		s.startSegment(next)
+	}
+	return err
+}
 
 // startSegment places the next segment. LabVIEW may advance its time of day, its X0 or both, so
 // it follows on if any of those says so. Otherwise there is a gap, or the times start again.
-func (s *lvmSource) startSegment() {
+func (s *lvmSource) startSegment(next lvmSegment) {
 	s.place(s.Row)
 	const layout = "2006/01/02 15:04:05"
 	before, _ := time.Parse(layout, s.segment.date+" "+s.segment.clock) // zero if it is missing
-	after, _ := time.Parse(layout, s.next.date+" "+s.next.clock)
-	byClock, byX0 := after.Sub(before).Seconds(), s.next.x0-s.segment.x0
+	after, _ := time.Parse(layout, next.date+" "+next.clock)
+	byClock, byX0 := after.Sub(before).Seconds(), next.x0-s.segment.x0
 	length := float64(s.rows) * s.table.interval
 	tolerance := min(length/2, ingest.DefaultJoinGap*s.table.interval)
 	switch elapsed := cmp.Or(byX0, byClock); {
@@ -196,9 +217,9 @@ func (s *lvmSource) startSegment() {
 	case elapsed > 0:
 		s.offset += elapsed
 	default:
-		s.offset = s.next.x0
+		s.offset = next.x0
 	}
-	s.segment, s.rows, s.inHeader = s.next, 0, false
+	s.segment, s.rows = next, 0
 }
 
 // place gives the batch's rows before end their times.

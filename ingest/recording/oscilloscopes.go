@@ -33,7 +33,7 @@ func isRigol(top rows) bool {
 	})
 }
 
-func readRigol(e *export) error {
+func readRigol(e *export) {
 	names := e.rowAbove(1)
 	if !slices.ContainsFunc(names, rigolChannel.MatchString) {
 		names, e.Units = e.rowAbove(2), e.rowAbove(1)
@@ -58,7 +58,6 @@ func readRigol(e *export) error {
 	default:
 		e.setTime(0)
 	}
-	return refuseSpectrum(cell(e.Units, 0))
 }
 
 // Siglent's settings are optional. They stand above the data, or beside it in older models.
@@ -73,27 +72,24 @@ func isSiglent(top rows) bool {
 		source >= 0 && cellIs(top.at(source+1), 0, "Second")
 }
 
-func readSiglent(e *export) error {
+func readSiglent(e *export) {
 	time := 0
 	if hasSettingsBeside(e.top) {
 		time = settingColumns
 		e.leaveOutSettings(0)
 	}
 	e.Units = e.rowAbove(1)
-	e.Header = make([]string, delimited.Width(e.first))
+	e.Header = make([]string, max(time+1, delimited.Width(e.first)))
 	if names := e.rowAbove(2); cellIs(names, time, "Source") {
-		e.Header = slices.Concat(make([]string, time+1), names[time+1:])
+		e.Header = slices.Concat(make([]string, time+1), names[time+1:delimited.Width(names)])
 	}
-	if time >= len(e.Header) {
-		return errNoRows
-	}
+	e.width = len(e.Header)
 	e.Header[time] = cmp.Or(cell(e.Units, time), "time")
 	e.setTime(time)
 	e.stateInterval("Sample Interval")
 	if rate := numberIn(cell(e.top.row("Sample Rate"), 1)); e.interval == 0 && rate > 0 {
 		e.interval, e.setting = 1/rate, "Sample Rate"
 	}
-	return refuseSpectrum(cell(e.Units, time))
 }
 
 // Keysight's InfiniiVision numbers its channels. The Infiniium has settings above one column of
@@ -109,7 +105,7 @@ func isKeysight(top rows) bool {
 		slices.ContainsFunc(top, func(row []string) bool { return infiniiumInterval.MatchString(cell(row, 0)) })
 }
 
-func readKeysight(e *export) error {
+func readKeysight(e *export) {
 	if axis := e.above.find("x-axis"); axis >= 0 {
 		e.Header, e.Units = e.above.at(axis), e.above.at(axis+1)
 		for i, name := range e.Header {
@@ -118,7 +114,7 @@ func readKeysight(e *export) error {
 			}
 		}
 		e.setTime(0)
-		return refuseSpectrum(cell(e.Units, 0))
+		return
 	}
 	for _, row := range e.above {
 		if setting := strings.Join(row, " "); infiniiumInterval.MatchString(setting) {
@@ -128,7 +124,7 @@ func readKeysight(e *export) error {
 	if names := e.rowAbove(1); delimited.Width(names) == delimited.Width(e.first) && !strings.Contains(cell(names, 0), ":") && !cellIs(names, 0, "Data") {
 		e.Header = names
 	}
-	return refuseSpectrum(cell(e.above.row("XUnits"), 1))
+	e.timeUnit = cell(e.above.row("XUnits"), 1)
 }
 
 // Tektronix has settings above the data, or in three columns beside each channel's times and values.
@@ -156,8 +152,9 @@ func isTektronix(top rows) bool {
 	return hasSettingsBeside(top) || top.find("Sample Interval") >= 0 && top.find("Record Length") >= 0 && top.find("Model", "Waveform Type", "Horizontal Units") >= 0
 }
 
-func readTektronix(e *export) error {
+func readTektronix(e *export) {
 	e.stateInterval("Sample Interval", "Interval")
+	e.timeUnit = cell(e.top.row("Horizontal Units"), 1)
 	if !hasSettingsBeside(e.top) {
 		e.Header = e.rowAbove(1)
 		if cellIs(e.Header, 0, "TIME") {
@@ -168,11 +165,11 @@ func readTektronix(e *export) error {
 				e.assign(column, LeftOut, "it holds extremes, not samples")
 			}
 		}
-		return refuseSpectrum(cell(e.top.row("Horizontal Units"), 1))
+		return
 	}
 	e.Header = make([]string, max(delimited.Width(e.first), settingColumns+2))
 	for from := range len(e.Header) - settingColumns - 1 {
-		if from > 0 && !cellIs(e.first, from, "Record Length", "Points") {
+		if cell(e.first, from) != e.first[0] {
 			continue
 		}
 		e.leaveOutSettings(from)
@@ -180,7 +177,6 @@ func readTektronix(e *export) error {
 		e.Header[from+settingColumns+1] = cmp.Or(cell(e.top.row("Source"), from+1), numberedChannel(from/(settingColumns+2)))
 	}
 	e.setTime(settingColumns)
-	return refuseSpectrum(cell(e.top.row("Horizontal Units"), 1))
 }
 
 // LeCroy lists its segments, each of which starts its times again and so is a run of its own.
@@ -199,11 +195,10 @@ func isLeCroy(top rows) bool {
 
 func isSeparator(r rune) bool { return strings.ContainsRune(" \t;,", r) }
 
-func readLeCroy(e *export) error {
+func readLeCroy(e *export) {
 	if e.Header = e.rowAbove(1); cellIs(e.Header, 0, "Time") {
 		e.setTime(0)
 	}
-	return nil
 }
 
 // PicoScope writes in the user's language, and has ∞ for a sample that is out of range.
@@ -216,14 +211,13 @@ func isPicoScope(top rows) bool {
 	for i, units := range top {
 		if unit, bracketed := strings.CutPrefix(cell(units, 0), "("); bracketed && strings.HasPrefix(cell(units, 1), "(") {
 			return strings.HasSuffix(unit, ")") && picoScopeChannel.MatchString(cell(top.at(i-1), 1)) &&
-				(timeUnits[strings.TrimSuffix(unit, ")")] > 0 || refuseSpectrum(unit) != nil)
+				(timeUnits[strings.TrimSuffix(unit, ")")] > 0 || isFrequency(unit))
 		}
 	}
 	return false
 }
 
-func readPicoScope(e *export) error {
+func readPicoScope(e *export) {
 	e.Header, e.Units = e.rowAbove(2), e.rowAbove(1)
 	e.setTime(0)
-	return refuseSpectrum(cell(e.Units, 0))
 }

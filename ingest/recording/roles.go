@@ -25,7 +25,7 @@ const (
 
 // A heading or unit that names a mechanical quantity marks a column that is not a piezo sensor's.
 var (
-	mechanicalHeading = regexp.MustCompile(`disp|stress|strain|slip|load|force|pressure|^temp|temperature|velocity|position|lvdt|dcdt|encoder|thick|dilat|torque|friction|humidity|^sigma`)
+	mechanicalHeading = regexp.MustCompile(`disp|stress|strain|slip|load|force|pressure|^temp[\dcf]*$|temperature|velocity|position|lvdt|dcdt|encoder|thick|dilat|torque|friction|humidity|^sigma`)
 	mechanicalUnit    = regexp.MustCompile(`^([kmg]pa|bar|psi|kn|lbf|([mcuµμ]m|mic|microns?)(/s)?|°c|degc)$`)
 	acousticHeading   = regexp.MustCompile(`piezo|pzt|acoustic|ultrason|^ae\d*$`)
 )

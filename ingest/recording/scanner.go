@@ -13,7 +13,8 @@ import (
 // It stops at any other row, and so need not explain what is wrong with one.
 type scanner struct {
 	kernel.Table
-	columns [][]float64 // parts of Values; nil for one that is passed over
+	columns    [][]float64 // parts of Values; nil for one that is passed over
+	emptyFirst bool        // every row starts with an empty field
 }
 
 func newScanner(delimiter byte, decimalComma bool, width, capacity int) scanner {
@@ -45,10 +46,14 @@ func (s *scanner) scan(text []byte) (size int) {
 
 // otherField reads a field that the kernel could not read, and returns where the next starts, or -1.
 func (s *scanner) otherField(text []byte, at int) int {
-	if values := s.columns[s.Column]; values == nil {
+	switch values := s.columns[s.Column]; {
+	case s.Column == 0 && s.emptyFirst:
+	case values == nil:
 		at = s.skipField(text, at)
-	} else if values[s.Row], at = s.number(text, at); at < 0 {
-		return -1
+	default:
+		if values[s.Row], at = s.number(text, at); at < 0 {
+			return -1
+		}
 	}
 	separator := s.Delimiter
 	if s.Column == s.Width-1 {

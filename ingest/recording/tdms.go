@@ -138,7 +138,9 @@ func (s *tdmsSource) skip(column int) {
 }
 
 func (s *tdmsSource) read() (rows int, err error) {
-	rows, err = s.reader.Read(s.values, len(s.columns[0]))
+	if rows, err = s.reader.Read(s.values, len(s.columns[0])); rows > 0 && errors.Is(err, io.EOF) {
+		return rows, nil // the channel that has ended may yet be skipped
+	}
 	return rows, s.explain(err)
 }
 
