@@ -46,6 +46,7 @@ lab:
   rate: 0                # 0: the model's
   scale: 1
   channels: []           # interleaved, on the subject samples.<rig>
+  learn: true            # learn from the rig's failure marks or stress while it runs
   features: false        # publish the feature values too
   stale_after: 2s
   alert:                 # on ttf_s: raised at or under `raise`, cleared at or over `clear`

@@ -15,7 +15,9 @@ type LabManifest struct {
 	Data   string   `json:"data"`
 	Limits []string `json:"limits,omitempty"`
 	// Channels has a model for each sensor. A lone one serves a channel of any name.
-	Channels []LabChannel `json:"channels"`
+	Channels []LabChannel `json:"channels,omitempty"`
+	// Learned is set in place of Channels in a model that was saved from a rig that learned.
+	Learned []LabLearned `json:"learned,omitempty"`
 	// Scores are those of the rig's joint countdown, if it has several channels.
 	Scores *LabScores `json:"scores,omitempty"`
 }
@@ -47,6 +49,13 @@ type LabChannel struct {
 	Scores *LabScores `json:"scores,omitempty"`
 	// Agreement is set in place of Scores when the labels came from a model.
 	Agreement *LabAgreement `json:"agreement,omitempty"`
+}
+
+// LabLearned describes what one channel learned. The state of number i is channel-i/learned.gz.
+type LabLearned struct {
+	Name   string   `json:"name"`
+	Cycles int      `json:"cycles"`
+	Inputs []string `json:"inputs"`
 }
 
 // LabTarget is a quantity that trees of its own estimate from a channel's input columns.

@@ -8,6 +8,9 @@ import (
 
 // Summary is the model's line in a list.
 func (m *LabManifest) Summary() string {
+	if len(m.Learned) > 0 {
+		return fmt.Sprintf("time to failure, learned from %d cycles", m.Learned[0].Cycles)
+	}
 	summary := fmt.Sprintf("time to failure at %g MHz", m.Rate/1e6)
 	if len(m.Channels) != 1 {
 		return fmt.Sprintf("%s, %d channels", summary, len(m.Channels))
@@ -27,7 +30,13 @@ func (m *LabManifest) Summary() string {
 
 // Describe writes the model's data, settings, scores and limits for people.
 func (m *LabManifest) Describe(w io.Writer) {
-	fmt.Fprintf(w, "Data: %s\nRate: %.0f samples a second\nDenoising: %s absolute deviation\n", m.Data, m.Rate, m.Deviation)
+	fmt.Fprintf(w, "Data: %s\n", m.Data)
+	if m.Rate > 0 {
+		fmt.Fprintf(w, "Rate: %.0f samples a second\nDenoising: %s absolute deviation\n", m.Rate, m.Deviation)
+	}
+	for _, c := range m.Learned {
+		fmt.Fprintf(w, "Channel %s: learned from %d cycles of %s\n", c.Name, c.Cycles, strings.Join(c.Inputs, ", "))
+	}
 	for i := range m.Channels {
 		c := &m.Channels[i]
 		if len(m.Channels) > 1 {

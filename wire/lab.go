@@ -16,6 +16,18 @@ type Countdown struct {
 	TTFHigh *float64 `json:"ttf_high_s,omitempty"`
 }
 
+// Grounds holds the keys that say what a countdown rests on, and what the signal gives alone.
+type Grounds struct {
+	// SignalTTF makes no use of this cycle's mark or stress.
+	SignalTTF *float64 `json:"signal_ttf_s,omitempty"`
+	// Basis is "bundle", "clock" or "learned".
+	Basis string `json:"basis,omitempty"`
+	// Cycles counts the whole cycles learned from.
+	Cycles int `json:"cycles"`
+	// Stress is the shear stress as estimated from the signal, in the rig's unit.
+	Stress *float64 `json:"stress_estimate,omitempty"`
+}
+
 // LabPrediction is published for each window of a channel.
 type LabPrediction struct {
 	Envelope
@@ -25,6 +37,9 @@ type LabPrediction struct {
 	Model   string `json:"model"`
 	Index   int64  `json:"index"`
 	Countdown
+	Grounds
+	// ModelID is a short digest that changes whenever the model does.
+	ModelID    string   `json:"model_id,omitempty"`
 	WindowTTF  *float64 `json:"window_ttf_s,omitempty"`
 	TreesTTF   *float64 `json:"trees_ttf_s,omitempty"`
 	NetworkTTF *float64 `json:"network_ttf_s,omitempty"`
@@ -40,6 +55,17 @@ type Estimate struct {
 	Value float64
 }
 
+// SetEstimate gives a target's value, unless that is not a number.
+func (p *LabPrediction) SetEstimate(name string, value float64) {
+	switch number := Number(value); {
+	case number == nil:
+	case name == "stress":
+		p.Stress = number
+	default:
+		p.Estimates = append(p.Estimates, Estimate{name, value})
+	}
+}
+
 // Message returns what to encode as JSON: p's fields, and a key for each of its estimates.
 func (p *LabPrediction) Message() any {
 	if len(p.Estimates) == 0 {
@@ -47,13 +73,11 @@ func (p *LabPrediction) Message() any {
 	}
 	estimates := map[string]float64{}
 	for _, e := range p.Estimates {
-		if Number(e.Value) != nil {
-			estimates[e.Name+"_estimate"] = e.Value
-		}
+		estimates[e.Name+"_estimate"] = e.Value
 	}
-	head, err := json.Marshal(p)
-	tail, _ := json.Marshal(estimates) // finite numbers always encode
-	if err != nil || len(estimates) == 0 {
+	head, headErr := json.Marshal(p)
+	tail, tailErr := json.Marshal(estimates)
+	if headErr != nil || tailErr != nil {
 		return p
 	}
 	tail[0] = ','
@@ -68,6 +92,7 @@ type RigPrediction struct {
 	Index    int64  `json:"index"`
 	Channels int    `json:"channels"`
 	Countdown
+	Grounds
 }
 
 // LabStatus is published once a second for each channel.
@@ -90,6 +115,18 @@ type LabStatus struct {
 	// of ttf_s over the windows that they have labelled.
 	Failures  int64    `json:"failures"`
 	LiveError *float64 `json:"live_mae_s,omitempty"`
+
+	// Basis, ModelID and Cycles are as in the newest prediction.
+	Basis   string `json:"basis,omitempty"`
+	ModelID string `json:"model_id,omitempty"`
+	Cycles  int    `json:"cycles"`
+	// RecentError and ClockError are the mean absolute errors of ttf_s and of the rolling clock, on
+	// the same windows of the last twelve cycles. Coverage is the share of them inside the interval.
+	RecentError *float64 `json:"recent_mae_s,omitempty"`
+	ClockError  *float64 `json:"clock_mae_s,omitempty"`
+	Coverage    *float64 `json:"recent_coverage,omitempty"`
+	// LateFits counts the models that were not ready when they were due to take over.
+	LateFits int64 `json:"late_fits"`
 }
 
 // Service holds the keys that the status of a channel and of a region share.
@@ -98,4 +135,22 @@ type Service struct {
 	Alert         bool   `json:"alert"`
 	Rejected      int64  `json:"rejected"`
 	LastRejection string `json:"last_rejection,omitempty"`
+}
+
+// LabFeatures holds the keys that precede the features of a window.
+type LabFeatures struct {
+	Envelope
+	Rig     string `json:"rig"`
+	Channel string `json:"channel"`
+	Run     string `json:"run"`
+	Model   string `json:"model"`
+	Index   int64  `json:"index"`
+}
+
+// Learned answers api.learned: for a rig with the names of its channels that have learned
+// something, and for one of those with its saved state.
+type Learned struct {
+	Ack
+	Channels []string `json:"channels,omitempty"`
+	State    []byte   `json:"state,omitempty"`
 }

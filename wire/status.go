@@ -26,9 +26,10 @@ const (
 	Clipped
 	OutOfRange
 	Mismatch
+	Learning
 )
 
-var statusNames = []string{"ok", "warming", "gap", "stale", "flat", "clipped", "out_of_range", "mismatch"}
+var statusNames = []string{"ok", "warming", "gap", "stale", "flat", "clipped", "out_of_range", "mismatch", "learning"}
 
 func (s Status) String() string { return statusNames[s] }
 

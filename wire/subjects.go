@@ -20,6 +20,7 @@ const (
 // The branches under the prefix, as [Subjects.Split] returns them.
 const (
 	BranchSamples     = "samples"
+	BranchInputs      = "inputs"
 	BranchFailures    = "failures"
 	BranchStress      = "stress"
 	BranchEvents      = "events"
@@ -36,6 +37,7 @@ const (
 	RequestLatest  = "latest"  // answered with the stream's newest prediction
 	RequestHistory = "history" // takes a [HistoryRequest], and is answered with [History]
 	RequestEvents  = "events"  // answered with [Events]
+	RequestLearned = "learned" // answered with [Learned]
 	RequestWatch   = "watch"   // asks for a channel's [Scope] messages, and is answered with [Ack]
 )
 
@@ -48,6 +50,9 @@ func (s Subjects) join(branch string, names ...string) string {
 
 // Samples takes a rig and a channel, or a rig alone for interleaved channels.
 func (s Subjects) Samples(names ...string) string { return s.join(BranchSamples, names...) }
+
+// Inputs is where a rig sends its own measurements in place of samples. It takes a rig and a channel.
+func (s Subjects) Inputs(names ...string) string { return s.join(BranchInputs, names...) }
 
 // Failures is where a rig marks its failures.
 func (s Subjects) Failures(rig string) string { return s.join(BranchFailures, rig) }

@@ -5,7 +5,6 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"math"
 	"os"
 	"path/filepath"
 	"strings"
@@ -51,9 +50,7 @@ func (f *windowFlags) scanConfig(a *app, files []string) ([]string, scan.Config,
 // labelFlags is embedded in every command that needs the true time to failure.
 type labelFlags struct {
 	windowFlags
-	Failures    []string `group:"Labels" sep:"none" placeholder:"FILE" help:"A log of failures, by sample index or time. Give one for all files, or repeat it for each."`
-	Stress      []string `group:"Labels" sep:"none" placeholder:"FILE" help:"A log of shear stress, whose drops are the failures. One for all files, or one for each."`
-	ClockOffset float64  `group:"Labels" placeholder:"SECONDS" help:"Added to the log's times to give the recording's."`
+	logFlags
 }
 
 // load reads and labels the files. adjust says what to make of their windows.
@@ -63,11 +60,12 @@ func (f *labelFlags) load(a *app, files []string, adjust func(*scan.Config), pro
 	if err != nil {
 		return nil, err
 	}
-	if !(math.Abs(f.ClockOffset) < 9e9) {
-		return nil, fmt.Errorf("--clock-offset is %g; it must be a number of seconds under 9e9", f.ClockOffset)
+	offset, err := f.offset()
+	if err != nil {
+		return nil, err
 	}
 	adjust(&c)
-	labels := scan.Labels{Failures: f.Failures, Stress: f.Stress, Offset: time.Duration(f.ClockOffset * 1e9)}
+	labels := scan.Labels{Failures: f.Failures, Stress: f.Stress, Offset: offset}
 	series, err := scan.Load(a.ctx, paths, c, labels, func() { progress.Add(1) })
 	return series, withLabAdvice(err)
 }

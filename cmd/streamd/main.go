@@ -41,6 +41,8 @@ type commands struct {
 		Catalog simulateCatalogCmd `cmd:"" help:"Write a simulated catalogue, with aftershocks."`
 	} `cmd:"" help:"Write a simulated recording or catalogue."`
 
+	Inspect inspectCmd `cmd:"" help:"Show how a recording, a log or a catalogue is read."`
+
 	Features struct {
 		Lab     featuresLabCmd     `cmd:"" help:"Print a row for each window of 150,000 samples."`
 		Catalog featuresCatalogCmd `cmd:"" help:"Print a row for each event of a catalogue, after the first window."`
@@ -64,12 +66,13 @@ type commands struct {
 	Model struct {
 		List modelListCmd `cmd:"" help:"List the built-in models."`
 		Show modelShowCmd `cmd:"" help:"Print a model's data, scores and limits."`
+		Save modelSaveCmd `cmd:"" help:"Write what a running daemon has learned about a rig, as a bundle."`
 
 		Import struct {
 			Lab     importLabCmd     `cmd:"" help:"Make a time-to-failure model from LightGBM trees."`
 			Catalog importCatalogCmd `cmd:"" help:"Make a forecast model from XGBoost trees and their catalogue."`
 		} `cmd:"" help:"Make a bundle from trees trained elsewhere."`
-	} `cmd:"" help:"List, show and import models."`
+	} `cmd:"" help:"List, show, save and import models."`
 
 	Config struct {
 		Init  configInitCmd  `cmd:"" help:"Write a config for a lab's network, with logins."`

@@ -148,7 +148,7 @@ func TestSchemasNameEveryKey(t *testing.T) {
 		}
 		var keys []string
 		for _, field := range reflect.VisibleFields(reflect.TypeOf(s.message)) {
-			if key, _, _ := strings.Cut(field.Tag.Get("json"), ","); key != "" {
+			if key, _, _ := strings.Cut(field.Tag.Get("json"), ","); key != "" && key != "-" {
 				keys = append(keys, key)
 			}
 		}

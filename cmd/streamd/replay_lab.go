@@ -25,6 +25,8 @@ type replayLabCmd struct {
 	Timeout time.Duration `default:"30s" help:"How long to wait for the daemon's answer to a chunk."`
 
 	recordingFlags
+	inputsFlag
+	logFlags
 	natsFlags
 }
 
@@ -55,7 +57,12 @@ func (c *replayLabCmd) Run(a *app) error {
 	}
 	defer conn.Close()
 	settings := client.LabReplay{Prefix: c.Prefix, Rig: c.Rig, Channel: c.Channel, Speed: c.Speed, Chunk: c.Chunk, Timeout: c.Timeout}
-	for _, path := range paths {
+	options.Inputs = c.Inputs
+	for i, path := range paths {
+		if settings.Options, err = c.playbackOptions(i, len(paths)); err != nil {
+			return err
+		}
+		settings.Inputs = c.Inputs != nil
 		if settings.Start, err = replayRecording(a, conn, path, options, settings); err != nil {
 			return err
 		}
@@ -71,10 +78,8 @@ func replayRecording(a *app, conn *nats.Conn, path string, options recording.Opt
 	}
 	defer file.Close()
 	log, info := a.logger(), file.Info()
-	if info.Rate == 0 && info.Channels != nil {
-		log.Info().Msgf("%s states no rate, so it is sent as %.0f samples a second; --rate changes that", info.Name, ingest.DefaultRate)
-	}
 	sent, err := client.ReplayLab(a.ctx, conn, file, settings)
+	log.Info().Msg(file.Report().Line(ingest.DefaultRate))
 	for _, note := range file.Notes() {
 		log.Warn().Msg(note)
 	}

@@ -90,11 +90,11 @@ func (r *recorder) takeMark(data []byte) error {
 	return nil
 }
 
-// writeMarks stores the waiting marks, those with an index as being in the present run.
+// writeMarks stores the waiting marks, and gives those with an index their run.
 func (r *recorder) writeMarks() {
 	for i, mark := range r.early {
 		if mark.HasIndex && r.newest != nil {
-			r.early[i].Run = cmp.Or(mark.Run, r.newest.stream.Run())
+			r.early[i].Run = cmp.Or(mark.Run, r.newest.runOf(mark.Index))
 		}
 	}
 	r.write(&recording.Block{Marks: r.early})

@@ -229,3 +229,15 @@ func TestInboxCountsWhatItCannotHold(t *testing.T) {
 		t.Errorf("%d dropped; the second is %q, after %d breaks", in.dropped(), second.Data, second.breaks)
 	}
 }
+
+func TestRecordGivesALateMarkToTheRunThatItEnds(t *testing.T) {
+	s := startRecording(t, RecordSettings{Rig: "r", Defaults: ingest.Defaults{Format: ingest.Int8, Rate: 2}})
+	s.send("samples.r.a", "ABCDEFGH", "Run", "one")
+	s.send("samples.r.a", "IJ", "Run", "two")
+	s.send("failures.r", `{"index":7}`)
+	s.send("failures.r", `{"index":1}`)
+	want := []string{"[a] int8 one@0 ABCDEFGH", "[a] int8 two@0 IJ", "mark one@7", "mark two@1"}
+	if s.awaitEntries(len(want)); !slices.Equal(s.entries(), want) {
+		t.Errorf("got %q\nwant %q", s.entries(), want)
+	}
+}

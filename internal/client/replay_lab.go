@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"slices"
 	"strings"
 	"time"
@@ -15,6 +14,7 @@ import (
 	"github.com/labquake/streamd/ingest"
 	"github.com/labquake/streamd/ingest/publish"
 	"github.com/labquake/streamd/ingest/recording"
+	"github.com/labquake/streamd/internal/client/playback"
 	"github.com/labquake/streamd/wire"
 )
 
@@ -30,21 +30,24 @@ type LabReplay struct {
 	Chunk   int     // frames in a message
 	Timeout time.Duration
 
+	// Options give the logs, and say whether the file is a table of inputs.
+	playback.Options
 	// Start dates a recording that has no real dates, unless the present is later.
 	Start time.Time
 }
 
 // LabReplayed is what a replay sent.
 type LabReplayed struct {
-	Samples int64
+	Samples int64     // or rows
 	End     time.Time // the Start for the next recording, so that their times do not overlap
 }
 
 // ReplayLab publishes a recording, with the failures and the stress that it holds, as fresh runs.
 // It returns once the daemon has published their windows.
 func ReplayLab(ctx context.Context, conn *nats.Conn, file *recording.Reader, settings LabReplay) (LabReplayed, error) {
-	if info := file.Info(); info.Features != nil {
-		return LabReplayed{}, fmt.Errorf("%s is a feature table, and only samples can be replayed: use `streamd predict lab`", info.Name)
+	info := file.Info()
+	if info.Features != nil && !settings.Inputs {
+		return LabReplayed{}, fmt.Errorf("%s is a feature table, and only samples and inputs can be replayed: use `streamd predict lab`", info.Name)
 	}
 	publisher, err := publish.New(conn, publish.Config{
 		Prefix: string(settings.Prefix), Rig: settings.Rig, Acknowledged: true, Timeout: settings.Timeout,
@@ -53,37 +56,23 @@ func ReplayLab(ctx context.Context, conn *nats.Conn, file *recording.Reader, set
 		return LabReplayed{}, err
 	}
 	defer publisher.Close()
-	r := &labReplayer{LabReplay: settings, publisher: publisher, start: time.Now(), streams: map[string]*replayedStream{}}
-	r.dates.start = slices.MaxFunc([]time.Time{settings.Start, r.start}, time.Time.Compare).Round(0)
-	err = r.play(ctx, file)
+	r := &labReplayer{
+		LabReplay: settings, ctx: ctx, conn: conn, publisher: publisher, start: time.Now(),
+		streams: map[string]*replayedStream{}, inputs: info.Features,
+	}
+	if !settings.Inputs { // rows keep their own times
+		r.dates.start = slices.MaxFunc([]time.Time{settings.Start, r.start}, time.Time.Compare).Round(0)
+	}
+	err = playback.Play(ctx, file, settings.Options, r)
+	err = cmp.Or(err, r.finish())
 	return LabReplayed{Samples: r.samples, End: r.dates.end}, err
 }
 
-func (r *labReplayer) play(ctx context.Context, file *recording.Reader) error {
-	for {
-		block, err := file.Next()
-		if errors.Is(err, io.EOF) {
-			return r.finish(ctx)
-		}
-		if err != nil {
-			return errors.Join(err, r.finish(ctx))
-		}
-		c := block.Chunk.Compact()
-		if len(c.Data) > 0 {
-			c.Rate = cmp.Or(c.Rate, ingest.DefaultRate)
-			c.Time = r.dates.ofChunk(c)
-		}
-		if err := r.add(ctx, c); err != nil {
-			return err
-		}
-		if err := r.annotate(ctx, block, c); err != nil {
-			return err
-		}
-	}
-}
-
+// labReplayer is the [playback.Sink] that publishes.
 type labReplayer struct {
 	LabReplay
+	ctx       context.Context
+	conn      *nats.Conn
 	publisher *publish.Publisher
 	start     time.Time
 	played    time.Duration // of data, in the stream that is furthest on
@@ -91,7 +80,16 @@ type labReplayer struct {
 	pending   ingest.Chunk // short of a whole message, with data of its own
 	samples   int64
 	dates     replayDates
-	labels    labelRises
+
+	inputs     []string
+	rows       []wire.InputRow // short of a whole message
+	rowChannel string
+	firstRow   time.Time
+
+	reached     time.Time // the end of the samples or rows played
+	unsettled   bool      // the daemon may not have dealt with all of them
+	heldStress  *wire.StressSample
+	stressAhead int
 }
 
 // replayedStream is one channel, or one set of interleaved channels.
@@ -100,25 +98,24 @@ type replayedStream struct {
 	last   ingest.Chunk // without its data
 }
 
-// add cuts the file's chunks into messages of the chosen size.
-func (r *labReplayer) add(ctx context.Context, c ingest.Chunk) error {
-	if len(c.Data) == 0 {
-		return nil
-	}
+// Chunk cuts the file's chunks into messages of the chosen size.
+func (r *labReplayer) Chunk(c ingest.Chunk) error {
+	end := c.Time.Add(ingest.Duration(int64(c.Frames()), c.Rate))
+	c.Time, r.reached, r.unsettled = r.dates.of(c.Time), r.dates.of(end), true
 	if !continuesExactly(r.pending, c) {
-		if err := r.sendPending(ctx); err != nil {
+		if err := r.sendPending(); err != nil {
 			return err
 		}
 	}
 	for frames := c.Frames(); frames > 0; frames = c.Frames() {
-		n := min(frames, r.Chunk-r.pending.Frames())
+		n := min(frames, r.LabReplay.Chunk-r.pending.Frames())
 		if data := r.pending.Data; len(data) == 0 {
 			r.pending = c
 			r.pending.Data = data
 		}
 		r.pending.Data = append(r.pending.Data, c.Slice(0, n).Data...)
-		if c = c.Slice(n, frames); r.pending.Frames() == r.Chunk {
-			if err := r.sendPending(ctx); err != nil {
+		if c = c.Slice(n, frames); r.pending.Frames() == r.LabReplay.Chunk {
+			if err := r.sendPending(); err != nil {
 				return err
 			}
 		}
@@ -133,7 +130,7 @@ func continuesExactly(a, b ingest.Chunk) bool {
 		a.Run == b.Run && a.Format == b.Format && a.Rate == b.Rate && a.Scale == b.Scale && slices.Equal(a.Channels, b.Channels)
 }
 
-func (r *labReplayer) sendPending(ctx context.Context) error {
+func (r *labReplayer) sendPending() error {
 	c := r.pending
 	if len(c.Data) == 0 {
 		return nil
@@ -146,16 +143,21 @@ func (r *labReplayer) sendPending(ctx context.Context) error {
 	if r.Channel != "" {
 		c.Channels = []string{r.Channel}
 	}
-	// The tail of the file's name for the run is the part that tells its runs apart.
-	c.Run = r.publisher.Run() + "-" + strings.ToValidUTF8(c.Run[max(0, len(c.Run)-100):], "")
+	c.Run = r.runName(c.Run)
 	stream.played += ingest.Duration(int64(c.Frames()), c.Rate)
 	stream.last = c.Slice(c.Frames(), c.Frames())
 	r.played = max(r.played, stream.played)
-	if err := r.pace(ctx); err != nil {
+	if err := cmp.Or(r.pace(), r.sendHeldStress()); err != nil {
 		return err
 	}
 	r.samples += int64(c.Frames() * len(c.Channels))
-	return r.publisher.Send(ctx, c)
+	return r.publisher.Send(r.ctx, c)
+}
+
+// runName returns a fresh name for one of the file's runs. The tail of the file's name for it is
+// the part that tells its runs apart.
+func (r *labReplayer) runName(run string) string {
+	return r.publisher.Run() + "-" + strings.ToValidUTF8(run[max(0, len(run)-100):], "")
 }
 
 func (r *labReplayer) stream(channels []string) (*replayedStream, error) {
@@ -171,7 +173,7 @@ func (r *labReplayer) stream(channels []string) (*replayedStream, error) {
 }
 
 // pace waits until the data so far would have been captured.
-func (r *labReplayer) pace(ctx context.Context) error {
+func (r *labReplayer) pace() error {
 	if r.Speed == 0 {
 		return nil
 	}
@@ -179,22 +181,22 @@ func (r *labReplayer) pace(ctx context.Context) error {
 	select {
 	case <-time.After(due - time.Since(r.start)):
 		return nil
-	case <-ctx.Done():
-		return ctx.Err()
+	case <-r.ctx.Done():
+		return r.ctx.Err()
 	}
 }
 
-func (r *labReplayer) finish(ctx context.Context) error {
-	if err := r.sendPending(ctx); err != nil {
+func (r *labReplayer) finish() error {
+	if err := r.sendPending(); err != nil {
 		return err
 	}
 	for _, stream := range r.streams {
 		if end := stream.last; !end.Ordered {
 			end.Ordered = true // so that the daemon waits for no more
-			if err := r.publisher.Send(ctx, end); err != nil {
+			if err := r.publisher.Send(r.ctx, end); err != nil {
 				return err
 			}
 		}
 	}
-	return r.publisher.Flush(ctx)
+	return r.catchUp()
 }

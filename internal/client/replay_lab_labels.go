@@ -3,110 +3,106 @@ package client
 import (
 	"cmp"
 	"context"
-	"math"
+	"encoding/json"
+	"errors"
+	"fmt"
 	"time"
 
-	"github.com/labquake/streamd/ingest"
+	"github.com/nats-io/nats.go"
+
+	"github.com/labquake/streamd/ingest/publish"
 	"github.com/labquake/streamd/ingest/recording"
-	"github.com/labquake/streamd/internal/delimited"
 	"github.com/labquake/streamd/wire"
 )
 
-// replayedStressRate is how many readings a second are sent of a stress column.
-const replayedStressRate = 1000
+// maxStressAhead is how many stress samples may be sent before the daemon must have caught up with them.
+const maxStressAhead = 4096
 
 // replayDates gives a replay its times. Real dates are kept. Others, such as seconds from the
 // start of a file, are moved together so that the first is the start of the replay.
 type replayDates struct {
-	start, end time.Time
+	start, end time.Time // with no start, every time is kept
 	origin     time.Time // the first time that was moved
-
-	// Where a recording has no times at all, its runs follow one another.
-	run             string
-	runStart, clock time.Time
 }
 
 func (d *replayDates) of(t time.Time) time.Time {
-	if t.Year() > recording.Epoch.Year() && t.Sub(d.start) < time.Hour {
+	if d.start.IsZero() || t.Year() > recording.Epoch.Year() && t.Sub(d.start) < time.Hour {
 		return t
 	}
 	if d.origin.IsZero() {
 		d.origin = t
 	}
-	d.end = d.start.Add(t.Sub(d.origin))
-	return d.end
+	moved := d.start.Add(t.Sub(d.origin))
+	if moved.After(d.end) {
+		d.end = moved
+	}
+	return moved
 }
 
-func (d *replayDates) ofChunk(c ingest.Chunk) time.Time {
-	length := ingest.Duration(int64(c.Frames()), c.Rate)
-	t := cmp.Or(c.Time, c.Received)
-	if t.IsZero() {
-		if c.Run != d.run {
-			d.run, d.runStart = c.Run, cmp.Or(d.clock, recording.Epoch)
-		}
-		t = d.runStart.Add(ingest.Duration(c.Index, c.Rate))
-		d.clock = t.Add(length)
+// The daemon must see marks, stress and samples in the order in which they are played, though
+// each has a subject of its own. So a mark waits for the samples before it and is a request,
+// and the last stress sample before any samples is a request too.
+
+// Mark sends a failure.
+func (r *labReplayer) Mark(mark wire.Failure) error {
+	if mark.HasIndex {
+		mark.Time = time.Time{}
+	} else {
+		mark.Time = r.dates.of(mark.Time)
 	}
-	start := d.of(t)
-	d.of(t.Add(length))
-	return start
+	if mark.Run != "" {
+		mark.Run = r.runName(mark.Run)
+	}
+	return cmp.Or(r.catchUp(), r.request(r.Prefix.Failures(r.Rig), mark))
 }
 
-// labelRises finds the failures in a column of times to failure: a cycle starts where it rises.
-type labelRises struct {
-	run  string
-	last float64
-}
-
-func (l *labelRises) appendMarks(marks []wire.Failure, c ingest.Chunk, labels []float64) []wire.Failure {
-	if c.Run != l.run {
-		l.run, l.last = c.Run, math.Inf(1)
-	}
-	for i, label := range labels {
-		if label > l.last {
-			marks = append(marks, wire.Failure{Index: c.Index + int64(i), HasIndex: true})
-		}
-		if !math.IsNaN(label) {
-			l.last = label
-		}
-	}
-	return marks
-}
-
-// annotate sends the failures and the stress of a block, whose chunk was sent as c.
-func (r *labReplayer) annotate(ctx context.Context, block *recording.Block, c ingest.Chunk) error {
-	var err error
-	marks := block.Marks
-	if block.Labels != nil {
-		marks = r.labels.appendMarks(nil, c, block.Labels)
-	}
-	if len(marks) > 0 { // a mark must not overtake the samples before it
-		err = cmp.Or(r.sendPending(ctx), r.publisher.Flush(ctx))
-	}
-	for _, mark := range marks {
-		if mark.HasIndex {
-			err = cmp.Or(err, r.publisher.MarkIndex(mark.Index))
-		} else {
-			err = cmp.Or(err, r.publisher.MarkTime(r.dates.of(mark.Time)))
-		}
-	}
-	for _, reading := range block.Readings {
-		err = cmp.Or(err, r.publisher.Stress(r.dates.of(reading.Time), reading.Value))
-	}
-	return cmp.Or(err, r.sendStressColumn(c, block.Stress))
-}
-
-// sendStressColumn sends the first value in each millisecond. A slow logger leaves most cells empty.
-func (r *labReplayer) sendStressColumn(c ingest.Chunk, stress []float64) error {
-	step := max(1, int(c.Rate/replayedStressRate))
-	for i := 0; i < len(stress); i++ {
-		if !delimited.Finite(stress[i]) {
-			continue
-		}
-		if err := r.publisher.Stress(c.Time.Add(ingest.Duration(int64(i), c.Rate)), stress[i]); err != nil {
+// Stress sends the sample before this one, and holds this one.
+func (r *labReplayer) Stress(s wire.StressSample) error {
+	s.Time = r.dates.of(s.Time)
+	if r.stressAhead++; r.stressAhead > maxStressAhead || r.unsettled && !s.Time.After(r.reached) {
+		if err := r.catchUp(); err != nil {
 			return err
 		}
-		i += step - 1 - int((c.Index+int64(i))%int64(step))
 	}
-	return nil
+	held := r.heldStress
+	if r.heldStress = &s; held == nil {
+		return nil
+	}
+	return r.publisher.Stress(held.Time, held.Value)
+}
+
+// sendHeldStress returns once the daemon has all the stress so far.
+func (r *labReplayer) sendHeldStress() error {
+	held := r.heldStress
+	if r.heldStress = nil; held == nil {
+		return nil
+	}
+	return r.request(r.Prefix.Stress(r.Rig), held)
+}
+
+// catchUp returns once the daemon has dealt with all that has been played.
+func (r *labReplayer) catchUp() error {
+	r.stressAhead, r.unsettled = 0, false
+	return cmp.Or(r.sendPending(), r.sendRows(), r.sendHeldStress(), r.publisher.Flush(r.ctx))
+}
+
+func (r *labReplayer) request(subject string, message any) error {
+	data, err := json.Marshal(message)
+	if err != nil {
+		return err
+	}
+	ctx, cancel := context.WithTimeout(r.ctx, r.Timeout)
+	defer cancel()
+	reply, err := r.conn.RequestWithContext(ctx, subject, data)
+	if errors.Is(err, nats.ErrNoResponders) || errors.Is(err, context.DeadlineExceeded) {
+		return fmt.Errorf("%w on %s: start `streamd serve`, and check its subject prefix and the rigs that it takes", publish.ErrNoDaemon, subject)
+	}
+	if err != nil {
+		return err
+	}
+	var ack wire.Ack
+	if err := json.Unmarshal(reply.Data, &ack); err != nil || ack.OK {
+		return err
+	}
+	return &publish.Refusal{Subject: subject, Code: ack.Code, Message: ack.Error}
 }

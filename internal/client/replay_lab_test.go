@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"errors"
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 	"sync"
@@ -52,6 +53,7 @@ func (l *listener) lines() []string {
 	var got []string
 	for _, m := range l.take() {
 		h := m.Header
+		m.Data = regexp.MustCompile(`,"run":"[^"]+"`).ReplaceAll(m.Data, nil) // it is fresh each time
 		got = append(got, strings.Join(strings.Fields(fmt.Sprintln(m.Subject, strings.Map(asciiOnly, string(m.Data)), h.Get(ingest.HeaderIndex), h.Get(ingest.HeaderTime), h.Get(ingest.HeaderOrdered))), " "))
 	}
 	return got
@@ -154,11 +156,11 @@ func TestReplayLabTurnsColumnsIntoMarksAndStress(t *testing.T) {
 		t.Fatal(err)
 	}
 	want := []string{
-		"streamd.samples.r1.a 0 " + at(0) + " true",
-		"streamd.samples.r1.a 2 " + at(1) + " true",
 		`streamd.failures.r1 {"index":2}`,
 		`streamd.stress.r1 {"time":"` + at(0) + `","value":5}`,
 		`streamd.stress.r1 {"time":"` + at(1) + `","value":7}`,
+		"streamd.samples.r1.a 0 " + at(0) + " true",
+		"streamd.samples.r1.a 2 " + at(1) + " true",
 		"streamd.samples.r1.ch1 0 " + at(0) + " true",
 		"streamd.samples.r1.ch1 1 " + at(1) + " true",
 	}

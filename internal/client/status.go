@@ -21,21 +21,25 @@ const askTimeout = 5 * time.Second
 
 // Streams asks for the status of every channel and region.
 func Streams(ctx context.Context, conn *nats.Conn, subjects wire.Subjects) (wire.Streams, error) {
+	var streams wire.Streams
+	err := ask(ctx, conn, subjects.API(wire.RequestStreams), &streams)
+	return streams, err
+}
+
+// ask makes an empty request, and decodes the answer into reply unless it is a refusal.
+func ask(ctx context.Context, conn *nats.Conn, subject string, reply any) error {
 	ctx, cancel := context.WithTimeout(ctx, askTimeout)
 	defer cancel()
-	var streams wire.Streams
-	reply, err := conn.RequestWithContext(ctx, subjects.API(wire.RequestStreams), nil)
+	msg, err := conn.RequestWithContext(ctx, subject, nil)
 	if err != nil {
 		// A login that may not ask is told so only through the connection.
-		return streams, fmt.Errorf("no daemon answers on %s: %w", subjects.API(wire.RequestStreams), cmp.Or(conn.LastError(), err))
+		return fmt.Errorf("no daemon answers on %s: %w", subject, cmp.Or(conn.LastError(), err))
 	}
-	if err := json.Unmarshal(reply.Data, &streams); err != nil {
-		return streams, err
+	var ack wire.Ack
+	if err := json.Unmarshal(msg.Data, &ack); err != nil || !ack.OK {
+		return cmp.Or(err, errors.New(ack.Error))
 	}
-	if !streams.OK {
-		return streams, errors.New(streams.Error)
-	}
-	return streams, nil
+	return json.Unmarshal(msg.Data, reply)
 }
 
 // WriteStreams prints a table of the channels and one of the regions.
@@ -51,10 +55,11 @@ func WriteStreams(w io.Writer, streams wire.Streams) error {
 	if len(streams.Lab) == 0 {
 		row("No rig is sending samples.")
 	} else {
-		row("RIG", "CHANNEL", "STATUS", "MODEL", "INSTANCE", "WINDOWS", "SKIPPED", "LOST", "REJECTED", "NOTE")
+		row("RIG", "CHANNEL", "STATUS", "MODEL", "CYCLES", "ERROR", "CLOCK ERROR", "INSTANCE", "WINDOWS", "SKIPPED", "LOST", "REJECTED", "NOTE")
 	}
 	for _, s := range streams.Lab {
-		row(s.Rig, s.Channel, s.Status, s.Model, s.Instance, s.Windows, s.SkippedWindows, s.LostSamples, s.Rejected, note(s.Envelope, s.Service))
+		row(s.Rig, s.Channel, s.Status, s.Model, s.Cycles, seconds(cmp.Or(s.RecentError, s.LiveError)), seconds(s.ClockError),
+			s.Instance, s.Windows, s.SkippedWindows, s.LostSamples, s.Rejected, note(s.Envelope, s.Service))
 	}
 	if len(streams.Catalog) > 0 {
 		row()
@@ -68,6 +73,13 @@ func WriteStreams(w io.Writer, streams wire.Streams) error {
 		row(s.Region, s.Feed, s.Status, s.Model, s.Instance, s.Events, clock, s.Rejected, note(s.Envelope, s.Service))
 	}
 	return table.Flush()
+}
+
+func seconds(value *float64) string {
+	if value == nil {
+		return "-"
+	}
+	return fmt.Sprintf("%.3g s", *value)
 }
 
 func note(envelope wire.Envelope, service wire.Service) string {

@@ -73,6 +73,7 @@ type Login struct {
 // Rig is the settings of one rig. Format, Rate, Scale and Channels stand in for missing headers.
 type Rig struct {
 	Model      string        `yaml:"model"`
+	Learn      bool          `yaml:"learn"`
 	Hop        int           `yaml:"hop"`
 	JoinGap    int           `yaml:"join_gap"`
 	Format     string        `yaml:"format"`
@@ -120,7 +121,7 @@ func Default() Config {
 		WebSocket: WebSocket{Listen: Off},
 		Lab: Rig{
 			Model: "lanl", Hop: 150_000, JoinGap: 256, Format: "int16le", Scale: 1,
-			StaleAfter: 2 * time.Second,
+			Learn: true, StaleAfter: 2 * time.Second,
 		},
 		Regions: map[string]Region{"chile": DefaultRegion("chile"), "japan": DefaultRegion("japan")},
 		Storage: Storage{EventsMiB: 1024, ForecastsMiB: 256, HistoryMiB: 16},

@@ -84,6 +84,8 @@ func (d *Daemon) answer(ctx context.Context, msg *nats.Msg) any {
 		reply, err = d.latest(ctx, path)
 	case request == wire.RequestHistory && isStreamPath(path):
 		reply, err = d.history(ctx, path, msg.Data)
+	case request == wire.RequestLearned && isStreamPath(path):
+		reply, err = d.learned(ctx, path)
 	case request == wire.RequestEvents && isStreamPath(path) && path[0] == wire.Catalog:
 		reply, err = d.events(ctx, path[1])
 	default:

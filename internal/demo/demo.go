@@ -28,7 +28,8 @@ const (
 type Demo struct {
 	Conn     *nats.Conn
 	Subjects wire.Subjects
-	// Channels are shared between the two rigs; with one there is only the first.
+	// Channels are shared between the two rigs that the built-in model knows; with one there is only
+	// the first. A third rig, which the daemon must learn, has one channel of its own.
 	Channels int
 	// Out takes the predictions. If Redraw is set it is a terminal, and they are updated in place.
 	Out    io.Writer

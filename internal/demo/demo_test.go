@@ -26,7 +26,7 @@ func TestTheCatalogueHurriesButNeverReachesThePresent(t *testing.T) {
 }
 
 func TestChannelsAreSharedBetweenTheRigs(t *testing.T) {
-	for channels, want := range map[int][]int{1: {1}, 5: {3, 2}, MaxChannels: {64, 64}} {
+	for channels, want := range map[int][]int{1: {1, 1}, 5: {3, 2, 1}, MaxChannels: {64, 64, 1}} {
 		rigs, err := newRigs(channels)
 		if err != nil || len(rigs) != len(want) {
 			t.Fatalf("%d channels: %d rigs, %v", channels, len(rigs), err)

@@ -15,11 +15,16 @@ import (
 // truthEvery is the number of chunks between two messages that give the time of the next failure.
 const truthEvery = 4
 
+// stressSamples is how many go with each chunk, of a rig that sends its stress.
+const stressSamples = 5
+
 // rig is a simulated rig that runs in real time.
 type rig struct {
 	name   string
 	config sim.RigConfig
 	signal *sim.Rig
+	// sendsStress says that the rig sends its shear stress in place of failure marks.
+	sendsStress bool
 }
 
 func newRigs(channels int) ([]*rig, error) {
@@ -28,6 +33,8 @@ func newRigs(channels int) ([]*rig, error) {
 		{name: "simulated-a", config: sim.RigConfig{Seed: 1, Start: 0.4, Channels: channels - channels/2}},
 		{name: "simulated-b", config: sim.RigConfig{Seed: 2, Start: 0.05, Channels: channels / 2}},
 	}[:min(channels, 2)]
+	// No built-in model knows this rate and gain, so the daemon must learn them. Short cycles show that soon.
+	rigs = append(rigs, &rig{name: "simulated-new", config: sim.RigConfig{Seed: 3, Start: 0.2, Rate: 2e6, Gain: 8, Cycle: 3.5}, sendsStress: true})
 	for _, r := range rigs {
 		var err error
 		if r.signal, err = sim.NewRig(r.config); err != nil {
@@ -69,11 +76,16 @@ func (r *rig) play(ctx context.Context, d *Demo) error {
 		if err := sleep(ctx, time.Until(timeOf(r.signal.Index()))); err != nil {
 			return err
 		}
+		for frame := first; r.sendsStress && frame < r.signal.Index(); frame += dsp.WindowSize / stressSamples {
+			if err := publisher.Stress(timeOf(frame), r.signal.Truth(frame).Stress); err != nil {
+				return err
+			}
+		}
 		data, format := ingest.Encode(samples)
 		if err := publisher.Send(ctx, ingest.Chunk{Data: data, Format: format, Time: timeOf(first)}); err != nil {
 			return err
 		}
-		if failed = failure <= r.signal.Index(); failed {
+		if failed = failure <= r.signal.Index(); failed && !r.sendsStress {
 			if err := publisher.MarkTime(timeOf(failure)); err != nil {
 				return err
 			}

@@ -110,9 +110,16 @@ func countdownText(p wire.RigPrediction, failures []time.Time) string {
 		return waitingText(p.Envelope)
 	}
 	filled := int(math.Ceil(min(*p.TTF/barSeconds, 1) * barCells))
-	return fmt.Sprintf("fails in %4.1f s (%4.1f to %4.1f)  truth %4.1f s  %s",
+	return fmt.Sprintf("fails in %4.1f s (%4.1f to %4.1f)  truth %4.1f s  %s  %s",
 		*p.TTF, wire.Value(p.TTFLow), wire.Value(p.TTFHigh), failures[next].Sub(p.Time).Seconds(),
-		strings.Repeat("█", filled)+strings.Repeat("·", barCells-filled))
+		strings.Repeat("█", filled)+strings.Repeat("·", barCells-filled), basisText(p.Grounds))
+}
+
+func basisText(g wire.Grounds) string {
+	if g.Cycles == 0 {
+		return g.Basis
+	}
+	return fmt.Sprintf("%s, cycle %d", g.Basis, g.Cycles)
 }
 
 func forecastText(p *wire.CatalogPrediction, next time.Time) string {

@@ -2,7 +2,6 @@ package lab
 
 import (
 	"cmp"
-	"time"
 
 	"github.com/labquake/streamd/dsp"
 	"github.com/labquake/streamd/ingest"
@@ -10,13 +9,22 @@ import (
 	"github.com/labquake/streamd/wire"
 )
 
-// Result is what a channel makes of one window. It is valid only during the call
-// that delivers it. Its slices are empty if the window has no samples.
+// Result is what a channel makes of one window or row. It is valid only during the call that delivers it.
 type Result struct {
 	Prediction wire.LabPrediction
 	// Cycle is the usual time between failures in seconds, or 0 if it is not known.
 	Cycle float64
 
+	// Seconds is the window's time within its run, and NewRun is true for the run's first window.
+	Seconds float64
+	NewRun  bool
+	// Failures are the times, on that axis, of the failures that have become known since the last window.
+	Failures []float64
+	// ClockTTF is the rolling clock, the baseline that a learning channel must beat, and Stress
+	// is the newest stress sample since the last window. Either is NaN if there is none.
+	ClockTTF, Stress float64
+
+	// Features are empty if the window has no samples.
 	FeatureNames []string
 	Features     []float64
 	// Samples are the window's, at the model's scale. Rate is their number a second,
@@ -31,22 +39,27 @@ type Result struct {
 type Channel struct {
 	// OnResult, if set, is called in place of [Config.OnChannel].
 	OnResult func(*Result)
+	// WaitForFits makes a window wait for a [Config.Background] fit that is due, as suits a replay.
+	// Otherwise the old model serves until the fit is done, and the status counts a late fit.
+	WaitForFits bool
 
 	rig      *Rig
 	name     string
 	settings *settings
-	model    *Model
-	stream   ingest.Stream
 	applied  *settings // those that the stream has
-	rows     rowCounter
+	model    *Model
+	learns   bool // what the settings said when the model was last chosen
+	stream   ingest.Stream
+	rows     rowStream
+	timeline timeline
+	lesson   lesson
 	follower follower
+	learning learning
 	live     liveScore
 	result   Result
 
-	marksRead int64
-	latest    wire.Envelope
-	lastIndex int64   // of the last window that was predicted
-	reached   int64   // of the last window, predicted or skipped
+	reached   int64   // the index of the last window, predicted or skipped
+	newRun    bool    // a run has begun since the last prediction
 	unseen    float64 // seconds that have passed without the index showing it
 	unindexed bool    // the newest chunk had no index
 	broken    bool    // chunks may have been lost since the last window
@@ -58,30 +71,13 @@ type Channel struct {
 
 // newChannel is called with the rig's mutex held.
 func newChannel(r *Rig, name string) *Channel {
-	c := &Channel{rig: r, name: name, settings: r.settings.Load(), marksRead: r.failures.total}
-	c.latest = wire.NewEnvelope(time.Time{}, wire.Warming)
-	c.latest.Hint = sensor.WarmingHint
-	c.useModel()
-	if r.failures.rounds <= earlyMarkRounds {
-		c.marksRead = r.failures.beforeChannels
+	c := &Channel{rig: r, name: name, settings: r.settings.Load()}
+	c.model = c.settings.Model
+	refuse(&c.result.Prediction, wire.Warming, sensor.WarmingHint)
+	if c.timeline.eventsRead = r.failures.events.total; r.failures.rounds <= earlyMarkRounds {
+		c.timeline.eventsRead = r.failures.beforeChannels
 	}
 	return c
-}
-
-func (c *Channel) useModel() {
-	c.model = c.settings.Model
-	c.follower.use(c.model.Predictor(c.name))
-	c.live.forgetErrors()
-}
-
-// catchUp takes the rig's newest settings and marks.
-func (c *Channel) catchUp() {
-	c.readMarks()
-	c.settings = c.rig.settings.Load()
-}
-
-func (c *Channel) run() string {
-	return cmp.Or(c.stream.Run(), c.result.Prediction.Run)
 }
 
 // Push takes the next chunk, and predicts from each window that it completes.
@@ -99,7 +95,7 @@ func (c *Channel) Skip(chunk ingest.Chunk) error {
 }
 
 func (c *Channel) push(chunk ingest.Chunk, handle func(ingest.Window)) error {
-	if c.catchUp(); c.applied != c.settings {
+	if c.settings = c.rig.settings.Load(); c.applied != c.settings {
 		config := ingest.StreamConfig{Window: dsp.WindowSize, Hop: c.settings.Hop, JoinGap: c.settings.JoinGap, Rate: c.settings.Model.Rate}
 		if err := c.stream.Reconfigure(config); err != nil {
 			return err
@@ -132,85 +128,19 @@ func (c *Channel) Reject(err error) {
 	c.lastRejection = err.Error()
 }
 
-// Step predicts from a window that was cut and measured elsewhere with the rig's model,
-// as package scan does on all cores at once. The result is valid until the next call.
-func (c *Channel) Step(window ingest.Window, r *WindowResult) *Result {
-	c.catchUp()
-	c.begin(window)
-	c.finish(window, c.seconds(window), r, nil)
-	return &c.result
-}
-
-func (c *Channel) predict(w *Worker, window ingest.Window) {
-	c.begin(window)
-	samples := w.CopyOf(window)
-	c.model.Read(&w.window, w.Worker, c.name, window, samples)
-	c.finish(window, c.seconds(window), &w.window, samples)
-}
-
-// begin does what every window needs, even one that is skipped.
-func (c *Channel) begin(window ingest.Window) {
-	if c.model != c.settings.Model && (window.NewRun && c.reached > 0 || window.Index >= c.settings.modelFrom) {
-		c.useModel()
-	}
-	if window.NewRun {
-		c.unseen = 0
-		c.follower.reset()
-		c.live.beginRun(window.Run)
-	} else if c.lossy && c.reached > 0 {
-		// A long gap gives only a few windows. If the loss was on this side, the rest were skipped.
-		hop := int64(cmp.Or(c.settings.Hop, dsp.WindowSize))
-		c.skipped += max((window.Index-c.reached)/hop-1, 0)
-	}
-	c.reached, c.lossy = window.Index, c.lossy && window.State != ingest.Complete
-}
-
-// seconds returns the time of a window within its run. On a stream that has no
-// index to show how long a break was, the chunks' times show it.
-func (c *Channel) seconds(window ingest.Window) float64 {
-	if c.broken && c.unindexed && !window.NewRun && !c.latest.Time.IsZero() {
-		counted := float64(window.Index-c.lastIndex) / window.Rate
-		c.unseen += max(window.Time.Sub(c.latest.Time).Seconds()-counted, 0)
-	}
-	c.broken = false
-	return float64(window.Index)/window.Rate + c.unseen
-}
-
-// finish takes a measured window through the steps that depend on the past, and delivers the result.
-func (c *Channel) finish(window ingest.Window, now float64, r *WindowResult, samples []float32) {
-	c.result = Result{Rate: window.Rate, Settings: c.model.Settings, Prediction: wire.LabPrediction{
-		Envelope: wire.NewEnvelope(window.Time, wire.OK),
-		Rig:      c.settings.Name, Channel: c.name, Run: window.Run, Model: c.model.Name, Index: window.Index,
-	}}
-	result, p := &c.result, &c.result.Prediction
-	c.follower.step(p, now, r)
-	if c.follower.params != nil {
-		result.Cycle = c.follower.params.Cycle
-	}
-	if len(r.Features) > 0 {
-		result.FeatureNames, result.Features, result.Samples = c.model.Predictor(c.name).Names(), r.Features, samples
-	}
-	c.windows++
-	c.latest, c.lastIndex = p.Envelope, window.Index
-	c.live.observe(p, window.Rate)
-	if c.OnResult != nil {
-		c.OnResult(result)
-	} else if c.settings.OnChannel != nil {
-		c.settings.OnChannel(result)
-	}
-	c.rig.observe(p, c.settings.OnRig)
-}
-
 // Status returns the state of the newest window, and the counters.
 func (c *Channel) Status() wire.LabStatus {
-	c.readMarks()
-	counters := c.stream.Counters()
-	return wire.LabStatus{
-		Envelope: c.latest,
+	c.rig.mu.Lock()
+	c.timeline.read(&c.rig.failures)
+	c.rig.mu.Unlock()
+	counters, latest := c.stream.Counters(), &c.result.Prediction
+	errors, weight, _ := c.live.tally(c.timeline.near())
+	status := wire.LabStatus{
+		Envelope: latest.Envelope,
 		Rig:      c.settings.Name,
 		Channel:  c.name,
-		Run:      c.run(),
-		Model:    c.model.Name,
+		Run:      cmp.Or(c.stream.Run(), latest.Run),
+		Model:    cmp.Or(latest.Model, c.model.Name),
 		Service:  wire.Service{Rejected: c.rejected + counters.Rejected, LastRejection: c.lastRejection},
 
 		Samples:          counters.Samples,
@@ -219,7 +149,15 @@ func (c *Channel) Status() wire.LabStatus {
 		LostSamples:      counters.Lost,
 		DuplicateSamples: counters.Duplicates,
 		JoinedSamples:    counters.Joined,
-		Failures:         c.live.failures,
-		LiveError:        wire.Number(c.live.mean()),
+		Failures:         c.timeline.failures + int64(len(c.timeline.upcoming())),
+		LiveError:        wire.Number(errors / weight),
+
+		Basis: latest.Basis, ModelID: latest.ModelID, Cycles: c.learning.cycles,
 	}
+	if c.learning.learner != nil {
+		s := c.learning.learner.Score()
+		status.RecentError, status.ClockError, status.Coverage = wire.Number(s.Error), wire.Number(s.ClockError), wire.Number(s.Coverage)
+		status.LateFits = int64(s.LateFits)
+	}
+	return status
 }

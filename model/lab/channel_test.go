@@ -142,9 +142,6 @@ func TestRowsOfInputsGiveWhatTheirWindowsGive(t *testing.T) {
 	if len(got) != 10 || !floats.EqualApprox(got, want, 1e-9) {
 		t.Errorf("countdowns and indices %v, want %v", got, want)
 	}
-	if err := rows.PushRow("c", lab.Row{Names: []string{"x"}, Values: []float64{1}}); err == nil {
-		t.Error("a row without the model's columns was taken")
-	}
 }
 
 func TestWindowsLostOnThisSideArePublishedOrCounted(t *testing.T) {

@@ -1,71 +1,155 @@
 package lab
 
 import (
+	"errors"
+	"fmt"
 	"math"
-	"slices"
 	"time"
 
 	"github.com/labquake/streamd/wire"
 )
 
-// earlyMarkRounds is the number of the rig's countdowns, 10 s at 4 MHz, during which a new channel
-// still gets the marks that came before it. A later one is of another experiment.
-const earlyMarkRounds = 256
+const (
+	// maxMarks and maxStressSamples bound what waits for the channels to read it.
+	maxMarks         = 1024
+	maxStressSamples = 1 << 14
+	// earlyMarkRounds is the number of the rig's countdowns, 10 s at 4 MHz, during which a new
+	// channel still gets the marks that came before it. A later one is of another experiment.
+	earlyMarkRounds = 256
 
-// failureLog holds a rig's newest failures, which each channel reads at its own pace.
-// So a mark costs the same however many channels there are, and none can miss it.
-type failureLog struct {
-	marks []wire.Failure
+	// A mark may be ahead of the signal by maxMarkLead seconds, or by maxMarkLeadSteps windows or rows.
+	maxMarkLead      = 3600
+	maxMarkLeadSteps = 1000
+	// Times that differ by more than otherClock are not on the same clock.
+	otherClock = 24 * time.Hour
+	// Stress on another clock is taken for this many countdowns, as it may be a new run's.
+	otherClockRounds = 8
+	// A jump of more than stressBreak in the stress's time begins a new record of it.
+	stressBreak = time.Minute
+)
+
+// ErrFarFromSignal means that a mark or a stress sample lies nowhere near the
+// rig's samples or inputs, as when it is in another unit or on another clock.
+var ErrFarFromSignal = errors.New("too far from the rig's signal")
+
+// event is a mark, or something that was found in the stress.
+type event struct {
+	wire.Failure
+	kind eventKind
+	// known is the time of the stress sample that revealed it.
+	known time.Time
+}
+
+type eventKind int
+
+const (
+	marked      eventKind = iota
+	found                 // a failure in the stress
+	interrupted           // a hold or an unloading in the stress
+)
+
+// tail keeps the newest items of a series, which each channel reads at its own pace.
+// So an item costs the same however many channels there are.
+type tail[T any] struct {
+	items []T
 	total int64 // the number ever added
-
-	beforeChannels int64 // the total when the rig last had no channel
-	rounds         int   // the rig's countdowns since then
-
-	sendsMarks  bool // the drops in the stress are then failures that are already counted
-	drops       DropDetector
-	firstStress time.Time
 }
 
-func (l *failureLog) add(f wire.Failure) {
-	l.marks = append(l.marks[max(0, len(l.marks)+1-maxMarks):], f)
-	l.total++
+func (t *tail[T]) add(item T, limit int) {
+	t.items = append(t.items[max(0, len(t.items)+1-limit):], item)
+	t.total++
 }
 
-// Mark takes a failure that the rig has seen. It may come before or after the samples around it.
-// Marks score the predictions, as [Channel.Status] shows, and never change them.
-func (r *Rig) Mark(f wire.Failure) {
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	r.failures.sendsMarks = true
-	r.failures.add(f)
+// after returns the kept items that follow the first n ever added.
+func (t *tail[T]) after(n int64) []T {
+	return t.items[len(t.items)-int(min(t.total-n, int64(len(t.items)))):]
 }
 
-// Stress takes a sample of the shear stress. Once the stress has turned upwards after a drop, it
-// marks that failure and returns it, unless the rig sends marks of its own.
-func (r *Rig) Stress(s wire.StressSample) (wire.Failure, bool) {
+// failureLog holds what a rig has lately said about its failures. The rig's mutex guards it.
+type failureLog struct {
+	events tail[event]
+	stress tail[wire.StressSample]
+
+	signal         position // of the newest window of any channel
+	beforeChannels int64    // the number of events when the rig last had no channel
+	rounds         int      // the rig's countdowns since then
+	sameClock      int      // the value of rounds when the stress was last on the signal's clock
+
+	sendsMarks              bool
+	drops                   DropDetector
+	firstStress, lastStress time.Time
+}
+
+// Mark takes a failure that the rig has seen. It may come before or after the samples around
+// it, and takes effect at the first window after the failure. The error is [ErrFarFromSignal].
+func (r *Rig) Mark(f wire.Failure) error {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	l := &r.failures
-	if l.firstStress.IsZero() {
-		l.firstStress = s.Time
+	if at := l.signal; at.rate > 0 && at.mayHold(f) && (f.HasIndex || !at.time.IsZero()) {
+		lead := at.until(f)
+		if lead > max(maxMarkLead, maxMarkLeadSteps*at.step) || !f.HasIndex && lead < -otherClock.Seconds() {
+			return fmt.Errorf("the mark is %w: %.3g s from its index %d and time %s. Give a sample index, or a time on the same clock",
+				ErrFarFromSignal, lead, at.index, at.time.UTC().Format(time.RFC3339))
+		}
 	}
-	drop, found := l.drops.Add(s.Time.Sub(l.firstStress).Seconds(), s.Value)
-	if !found || l.sendsMarks {
-		return wire.Failure{}, false
-	}
-	f := wire.Failure{Time: l.firstStress.Add(time.Duration(math.Round(drop.Time * 1e9)))}
-	l.add(f)
-	return f, true
+	l.sendsMarks = true
+	l.events.add(event{Failure: f}, maxMarks)
+	return nil
 }
 
-// readMarks gives the channel the rig's marks that it has not yet seen.
-func (c *Channel) readMarks() {
-	c.rig.mu.Lock()
-	l := &c.rig.failures
-	unread := slices.Clone(l.marks[len(l.marks)-int(min(l.total-c.marksRead, int64(len(l.marks)))):])
-	c.marksRead = l.total
-	c.rig.mu.Unlock()
-	for _, f := range unread {
-		c.live.mark(f, c.run())
+// Stress takes a sample of the shear stress. When that reveals a failure, it marks it and returns
+// it, unless the rig sends marks of its own. The error is [ErrFarFromSignal].
+func (r *Rig) Stress(s wire.StressSample) (*wire.Failure, error) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	l := &r.failures
+	if l.signal.time.IsZero() || s.Time.Sub(l.signal.time).Abs() < otherClock {
+		l.sameClock = l.rounds
+	} else if l.rounds > l.sameClock+otherClockRounds {
+		return nil, fmt.Errorf("the stress is %w: it is dated %s and the signal %s. Use one clock for both",
+			ErrFarFromSignal, s.Time.UTC().Format(time.RFC3339), l.signal.time.UTC().Format(time.RFC3339))
 	}
+	if !l.keepStress(s) {
+		return nil, nil
+	}
+	drop, failed := l.drops.Add(s.Time.Sub(l.firstStress).Seconds(), s.Value)
+	if l.drops.Interrupted() {
+		l.events.add(event{wire.Failure{Time: s.Time}, interrupted, s.Time}, maxMarks)
+	}
+	if !failed {
+		return nil, nil
+	}
+	f := wire.Failure{Time: l.firstStress.Add(time.Duration(math.Round(drop.Time * 1e9)))}
+	// It is logged in any case, so that what a channel learns does not depend on how early a mark came.
+	l.events.add(event{f, found, s.Time}, maxMarks)
+	if l.sendsMarks {
+		return nil, nil
+	}
+	return &f, nil
+}
+
+// keepStress logs a sample, unless it is a repeat or a little late.
+func (l *failureLog) keepStress(s wire.StressSample) bool {
+	step := s.Time.Sub(l.lastStress)
+	switch startsAgain := step < 0 && !s.Time.After(l.firstStress); {
+	case startsAgain || step.Abs() > stressBreak+l.usualStressStep():
+		l.drops, l.firstStress = DropDetector{}, s.Time
+		if step < 0 {
+			l.stress.items = nil
+		}
+	case step <= 0:
+		return false
+	}
+	l.lastStress = s.Time
+	l.stress.add(s, maxStressSamples)
+	return true
+}
+
+// usualStressStep allows for a logger so slow that its every step would look like a break.
+func (l *failureLog) usualStressStep() time.Duration {
+	if n := len(l.stress.items); n >= 2 {
+		return 3 * min(l.stress.items[n-1].Time.Sub(l.stress.items[n-2].Time), time.Hour)
+	}
+	return 0
 }

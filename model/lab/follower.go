@@ -45,15 +45,17 @@ func (f *follower) step(p *wire.LabPrediction, now float64, r *WindowResult) {
 	case r.Status == wire.OK:
 		e := r.Estimates
 		p.WindowTTF, p.TreesTTF, p.NetworkTTF = wire.Number(e.Stack), wire.Number(e.Trees), wire.Number(e.Network)
-		p.TTF, p.TSF, p.Imminent, p.Estimates = p.WindowTTF, wire.Number(e.TSF), wire.Number(e.Imminent), e.Targets
+		p.TTF, p.TSF, p.Imminent = p.WindowTTF, wire.Number(e.TSF), wire.Number(e.Imminent)
+		for _, target := range e.Targets {
+			p.SetEstimate(target.Name, target.Value)
+		}
 		if f.tracker != nil {
 			track(p, f.tracker.Update(now, e.Stack, r.Amplitude))
 		}
 	case f.countsDown(now, r):
 		track(p, f.tracker.Update(now, math.NaN(), r.Amplitude))
 	default:
-		p.Envelope = wire.NewEnvelope(p.Time, r.Status)
-		p.Hint = r.Hint
+		refuse(p, r.Status, r.Hint)
 	}
 	f.healthy = p.Status == wire.OK
 }

@@ -5,6 +5,9 @@
 // It calls back with each channel's prediction and with the rig's joint
 // countdown, which are the messages that the daemon publishes.
 //
+// With [Config.Learn], the rig learns from its own cycles as they end, so it
+// needs no trained model.
+//
 // To work on several channels in parallel, push to each [Rig.Channel] from a
 // goroutine that has its own [Worker].
 //
@@ -14,6 +17,8 @@
 package lab
 
 import (
+	"fmt"
+
 	"github.com/labquake/streamd/model"
 	"github.com/labquake/streamd/model/lab/internal/sensor"
 )
@@ -23,7 +28,18 @@ import (
 type Model = sensor.Model
 
 // NewModel checks a lab bundle and loads its models.
-func NewModel(b *model.Bundle) (*Model, error) { return sensor.NewModel(b) }
+func NewModel(b *model.Bundle) (*Model, error) {
+	m, err := sensor.NewModel(b)
+	if err != nil {
+		return nil, err
+	}
+	for _, channel := range b.Lab.Learned {
+		if _, err := ParseLearned(m.Learned(channel.Name)); err != nil {
+			return nil, fmt.Errorf("model %q, channel %s: %w", b.Name, channel.Name, err)
+		}
+	}
+	return m, nil
+}
 
 // WindowResult holds what one window gives on its own: its Status, its Features
 // and the single-window Estimates.
@@ -33,7 +49,7 @@ type WindowResult = sensor.WindowResult
 // that a channel's own memory is little more than its newest samples.
 type Worker struct {
 	*sensor.Worker
-	window WindowResult
+	window, own WindowResult // the bundle's reading of a window, and the learner's
 }
 
 // NewWorker returns a worker, which grows to what its models need.

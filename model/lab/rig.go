@@ -1,6 +1,7 @@
 package lab
 
 import (
+	"cmp"
 	"errors"
 	"maps"
 	"slices"
@@ -15,14 +16,26 @@ import (
 // DefaultChannel is the name of the channel of a chunk that names none.
 const DefaultChannel = "ch1"
 
-// ErrNoModel is returned for a [Config] without a model.
-var ErrNoModel = errors.New("the rig has no model")
+// ErrNoModel is returned for a [Config] with neither a model nor learning.
+var ErrNoModel = errors.New("the rig has no model, and does not learn one")
+
+// noModel stands in for the bundle of a rig that starts from nothing.
+var noModel = &Model{Name: learnedName}
 
 // Config sets up a [Rig].
 type Config struct {
 	// Name is the rig's name in the messages.
-	Name  string
+	Name string
+	// Model may be nil if the rig learns.
 	Model *Model
+	// Learn makes each channel learn from the rig's marks or stress, as each cycle ends.
+	// Without it they only score the predictions.
+	Learn bool
+	// Targets names what to learn besides the time to failure and the stress. See [Row.Targets].
+	Targets []string
+	// Background, if set, is handed each of the learners' fits to run on another goroutine, and must
+	// not block. Otherwise a fit runs during the call that ends its cycle. The results are the same.
+	Background func(fit func())
 	// Hop and JoinGap are as in [ingest.StreamConfig]; zero takes the default.
 	Hop, JoinGap int
 
@@ -65,9 +78,10 @@ func NewRig(config Config) (*Rig, error) {
 // is another one, a channel changes to it at its first window whose index is modelFrom or more,
 // or when it begins a new run.
 func (r *Rig) Reconfigure(config Config, modelFrom int64) error {
-	if config.Model == nil {
+	if config.Model == nil && !config.Learn {
 		return ErrNoModel
 	}
+	config.Model = cmp.Or(config.Model, noModel)
 	r.settings.Store(&settings{config, modelFrom})
 	return nil
 }
@@ -82,12 +96,20 @@ func (r *Rig) Channel(name string) *Channel {
 	return r.channels[name]
 }
 
+// Channels returns the channels that the rig has now, by name.
+func (r *Rig) Channels() map[string]*Channel {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	return maps.Clone(r.channels)
+}
+
 // Remove forgets a channel. A caller that still holds it may flush it.
 func (r *Rig) Remove(name string) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	if delete(r.channels, name); len(r.channels) == 0 {
-		r.failures.beforeChannels, r.failures.rounds = r.failures.total, 0
+		l := &r.failures
+		l.beforeChannels, l.rounds, l.sameClock, l.signal = l.events.total, 0, 0, position{}
 	}
 }
 
@@ -112,9 +134,7 @@ func (r *Rig) PushRow(channel string, row Row) error {
 
 // Flush predicts from the chunks that were waiting for earlier ones. Call it when the input has ended.
 func (r *Rig) Flush() {
-	r.mu.Lock()
-	channels := maps.Clone(r.channels)
-	r.mu.Unlock()
+	channels := r.Channels()
 	for _, name := range slices.Sorted(maps.Keys(channels)) {
 		channels[name].Flush(r.worker)
 	}
@@ -124,17 +144,14 @@ func (r *Rig) Flush() {
 func (r *Rig) observe(p *wire.LabPrediction, onRig func(wire.RigPrediction)) {
 	r.jointMu.Lock()
 	defer r.jointMu.Unlock()
-	restarts := r.joint.Restarts()
 	countdown, complete := r.joint.Observe(p)
+	if !complete {
+		return
+	}
 	r.mu.Lock()
-	if r.joint.Restarts() != restarts {
-		r.failures.drops = DropDetector{} // the new run's drops may be of another size
-	}
-	if complete {
-		r.failures.rounds++
-	}
+	r.failures.rounds++
 	r.mu.Unlock()
-	if complete && onRig != nil {
+	if onRig != nil {
 		onRig(countdown)
 	}
 }

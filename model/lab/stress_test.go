@@ -76,7 +76,7 @@ func TestDropsAreTheFailuresWhateverTheLogger(t *testing.T) {
 			}
 			rig := newRig(t, lab.Config{Model: &lab.Model{}})
 			for i, value := range values {
-				if f, ok := rig.Stress(wire.StressSample{Time: start.Add(time.Duration(times[i] * 1e9)), Value: value}); ok {
+				if f, _ := rig.Stress(wire.StressSample{Time: start.Add(time.Duration(times[i] * 1e9)), Value: value}); f != nil {
 					live = append(live, f.Time.Sub(start).Seconds())
 				}
 			}

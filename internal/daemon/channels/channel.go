@@ -21,6 +21,8 @@ const (
 	queueBytes = 32 << 20
 	// defaultCycle is the seconds between failures that are assumed when the model does not say.
 	defaultCycle = 10
+	// maxUnanswered is how many windows in a row may have no countdown before a raised alert is cleared.
+	maxUnanswered = 1
 	// turnTasks ends the turn of a channel whose chunks complete no window.
 	turnTasks = 256
 	// maxSkipOnlyTurns is how many turns in a row a channel may spend only skipping, before it gets a window.
@@ -39,7 +41,9 @@ type channel struct {
 	flushed *time.Time                // the value of heard at the last flush; only Tick uses it
 	dropped atomic.Int64              // frames that the queue lost, and that no index will show
 
-	scope scope
+	scope   scope
+	memory  memory
+	cadence cadence // of rows; guarded by mu
 
 	mu            sync.Mutex // held for a worker's turn
 	pipeline      *lab.Channel
@@ -48,6 +52,7 @@ type channel struct {
 	skipOnlyTurns int
 	latest        wire.LabPrediction
 	alert         bool
+	unanswered    int     // windows in a row without a countdown
 	alertValue    float64 // the last countdown
 	cycle         float64 // the usual seconds between failures, which the default alert is a share of
 }
@@ -97,7 +102,7 @@ func (c *channel) lose(t task) {
 }
 
 func (c *channel) schedule() {
-	if c.rig.lease.State() != lease.Pending && c.queue.claimTurn() {
+	if c.rig.lease.State() != lease.Pending && !c.memory.restoring.Load() && c.queue.claimTurn() {
 		c.rig.service.ready <- c
 	}
 }
@@ -150,12 +155,17 @@ func (c *channel) takeTurn(worker *lab.Worker) {
 
 func (c *channel) run(worker *lab.Worker, t *task, skip bool) {
 	c.settings = c.rig.service.settings.Load().rig(c.rig.name)
+	c.beginRestoring()
+	// A sender that waits for its answers is a replay, whose results must not depend on how fast a fit is.
+	c.pipeline.WaitForFits = t.isRequest() || t.row != nil && c.memory.outrunsTheClock()
 	if t.afterLoss {
 		c.pipeline.Break()
 	}
 	switch {
 	case t.control != nil:
 		t.control(worker)
+	case t.row != nil:
+		t.answer.finish(c.takeRow(worker, t.row))
 	case skip:
 		t.answer.finish(c.pipeline.Skip(t.chunk))
 	default:
@@ -174,13 +184,17 @@ func (c *channel) publish(result *lab.Result) {
 	c.latest, c.cycle = *p, cmp.Or(result.Cycle, defaultCycle)
 	b.Publish(b.Subjects.Predictions(wire.Lab, p.Rig, p.Channel), p.Message())
 	if c.settings.Features {
-		head := wire.LabPrediction{Envelope: p.Envelope, Rig: p.Rig, Channel: p.Channel, Run: p.Run, Model: p.Model, Index: p.Index}
+		head := wire.LabFeatures{Envelope: p.Envelope, Rig: p.Rig, Channel: p.Channel, Run: p.Run, Model: p.Model, Index: p.Index}
 		b.PublishFeatures(head, result.FeatureNames, result.Features, wire.Lab, p.Rig, p.Channel)
 	}
 	defer c.publishScope(result)
-	if p.TTF != nil {
+	if c.unanswered++; p.TTF != nil {
+		c.unanswered = 0
 		c.setAlert(c.settings.Alert.ForCycle(c.cycle).Next(c.alert, *p.TTF), p.Envelope, *p.TTF)
+	} else if c.unanswered > maxUnanswered {
+		c.setAlert(false, p.Envelope, c.alertValue)
 	}
+	c.remember(result)
 }
 
 func (c *channel) setAlert(active bool, envelope wire.Envelope, ttf float64) {

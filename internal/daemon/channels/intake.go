@@ -36,8 +36,10 @@ func (s *Service) receive(msg *nats.Msg) {
 		return // its owner answers
 	case branch == wire.BranchSamples:
 		err = r.receiveChunk(msg, path[1:], answer, now)
+	case branch == wire.BranchInputs:
+		err = r.receiveInputs(msg.Data, path[1], answer, now)
 	case branch == wire.BranchFailures:
-		err = r.refuse(r.receiveFailure(msg.Data))
+		err = r.refuse(r.receiveFailure(msg.Data, now))
 	default:
 		err = r.refuse(r.receiveStress(msg.Data, now))
 	}
@@ -83,27 +85,6 @@ func (r *rig) reject(names []string, cause error, unnoticed bool) {
 			c.queue.markLoss()
 		}
 	}
-}
-
-func (r *rig) receiveFailure(data []byte) error {
-	mark, err := wire.ParseFailure(data)
-	if err != nil {
-		return err
-	}
-	r.pipeline.Mark(mark)
-	r.announce(mark)
-	return nil
-}
-
-func (r *rig) receiveStress(data []byte, now time.Time) error {
-	reading, err := wire.ParseStress(data, now)
-	if err != nil {
-		return err
-	}
-	if mark, failed := r.pipeline.Stress(reading); failed {
-		r.announce(mark)
-	}
-	return nil
 }
 
 // answer replies to a message, if it was a request, once every channel in it is done.

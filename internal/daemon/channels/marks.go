@@ -11,6 +11,33 @@ import (
 // maxWaitingMarks bounds the marks that wait for a rig's lease.
 const maxWaitingMarks = 1024
 
+func (r *rig) receiveFailure(data []byte, now time.Time) error {
+	mark, err := wire.ParseFailure(data)
+	if err := cmp.Or(err, checkDate("the mark", mark.Time, now)); err != nil {
+		return err
+	}
+	if err = r.pipeline.Mark(mark); err == nil {
+		r.announce(mark)
+	}
+	return err
+}
+
+func (r *rig) receiveStress(data []byte, now time.Time) error {
+	sample, err := wire.ParseStress(data, now)
+	if err := cmp.Or(err, checkDate("the stress", sample.Time, now)); err != nil {
+		return err
+	}
+	return r.takeStress(sample)
+}
+
+func (r *rig) takeStress(sample wire.StressSample) error {
+	mark, err := r.pipeline.Stress(sample)
+	if mark != nil {
+		r.announce(*mark)
+	}
+	return err
+}
+
 // announce tells dashboards of a failure.
 func (r *rig) announce(mark wire.Failure) {
 	mark.Time = cmp.Or(mark.Time, time.Now())

@@ -10,9 +10,10 @@ import (
 // taskBytes is the cost of a task beside its samples, so that empty messages are bounded too.
 const taskBytes = 512
 
-// task is a chunk with its answer, or else a control function.
+// task is a chunk or a row with its answer, or else a control function.
 type task struct {
 	chunk   ingest.Chunk
+	row     *lab.Row
 	answer  *answer
 	control func(*lab.Worker)
 

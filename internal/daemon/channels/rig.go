@@ -98,6 +98,7 @@ func (r *rig) channelsNamed(names []string) ([]*channel, error) {
 		}
 		c := newChannel(r, name)
 		channels[i], r.channels[name] = c, c
+		c.beginRestoring()
 		s.channels.Add(1)
 	}
 	return channels, nil

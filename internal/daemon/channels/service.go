@@ -22,10 +22,11 @@ import (
 
 // Service is safe for concurrent use.
 type Service struct {
-	bus      *bus.Bus
-	samples  *nats.Conn
-	keeper   *lease.Keeper
-	settings atomic.Pointer[Settings]
+	bus        *bus.Bus
+	samples    *nats.Conn
+	keeper     *lease.Keeper
+	background *background
+	settings   atomic.Pointer[Settings]
 
 	mu            sync.RWMutex
 	rigs          map[string]*rig
@@ -43,9 +44,9 @@ type Service struct {
 }
 
 // Start subscribes on samples, a connection that carries nothing else, and starts a worker a core.
-func Start(b *bus.Bus, samples *nats.Conn, keeper *lease.Keeper, settings *Settings) (*Service, error) {
+func Start(b *bus.Bus, samples *nats.Conn, keeper *lease.Keeper, store LearnedStore, settings *Settings) (*Service, error) {
 	s := &Service{
-		bus: b, samples: samples, keeper: keeper,
+		bus: b, samples: samples, keeper: keeper, background: newBackground(store),
 		rigs: map[string]*rig{}, subscriptions: map[string]*nats.Subscription{},
 		ready: make(chan *channel, 2*config.MaxChannels), stop: make(chan struct{}),
 	}
@@ -84,11 +85,11 @@ func (s *Service) Configure(settings *Settings) error {
 		errs = append(errs, r.pipeline.Reconfigure(r.pipelineConfig(), 0))
 	}
 	subjects := s.bus.Subjects
-	wanted := []string{subjects.Samples(">"), subjects.Failures("*"), subjects.Stress("*")}
+	wanted := []string{subjects.Samples(">"), subjects.Failures("*"), subjects.Stress("*"), subjects.Inputs("*", "*")}
 	if taken := settings.config.TakeRigs; len(taken) > 0 {
 		wanted = nil
 		for _, rig := range taken {
-			wanted = append(wanted, subjects.Samples(rig), subjects.Samples(rig, ">"), subjects.Failures(rig), subjects.Stress(rig))
+			wanted = append(wanted, subjects.Samples(rig), subjects.Samples(rig, ">"), subjects.Failures(rig), subjects.Stress(rig), subjects.Inputs(rig, "*"))
 		}
 	}
 	for subject, subscription := range s.subscriptions {
@@ -146,7 +147,7 @@ func (s *Service) Drain(ctx context.Context) {
 	for _, c := range s.allChannels() {
 		c.submit(task{control: c.retire})
 	}
-	waitFor(ctx, func() bool { return s.backlog.Load() == 0 || !s.keeper.Confirmed() })
+	waitFor(ctx, func() bool { return s.backlog.Load()+s.background.saving.Load() == 0 || !s.keeper.Confirmed() })
 	close(s.stop)
 	s.workers.Wait()
 }

@@ -47,7 +47,7 @@ func (c *channel) report(now time.Time) Report {
 	status.Time = now.UTC()
 	status.Instance, status.Alert = c.rig.service.bus.Instance, c.alert
 	status.LostSamples += c.dropped.Load()
-	if silence := now.Sub(*c.heard.Load()); silence > c.settings.StaleAfter {
+	if silence := now.Sub(*c.heard.Load()); silence > c.staleAfter() {
 		status.Envelope = wire.NewEnvelope(now, wire.Stale)
 		status.Hint = fmt.Sprintf("no samples for %v", silence.Round(time.Second))
 	}

@@ -48,7 +48,7 @@ type Store struct {
 	// diskError says why the server cannot write, since it gives a publisher no answer then.
 	diskError func() error
 
-	events, regions, forecasts, history, statuses, leases string // stream names
+	events, regions, forecasts, learned, history, statuses, leases string // stream names
 }
 
 // New returns the store under a subject prefix. Ensure creates it.
@@ -64,7 +64,7 @@ func named(subjects wire.Subjects, limits config.Storage) *Store {
 	name := namePrefix(subjects)
 	return &Store{
 		subjects: subjects, limits: limits,
-		events: name + "events", regions: name + "regions", forecasts: name + "forecasts",
+		events: name + "events", regions: name + "regions", forecasts: name + "forecasts", learned: name + "learned",
 		history: name + "history", statuses: name + "statuses", leases: name + "leases",
 	}
 }
@@ -138,6 +138,9 @@ func (s *Store) streams() []jetstream.StreamConfig {
 	}, {
 		Name: s.forecasts, Subjects: []string{s.subjects.Store("forecasts", "*")}, Metadata: format,
 		MaxBytes: s.limits.ForecastsMiB << 20,
+	}, {
+		Name: s.learned, Subjects: []string{s.subjects.Store("learned", "*", "*")}, Metadata: format,
+		MaxBytes: learnedBytes, MaxMsgsPerSubject: 1,
 	}, {
 		Name: s.history, Subjects: []string{s.subjects.Predictions(wire.Lab, ">"), s.subjects.Predictions(wire.Rig, ">")},
 		Storage: jetstream.MemoryStorage, MaxBytes: s.limits.HistoryMiB << 20, NoAck: true,

@@ -2,6 +2,7 @@
 package joint
 
 import (
+	"math"
 	"slices"
 	"time"
 
@@ -32,6 +33,9 @@ type member struct {
 	time           time.Time
 	status         wire.Status
 	ttf, low, high float64
+	signal, stress float64
+	basis          string
+	cycles         int
 
 	waiting  bool // its newest window is in no message yet
 	missed   int
@@ -40,9 +44,6 @@ type member struct {
 
 // New returns the countdown of the named rig.
 func New(name string) *Countdown { return &Countdown{name: name, channels: map[string]*member{}} }
-
-// Restarts returns how many times the rig has begun a new run.
-func (r *Countdown) Restarts() int { return r.restarts }
 
 // Observe takes a channel's prediction. It returns the rig's once every live
 // channel has a new window, or as soon as one has two.
@@ -62,6 +63,7 @@ func (r *Countdown) Observe(p *wire.LabPrediction) (wire.RigPrediction, bool) {
 	*m = member{
 		run: p.Run, index: p.Index, time: p.Time, status: p.Status, waiting: !late, restarts: m.restarts,
 		ttf: wire.Value(p.TTF), low: wire.Value(p.TTFLow), high: wire.Value(p.TTFHigh),
+		signal: wire.Value(p.SignalTTF), stress: wire.Value(p.Stress), basis: p.Basis, cycles: p.Cycles,
 	}
 	if late || !twice && !r.allWaiting() {
 		return wire.RigPrediction{}, false
@@ -80,7 +82,9 @@ func (r *Countdown) allWaiting() bool {
 
 // join takes the median of the healthy channels, each counted down to p's time.
 func (r *Countdown) join(p *wire.LabPrediction) wire.RigPrediction {
-	var ttfs, lows, highs []float64
+	var ttfs, lows, highs, signals, stresses []float64
+	var basis string
+	var cycles int
 	for name, m := range r.channels {
 		if m.status == wire.OK {
 			var age float64
@@ -90,6 +94,8 @@ func (r *Countdown) join(p *wire.LabPrediction) wire.RigPrediction {
 			ttfs = append(ttfs, max(m.ttf-age, 0))
 			lows = append(lows, max(m.low-age, 0))
 			highs = append(highs, max(m.high-age, 0))
+			signals, stresses = append(signals, max(m.signal-age, 0)), append(stresses, m.stress)
+			basis, cycles = max(basis, m.basis), max(cycles, m.cycles) // bundle, clock and learned are in rising order
 		}
 		if !m.waiting {
 			m.missed++
@@ -104,12 +110,19 @@ func (r *Countdown) join(p *wire.LabPrediction) wire.RigPrediction {
 	if len(ttfs) > 0 {
 		joint.Envelope = wire.NewEnvelope(p.Time, wire.OK)
 		joint.Countdown = wire.Countdown{TTF: wire.Number(median(ttfs)), TTFLow: wire.Number(median(lows)), TTFHigh: wire.Number(median(highs))}
+		joint.Grounds = wire.Grounds{SignalTTF: wire.Number(median(signals)), Stress: wire.Number(median(stresses)), Basis: basis, Cycles: cycles}
+		if p.Status == wire.OK {
+			joint.Hint = p.Hint
+		}
 	}
 	return joint
 }
 
-// median sorts values and returns their median.
+// median returns that of the values that are not NaN, and changes their order.
 func median(values []float64) float64 {
+	if values = slices.DeleteFunc(values, math.IsNaN); len(values) == 0 {
+		return math.NaN()
+	}
 	slices.Sort(values)
 	return (values[(len(values)-1)/2] + values[len(values)/2]) / 2
 }

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"math"
 	"slices"
+	"sync"
 
 	"github.com/tphakala/simd/f32"
 
@@ -15,6 +16,12 @@ import (
 
 // AmplitudeFeature is the feature that stands for a window's amplitude in a table.
 const AmplitudeFeature = "std"
+
+// CoreFeatures returns the contest winners' four features.
+var CoreFeatures = sync.OnceValue(func() []string {
+	names, _ := dsp.FeatureSet("core") // the set exists
+	return slices.DeleteFunc(slices.Clone(names), func(name string) bool { return name == AmplitudeFeature })
+})
 
 // Extractor computes named features of windows. Goroutines may share it.
 type Extractor struct {

@@ -5,6 +5,8 @@ package sensor
 
 import (
 	"fmt"
+	"maps"
+	"slices"
 	"strings"
 
 	"github.com/labquake/streamd/dsp"
@@ -15,16 +17,20 @@ import (
 	"github.com/labquake/streamd/wire"
 )
 
-const trainHint = "To make a model for this rig, run `streamd record`, then `streamd train lab`."
+const trainHint = "For a model of this rig, send failure marks or shear stress, or run `streamd train lab`."
 
 // Model is a loaded bundle. It never changes, and goroutines may share it.
 type Model struct {
 	Name string
+	// ID is a short digest of the bundle.
+	ID string
 	// Rate is the sample rate that the model was trained at.
 	Rate float64
 	// Settings are those that its features are computed with.
 	Settings   dsp.Settings
 	predictors []*Predictor
+	// A model that was learned during an experiment has a saved state for each channel, and no predictors.
+	learned map[string][]byte
 }
 
 // NewModel checks a bundle and loads its models.
@@ -32,12 +38,14 @@ func NewModel(b *model.Bundle) (*Model, error) {
 	switch {
 	case b.Lab == nil:
 		return nil, fmt.Errorf("model %q forecasts a catalogue; a lab model is needed", b.Name)
+	case len(b.Lab.Learned) > 0:
+		return newLearnedModel(b)
 	case !(b.Lab.Rate > 0):
 		return nil, fmt.Errorf("model %q: the rate is %v; it must be positive", b.Name, b.Lab.Rate)
 	case len(b.Lab.Channels) == 0:
 		return nil, fmt.Errorf("model %q has no channels", b.Name)
 	}
-	m := &Model{Name: b.Name, Rate: b.Lab.Rate, Settings: dsp.Settings{Deviation: b.Lab.Deviation}}
+	m := &Model{Name: b.Name, ID: b.Digest()[:8], Rate: b.Lab.Rate, Settings: dsp.Settings{Deviation: b.Lab.Deviation}}
 	for i := range b.Lab.Channels {
 		p, err := loadPredictor(b, i, m.Settings)
 		if err != nil {
@@ -53,6 +61,33 @@ func treesFile(i int) string     { return channelDir(i) + "/trees.txt" }
 func networkDir(i, j int) string { return fmt.Sprintf("%s/network-%d", channelDir(i), j) }
 
 func targetFile(i, j int) string { return fmt.Sprintf("%s/target-%d.txt", channelDir(i), j) }
+
+// LearnedFile is the name in a bundle of the state of learned channel i.
+func LearnedFile(i int) string { return channelDir(i) + "/learned.gz" }
+
+func newLearnedModel(b *model.Bundle) (*Model, error) {
+	m := &Model{Name: b.Name, ID: b.Digest()[:8], Rate: b.Lab.Rate, learned: map[string][]byte{}}
+	for i, channel := range b.Lab.Learned {
+		var err error
+		if m.learned[channel.Name], err = b.File(LearnedFile(i)); err != nil {
+			return nil, err
+		}
+	}
+	return m, nil
+}
+
+// IsLearned reports whether the model was saved from a rig that learned. Only a Rig can run it.
+func (m *Model) IsLearned() bool { return len(m.learned) > 0 }
+
+// Learned returns a channel's saved state, or nil. A lone one serves a channel of any name.
+func (m *Model) Learned(channel string) []byte {
+	for name, state := range m.learned {
+		if name == channel || len(m.learned) == 1 {
+			return state
+		}
+	}
+	return nil
+}
 
 // ModelOf returns a model that serves every channel with one predictor.
 func ModelOf(p *Predictor, rate float64) *Model {
@@ -133,14 +168,22 @@ func (m *Model) Predictor(channel string) *Predictor {
 }
 
 // Features returns those of the first channel. Training gives every channel the same.
-func (m *Model) Features() []string { return m.predictors[0].Names() }
+func (m *Model) Features() []string {
+	if len(m.predictors) == 0 {
+		return nil
+	}
+	return m.predictors[0].Names()
+}
 
 // Mismatch says why the model does not suit a channel at a rate, or returns "".
 func (m *Model) Mismatch(channel string, rate float64) string {
+	if m.Learned(channel) != nil {
+		return fmt.Sprintf("Model %s was learned from another kind of input.", m.Name)
+	}
 	if m.Predictor(channel) == nil {
-		names := make([]string, len(m.predictors))
-		for i, p := range m.predictors {
-			names[i] = p.Spec.Name
+		names := slices.Sorted(maps.Keys(m.learned))
+		for _, p := range m.predictors {
+			names = append(names, p.Spec.Name)
 		}
 		return fmt.Sprintf("Model %s has no channel %s; its channels are %s.", m.Name, channel, strings.Join(names, ", "))
 	}

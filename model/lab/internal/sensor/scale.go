@@ -1,6 +1,7 @@
 package sensor
 
 import (
+	"cmp"
 	"math"
 
 	"github.com/labquake/streamd/dsp"
@@ -54,3 +55,41 @@ func (s *Scaler) Extractor(channel string, samples []float32) *Extractor {
 
 // Knows reports whether the channel's scale is fixed yet.
 func (s *Scaler) Knows(channel string) bool { return s.channels[channel] != nil }
+
+// GainWatch keeps a live channel near the level that the features are defined for. A new scale
+// makes old cycles incomparable, so the longer one has been in use, the more it takes to change it.
+// The zero value is ready for a channel's first window.
+type GainWatch struct {
+	slack float64 // the factor by which the noise floor may be off; 0 at first
+	off   int     // windows in a row in which it was further off
+}
+
+const (
+	newRunSlack = 4
+	midRunSlack = 16
+	// midRunWindows in a row must be off, since the floor also rises in a burst.
+	midRunWindows = 64
+)
+
+// NewRun says that the gain may have been set anew.
+func (g *GainWatch) NewRun() { g.slack = newRunSlack }
+
+// Adjust takes a window that e has read, and returns an extractor with a better scale, or nil to
+// keep e. A window that a trained model accepts at that scale is right as it is.
+func (g *GainWatch) Adjust(e *Extractor, r *WindowResult, accepted bool) *Extractor {
+	factor := standardFloor / r.Floor
+	if r.Status != wire.OK && r.Status != wire.OutOfRange || !(factor*e.scale < math.MaxFloat32) {
+		return nil
+	}
+	slack, midRun := cmp.Or(g.slack, scaleSlack), g.slack == midRunSlack
+	g.slack = midRunSlack
+	if accepted || max(factor, 1/factor) <= slack {
+		g.off = 0
+		return nil
+	}
+	if g.off++; midRun && g.off < midRunWindows {
+		return nil
+	}
+	g.off = 0
+	return &Extractor{e.names, e.plan, delimited.Round(factor*e.scale, 2)}
+}

@@ -1,0 +1,52 @@
+package main
+
+import (
+	"cmp"
+	"fmt"
+	"path/filepath"
+	"strings"
+
+	"github.com/labquake/streamd/internal/client"
+	"github.com/labquake/streamd/model/lab"
+	"github.com/labquake/streamd/wire"
+)
+
+type modelSaveCmd struct {
+	Rig  string `required:"" placeholder:"NAME" help:"The rig whose learning to save."`
+	Out  string `required:"" placeholder:"BUNDLE" help:"Where to write the model."`
+	Name string `help:"The model's name in messages. The default is that of its file."`
+
+	natsFlags
+}
+
+func (c *modelSaveCmd) Run(a *app) error {
+	if err := cmp.Or(wire.CheckName("rig", c.Rig), checkOutputs(c.Out, "")); err != nil {
+		return err
+	}
+	conn, err := c.dial(a, "model save")
+	if err != nil {
+		return err
+	}
+	defer conn.Close()
+	states, err := client.Learned(a.ctx, conn, c.Prefix, c.Rig)
+	if err != nil {
+		return err
+	}
+	channels := map[string]*lab.Learned{}
+	for name, state := range states {
+		if channels[name], err = lab.ParseLearned(state); err != nil {
+			return fmt.Errorf("channel %s: %w", name, err)
+		}
+	}
+	name := cmp.Or(c.Name, strings.TrimSuffix(filepath.Base(c.Out), filepath.Ext(c.Out)))
+	bundle, err := lab.LearnedBundle(name, "the latest cycles of the rig "+c.Rig+", learned while it ran", channels)
+	if err != nil {
+		return err
+	}
+	if err := bundle.WriteFile(c.Out); err != nil {
+		return err
+	}
+	fmt.Fprintln(a.stderr, "wrote", c.Out)
+	bundle.Lab.Describe(a.stdout)
+	return nil
+}

@@ -1,0 +1,165 @@
+// Package playback plays a recording in the order in which a live rig would send it. The
+// daemon's replay and the offline learner both take it from here, so they see the same thing.
+package playback
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"io"
+	"time"
+
+	"github.com/labquake/streamd/ingest"
+	"github.com/labquake/streamd/ingest/recording"
+	"github.com/labquake/streamd/wire"
+)
+
+// pieceFrames bounds how far marks and stress run ahead of their samples.
+const pieceFrames = 1 << 16
+
+// Sink takes what a rig sends. Marks and stress come just before the samples or the row that pass
+// them, unless the recording stored them later. Every chunk and row has a time and, but for a row of inputs, a rate.
+type Sink interface {
+	Chunk(ingest.Chunk) error
+	Row(*recording.Row) error
+	Mark(wire.Failure) error
+	Stress(wire.StressSample) error
+}
+
+// Options say what a recording does not say about itself.
+type Options struct {
+	// Marks and Stress, in order, stand in for the recording's own. With either, its own marks are not used.
+	Marks  []wire.Failure
+	Stress []wire.StressSample
+	// Inputs says that the rows are the lab's own measurements, and not the features of windows.
+	Inputs bool
+	// Rate and Start are for a recording that gives none. The defaults are [ingest.DefaultRate] and [recording.Epoch].
+	Rate  float64
+	Start time.Time
+}
+
+type player struct {
+	Options
+	sink     Sink
+	samples  labeller
+	channels map[string]*labeller // a table may list one channel after another
+
+	// Where a recording has no times at all, its runs follow one another.
+	run           string
+	runStart, end time.Time
+}
+
+// Play gives a sink the whole of a file.
+func Play(ctx context.Context, file *recording.Reader, options Options, sink Sink) error {
+	options.Rate = cmp.Or(file.Info().Rate, options.Rate, ingest.DefaultRate)
+	p := &player{Options: options, sink: sink, channels: map[string]*labeller{}, end: cmp.Or(options.Start, recording.Epoch)}
+	p.samples = p.newLabeller()
+	for ctx.Err() == nil {
+		block, err := file.Next()
+		if errors.Is(err, io.EOF) {
+			return p.finish()
+		}
+		if err != nil {
+			return err
+		}
+		if err := p.play(block); err != nil {
+			return err
+		}
+	}
+	return ctx.Err()
+}
+
+func (p *player) play(block *recording.Block) error {
+	if err := p.playSamples(block); err != nil {
+		return err
+	}
+	for i := range block.Rows {
+		if err := p.playRow(&block.Rows[i]); err != nil {
+			return err
+		}
+	}
+	var err error
+	for i := 0; p.usesOwnMarks() && i < len(block.Marks); i++ {
+		mark := block.Marks[i]
+		if mark.HasIndex {
+			mark.Run, mark.Time = cmp.Or(mark.Run, p.run), time.Time{}
+		}
+		err = cmp.Or(err, p.sink.Mark(mark))
+	}
+	for i := 0; p.Options.Stress == nil && i < len(block.Readings); i++ {
+		err = cmp.Or(err, p.sink.Stress(block.Readings[i]))
+	}
+	return err
+}
+
+func (o *Options) usesOwnMarks() bool { return o.Marks == nil && o.Stress == nil }
+
+// date returns the time of an index in a run, if the recording gives none.
+func (p *player) date(given time.Time, run string, index int64, rate float64) time.Time {
+	if run != p.run || p.runStart.IsZero() {
+		p.run, p.runStart = run, p.end
+	}
+	if given.IsZero() {
+		return p.runStart.Add(ingest.Duration(index, rate))
+	}
+	return given
+}
+
+func (p *player) playSamples(block *recording.Block) error {
+	c := block.Chunk.Compact()
+	if len(c.Data) == 0 {
+		return nil
+	}
+	c.Rate = cmp.Or(c.Rate, p.Rate)
+	c.Time = p.date(cmp.Or(c.Time, c.Received), c.Run, c.Index, c.Rate)
+	frames := c.Frames()
+	for from := 0; from < frames; {
+		to := frames
+		if c.Ordered { // any other chunk is kept as it arrived
+			to = min(from+pieceFrames, frames)
+		}
+		piece := c.Slice(from, to)
+		p.end = piece.Time.Add(ingest.Duration(int64(to-from), c.Rate))
+		err := p.samples.sendLogs(stretch{c.Run, piece.Time, p.end, piece.Index + int64(to-from)})
+		if block.Labels != nil && p.usesOwnMarks() {
+			err = cmp.Or(err, p.samples.sendLabelColumn(piece, block.Labels[from:to]))
+		}
+		if block.Stress != nil && p.Options.Stress == nil {
+			err = cmp.Or(err, p.samples.sendStressColumn(piece, block.Stress[from:to]))
+		}
+		if err := cmp.Or(err, p.sink.Chunk(piece)); err != nil {
+			return err
+		}
+		from = to
+	}
+	return nil
+}
+
+func (p *player) playRow(row *recording.Row) error {
+	if !p.Inputs {
+		row.Rate = cmp.Or(row.Rate, p.Rate)
+		row.Time = p.date(row.Time, row.Run, row.Index, row.Rate)
+		p.end = row.Time
+	}
+	l := p.channels[row.Channel]
+	if l == nil {
+		l = new(p.newLabeller())
+		p.channels[row.Channel] = l
+	}
+	err := l.sendLogs(stretch{row.Run, row.Time, row.Time, row.Index})
+	if p.usesOwnMarks() {
+		err = cmp.Or(err, l.sendRowLabel(row, p.Inputs))
+	}
+	if wire.Number(row.Stress) != nil && p.Options.Stress == nil {
+		err = cmp.Or(err, p.sink.Stress(wire.StressSample{Time: row.Time, Value: row.Stress}))
+	}
+	return cmp.Or(err, p.sink.Row(row))
+}
+
+func (p *player) finish() error {
+	err := p.samples.sendLastMark()
+	for _, l := range p.channels {
+		err = cmp.Or(err, l.sendLastMark())
+	}
+	return err
+}

@@ -1,0 +1,172 @@
+package channels
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"runtime"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/labquake/streamd/internal/daemon/lease"
+	"github.com/labquake/streamd/model/lab"
+)
+
+const (
+	// restoreWait is the longest that a new channel's first prediction waits for what it learned before.
+	restoreWait = 300 * time.Millisecond
+	// A channel's state is saved at most once in saveEvery, and the store is asked again that often if it fails.
+	saveEvery    = 500 * time.Millisecond
+	storeTimeout = 5 * time.Second
+)
+
+// LearnedStore keeps what each channel has learned, for its next run or its next owner.
+type LearnedStore interface {
+	SaveLearned(ctx context.Context, rig, channel string, data []byte) error
+	// Learned returns nil if there is nothing.
+	Learned(ctx context.Context, rig, channel string) ([]byte, error)
+}
+
+// background does the slow part of learning, away from the workers: fitting, saving and restoring.
+type background struct {
+	store LearnedStore
+	// cores leaves at least half of them to the predictions.
+	cores  chan struct{}
+	saving atomic.Int64 // channels with a state that is not yet stored
+}
+
+func newBackground(store LearnedStore) *background {
+	return &background{store: store, cores: make(chan struct{}, max(runtime.GOMAXPROCS(0)/2, 1))}
+}
+
+func (b *background) compute(work func()) {
+	b.cores <- struct{}{}
+	defer func() { <-b.cores }()
+	work()
+}
+
+// fit does not block. A learner has at most one fit outstanding, which bounds the goroutines.
+func (b *background) fit(work func()) { go b.compute(work) }
+
+// memory is a channel's link to its stored state.
+type memory struct {
+	restoring atomic.Bool // the channel's work waits
+	restored  chan struct{}
+
+	// Guarded by the channel's mutex.
+	cycles     int // at the last save
+	cycleEnded time.Time
+	endedAt    float64 // the same moment in the run's seconds
+	seconds    float64
+
+	mu      sync.Mutex
+	unsaved *lab.Learned
+	saving  bool
+}
+
+// beginRestoring fetches what the channel learned before, once it is set to learn.
+func (c *channel) beginRestoring() {
+	m := &c.memory
+	if m.restored != nil || !c.settings.Learn {
+		return
+	}
+	m.restored = make(chan struct{})
+	m.restoring.Store(true)
+	resume := func() {
+		m.restoring.Store(false)
+		c.schedule()
+	}
+	timer := time.AfterFunc(restoreWait, resume)
+	go func() {
+		c.retryStore("restore", c.restore)
+		close(m.restored)
+		timer.Stop()
+		resume()
+	}()
+}
+
+func (c *channel) restore(ctx context.Context) error {
+	b := c.rig.service.background
+	data, err := b.store.Learned(ctx, c.rig.name, c.name)
+	if data == nil {
+		return err
+	}
+	b.compute(func() {
+		var learned *lab.Learned
+		if learned, err = lab.ParseLearned(data); err == nil {
+			c.mu.Lock()
+			defer c.mu.Unlock()
+			err = c.pipeline.Restore(learned)
+		}
+	})
+	return err
+}
+
+// retryStore tries until the store answers, or the channel is no longer served.
+func (c *channel) retryStore(verb string, try func(context.Context) error) {
+	s := c.rig.service
+	for {
+		ctx, cancel := context.WithTimeout(context.Background(), storeTimeout)
+		err := try(ctx)
+		if cancel(); err == nil {
+			return
+		}
+		s.bus.Errors.Report("rig "+c.rig.name, fmt.Errorf("cannot %s what channel %s has learned: %w", verb, c.name, err))
+		if served, _ := s.find(c.rig.name, c.name); served != c || errors.Is(err, lab.ErrLearnedFormat) {
+			return
+		}
+		select {
+		case <-s.stop:
+			return
+		case <-time.After(saveEvery):
+		}
+	}
+}
+
+// remember saves the channel's state in the background whenever it has learned another cycle.
+func (c *channel) remember(result *lab.Result) {
+	m := &c.memory
+	m.seconds = result.Seconds
+	cycles := result.Prediction.Cycles
+	if cycles == m.cycles || len(result.Failures) == 0 && m.cycleEnded.IsZero() || m.restored == nil {
+		return
+	}
+	m.cycles, m.cycleEnded, m.endedAt = cycles, time.Now(), result.Seconds
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	if m.unsaved = c.pipeline.Learned(); !m.saving {
+		m.saving = true
+		c.rig.service.background.saving.Add(1)
+		go c.save()
+	}
+}
+
+// outrunsTheClock reports whether the input has come much faster than real time since the last cycle ended.
+func (m *memory) outrunsTheClock() bool {
+	return m.seconds-m.endedAt > 2*time.Since(m.cycleEnded).Seconds()
+}
+
+// save stores the newest state, until there is none newer.
+func (c *channel) save() {
+	b, m := c.rig.service.background, &c.memory
+	<-m.restored // a state that could not be read yet must not be replaced unseen
+	for {
+		m.mu.Lock()
+		learned := m.unsaved
+		m.unsaved, m.saving = nil, learned != nil
+		m.mu.Unlock()
+		if learned == nil {
+			b.saving.Add(-1)
+			return
+		}
+		c.retryStore("save", func(ctx context.Context) error {
+			data, err := learned.MarshalBinary()
+			if err != nil || c.rig.lease.State() == lease.Standby { // the new owner's state is newer
+				return err
+			}
+			return b.store.SaveLearned(ctx, c.rig.name, c.name, data)
+		})
+		time.Sleep(saveEvery)
+	}
+}

@@ -1,0 +1,126 @@
+package daemon_test
+
+import (
+	"math"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/nats-io/nats.go"
+
+	"github.com/labquake/streamd/dsp"
+	"github.com/labquake/streamd/ingest/publish"
+	"github.com/labquake/streamd/internal/sim"
+	"github.com/labquake/streamd/internal/testenv/natstest"
+	"github.com/labquake/streamd/wire"
+)
+
+// cycleScore is the mean error in one cycle, as a share of the rig's usual cycle, and the coverage of the interval.
+type cycleScore struct{ miss, coverage float64 }
+
+// playSteppedRig sends so many cycles of each simulated rig in turn, as one run with marks, and scores each cycle.
+func playSteppedRig(t *testing.T, conn *nats.Conn, name string, cycles int, stages ...sim.RigConfig) (scores []cycleScore) {
+	t.Helper()
+	inbox := natstest.Collect[wire.LabPrediction](t, conn, "streamd.predictions.lab."+name+".c")
+	publisher, err := publish.New(conn, publish.Config{Rig: name, Channels: []string{"c"}, Rate: stages[0].Rate, Acknowledged: true})
+	must(t, err)
+	defer publisher.Close()
+	var failures []int64
+	samples := make([]int16, dsp.WindowSize)
+	for _, config := range stages {
+		rig, err := sim.NewRig(config)
+		must(t, err)
+		for range cycles {
+			left := rig.Truth(rig.Index()).Failure - rig.Index()
+			failures = append(failures, publisher.Index()+left)
+			for ; left > 0; left -= dsp.WindowSize {
+				part := samples[:min(left, dsp.WindowSize)]
+				rig.Read(part)
+				must(t, publish.Samples(t.Context(), publisher, part))
+			}
+			mark, _ := wire.Failure{Index: publisher.Index(), HasIndex: true}.MarshalJSON()
+			natstest.Ask[wire.Ack](t, conn, "streamd.failures."+name, mark)
+		}
+	}
+	must(t, publisher.Flush(t.Context()))
+	scores = make([]cycleScore, len(failures))
+	counts := make([]float64, len(failures))
+	for _, p := range inbox.Count(int(publisher.Index() / dsp.WindowSize)) {
+		if i, _ := slices.BinarySearch(failures, p.Index); p.TTF != nil {
+			truth := float64(failures[i]-p.Index) / stages[0].Rate
+			counts[i]++
+			scores[i].miss += math.Abs(*p.TTF-truth) / stages[i/cycles].Cycle
+			if *p.TTFLow <= truth && truth <= *p.TTFHigh {
+				scores[i].coverage++
+			}
+		}
+	}
+	for i, n := range counts {
+		scores[i] = cycleScore{scores[i].miss / n, scores[i].coverage / n}
+	}
+	return scores
+}
+
+func meanScore(scores []cycleScore) (mean cycleScore) {
+	for _, s := range scores {
+		mean.miss += s.miss / float64(len(scores))
+		mean.coverage += s.coverage / float64(len(scores))
+	}
+	return mean
+}
+
+// Each stage has the same seed, so the cycles after a step are those before it, stretched or louder.
+func TestLearningFollowsAStepInTheRig(t *testing.T) {
+	if testing.Short() {
+		t.Skip("streams 56 simulated cycles")
+	}
+	const cycles, settled = 14, 6
+	conn := start(t, "").connect()
+	before := sim.RigConfig{Seed: 1, Rate: 1e6, Gain: 8, Cycle: 4}
+	for name, after := range map[string]sim.RigConfig{
+		"longer": {Seed: 1, Rate: 1e6, Gain: 8, Cycle: 6},
+		"louder": {Seed: 1, Rate: 1e6, Gain: 12, Cycle: 4},
+	} {
+		scores := playSteppedRig(t, conn, name, cycles, before, after)
+		old, now := meanScore(scores[settled:cycles]), meanScore(scores[cycles+settled:])
+		t.Logf("%s: error %.3f of a cycle and coverage %.2f before, %.3f and %.2f after", name, old.miss, old.coverage, now.miss, now.coverage)
+		if !(now.miss < 1.2*old.miss && now.coverage > min(old.coverage, 0.8)-0.1) {
+			t.Errorf("%s: the error or the coverage has not recovered", name)
+		}
+	}
+}
+
+func TestInputsAreAnsweredOrRefusedWithTheCause(t *testing.T) {
+	conn := start(t, "rigs: {fixed: {learn: false}}").connect()
+	predictions := natstest.Collect[wire.LabPrediction](t, conn, "streamd.predictions.lab.>")
+	for _, c := range []struct{ rig, text, cause string }{
+		{"r", `[{"time":1,"a":1},{"time":2,"a":2}]`, ""},
+		{"r", `[{"time":3,"a":1},{"time":4,"a":"x"}]`, "row 2"},
+		{"r", `{"time":2,"a":1}`, "time order"},
+		{"r", `{"time":3,"b":1}`, `"b" is not among`},
+		{"r", `{"time":"9999-01-01T00:00:00Z","a":1}`, "set the rig's clock"},
+		{"r", `{"time":3,"a":null}`, ""},
+		{"fixed", `{"time":1,"a":1}`, ""},
+	} {
+		ack := natstest.Ask[wire.Ack](t, conn, "streamd.inputs."+c.rig+".c", []byte(c.text))
+		if ack.OK != (c.cause == "") || !strings.Contains(ack.Error, c.cause) {
+			t.Errorf("%s: %+v, want %q", c.text, ack, c.cause)
+		}
+	}
+	for i, want := range []wire.Status{wire.Learning, wire.Learning, wire.Gap, wire.Mismatch} {
+		if p := predictions.Count(4)[i]; p.Status != want || p.Index != int64(i%3+1) {
+			t.Errorf("prediction %d: %+v, want %v", i, p, want)
+		}
+	}
+}
+
+func TestAlertIsClearedWhenItsChannelGoesFlat(t *testing.T) {
+	conn := start(t, "lab: {alert: {raise: 100, clear: 200}}").connect()
+	alerts := natstest.Collect[wire.Alert](t, conn, "streamd.alerts.lab.r.c")
+	samples := windows(t, 2)
+	send(t, conn, "streamd.samples.r.c", samples)
+	send(t, conn, "streamd.samples.r.c", make([]byte, len(samples)))
+	if got := alerts.Count(2); !got[0].Active || got[1].Active || got[1].Status != wire.Flat {
+		t.Errorf("%+v", got)
+	}
+}

@@ -1,0 +1,45 @@
+package store
+
+import (
+	"context"
+	"slices"
+	"strings"
+
+	"github.com/nats-io/nats.go/jetstream"
+)
+
+// learnedBytes holds the states of some hundreds of channels. Beyond it, those saved longest ago are dropped.
+const learnedBytes = 64 << 20
+
+// SaveLearned replaces what a channel has learned. The data carries its own format version.
+func (s *Store) SaveLearned(ctx context.Context, rig, channel string, data []byte) error {
+	_, err := s.publish(ctx, s.learned, s.subjects.Store("learned", rig, channel), data)
+	return err
+}
+
+// Learned returns what a channel has learned, or nil.
+func (s *Store) Learned(ctx context.Context, rig, channel string) ([]byte, error) {
+	msg, err := s.last(ctx, s.learned, s.subjects.Store("learned", rig, channel))
+	if msg == nil {
+		return nil, err
+	}
+	return msg.Data, nil
+}
+
+// LearnedChannels returns the names of a rig's channels that have learned something, in order.
+func (s *Store) LearnedChannels(ctx context.Context, rig string) ([]string, error) {
+	stream, err := s.js.Stream(ctx, s.learned)
+	if err != nil {
+		return nil, explain(s.learned, err)
+	}
+	info, err := stream.Info(ctx, jetstream.WithSubjectFilter(s.subjects.Store("learned", rig, "*")))
+	if err != nil {
+		return nil, explain(s.learned, err)
+	}
+	var channels []string
+	for subject := range info.State.Subjects {
+		channels = append(channels, strings.TrimPrefix(subject, s.subjects.Store("learned", rig)+"."))
+	}
+	slices.Sort(channels)
+	return channels, nil
+}

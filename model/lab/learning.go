@@ -1,0 +1,209 @@
+package lab
+
+import (
+	"cmp"
+	"math"
+	"slices"
+
+	"github.com/labquake/streamd/dsp"
+	"github.com/labquake/streamd/model/lab/internal/sensor"
+	"github.com/labquake/streamd/model/lab/learn"
+	"github.com/labquake/streamd/wire"
+)
+
+// learnedName is the model's name in the messages of a channel that no bundle serves.
+const learnedName = "learned"
+
+const (
+	// A bundle that fits none of setAsideAfter windows in a row is set aside, and then tried
+	// only on one window in retryEvery. The learner's own features are then the only cost.
+	setAsideAfter = 64
+	retryEvery    = 16
+	// A burst may clip a few windows. After more than maxClipped in a row, the gain is too high.
+	maxClipped = 8
+)
+
+const (
+	untaughtHint  = "Send failure marks or shear stress, and the countdown begins after one whole cycle."
+	learningHint  = "The countdown begins after one whole cycle, from one failure to the next."
+	stoppedHint   = "The failure marks have stopped, so the countdown is from the signal alone."
+	strangeHint   = "This signal is unlike the one that the model learned from. Send failure marks or shear stress, with learning on."
+	abandonedHint = "The failure marks have stopped, and the signal alone gives no countdown."
+)
+
+// source says where a learner's inputs come from.
+type source struct {
+	Names []string `json:"inputs"`
+	// Rows is true for the lab's own measurements. Otherwise the inputs are the features of
+	// windows at Rate, computed with Scale and Deviation.
+	Rows      bool    `json:"rows,omitempty"`
+	Rate      float64 `json:"rate,omitempty"`
+	Scale     float64 `json:"scale,omitempty"`
+	Deviation string  `json:"deviation,omitempty"`
+}
+
+// learning is the step that improves on a channel's bundle, or stands in for it, with what the
+// rig's own cycles teach.
+type learning struct {
+	learner   *learn.Learner // nil until there is something to learn from
+	source    source
+	targets   []string
+	extractor *sensor.Extractor // nil for rows
+	gain      sensor.GainWatch
+
+	cycles   int
+	borrowed bool // the learner is the bundle's, and has learned nothing since
+	taught   bool // marks or stress have come
+	unfit    int  // windows in a row that the bundle gave no number for
+	clipped  int  // clipped windows in a row
+}
+
+// windowSource returns the features to learn from: those that the bundle computes anyway, or else the core ones.
+func (c *Channel) windowSource() source {
+	if p := c.model.Predictor(c.name); p != nil {
+		return source{Names: p.Names(), Scale: p.Scale(), Deviation: cmp.Or(c.model.Settings.Deviation, "mean")}
+	}
+	return source{Names: sensor.CoreFeatures(), Scale: 1, Deviation: "mean"}
+}
+
+// teach gives the learner a lesson. It makes one if none suits the inputs: at once for rows, and
+// for windows, whose features are costly, only when the first mark or stress has come.
+func (c *Channel) teach(lesson *lesson, inputs source) {
+	l := &c.learning
+	if !c.settings.Learn {
+		return
+	}
+	l.taught = l.taught || len(lesson.failures)+len(lesson.stress) > 0
+	suits := l.learner != nil && l.source.Rows == inputs.Rows && (!inputs.Rows || slices.Equal(l.source.Names, inputs.Names))
+	if !suits && (l.taught || inputs.Rows && l.cycles == 0) {
+		if err := c.startLearner(inputs, nil); err != nil {
+			c.lastRejection = err.Error()
+		}
+	}
+	if l.learner == nil {
+		return
+	}
+	for _, s := range lesson.stress {
+		l.learner.Measure(0, s.seconds, s.value)
+	}
+	if lesson.interrupted {
+		l.learner.Interrupt()
+	}
+	for _, at := range lesson.failures {
+		l.learner.Mark(at)
+	}
+}
+
+// startLearner begins to learn from a source, with a saved state if there is one.
+func (c *Channel) startLearner(from source, state []byte) (err error) {
+	l := learning{source: from, taught: c.learning.taught, unfit: c.learning.unfit, targets: append([]string{learn.Stress}, c.settings.Targets...)}
+	if !from.Rows {
+		if l.extractor, err = sensor.NewExtractor(from.Names, dsp.Settings{Deviation: from.Deviation}, from.Scale); err != nil {
+			return err
+		}
+	}
+	config := learn.Config{Inputs: from.Names, Targets: l.targets, Background: c.settings.Background}
+	if state == nil {
+		l.learner, err = learn.New(config)
+	} else {
+		_, saved, _ := learn.Columns(state) // Restore reports a damaged state
+		l.targets = append(l.targets, slices.DeleteFunc(saved, func(name string) bool { return slices.Contains(config.Targets, name) })...)
+		config.Targets = l.targets
+		l.learner, err = learn.Restore(config, state)
+		l.gain.NewRun()
+	}
+	if err == nil {
+		l.cycles = l.learner.Score().Cycles
+		c.learning = l
+	}
+	return err
+}
+
+func (l *learning) beginRun() {
+	if l.learner != nil {
+		l.learner.NewRun()
+		l.gain.NewRun()
+	}
+}
+
+func (l *learning) measureTargets(seconds float64, values []float64) {
+	for i := 0; l.learner != nil && i < min(len(values), len(l.targets)-1); i++ {
+		l.learner.Measure(i+1, seconds, values[i])
+	}
+}
+
+// skipsBundle reports whether the next window need not be shown to the bundle.
+func (l *learning) skipsBundle() bool {
+	return l.learner != nil && l.unfit >= setAsideAfter && l.unfit%retryEvery != 0
+}
+
+// countFit notes whether the bundle suits a window. One that has failed the signal checks says nothing.
+func (l *learning) countFit(status wire.Status) {
+	switch status {
+	case wire.OK:
+		l.unfit = 0
+	case wire.OutOfRange:
+		l.unfit++
+	case wire.Mismatch:
+		l.unfit = max(l.unfit+1, setAsideAfter)
+	default:
+	}
+}
+
+// improve replaces the bundle's prediction in r by the learner's, given the learner's own reading of the window.
+func (c *Channel) improve(r *Result, own *WindowResult) {
+	l, p := &c.learning, &r.Prediction
+	if l.unfit >= setAsideAfter && c.model.Predictor(c.name) != nil {
+		p.Model = learnedName
+	}
+	p.Cycles = l.cycles
+	if l.clipped++; own.Status != wire.Clipped {
+		l.clipped = 0
+	}
+	if len(own.Features) == 0 || own.Status == wire.Flat || own.Status == wire.Clipped && (l.clipped > maxClipped || math.IsNaN(own.Amplitude)) {
+		if p.Status != wire.OK {
+			refuse(p, own.Status, own.Hint)
+		}
+		return
+	}
+	outside := learn.Countdown{TTF: wire.Value(p.TTF), Low: wire.Value(p.TTFLow), High: wire.Value(p.TTFHigh)}
+	e := l.learner.Step(learn.Row{Time: r.Seconds, Inputs: own.Features, Amplitude: own.Amplitude, Outside: outside, Wait: c.WaitForFits})
+	l.borrowed = l.borrowed && e.Cycles == l.cycles
+	l.cycles, p.Cycles, r.ClockTTF, r.Cycle = e.Cycles, e.Cycles, e.ClockTTF, cmp.Or(e.Cycle, r.Cycle)
+	switch {
+	case e.Basis == "":
+		c.explainWait(p, e.MarksStopped)
+		return
+	case e.Basis != learn.Bundle:
+		p.Envelope = wire.NewEnvelope(p.Time, wire.OK)
+		p.Countdown = wire.Countdown{TTF: wire.Number(e.TTF), TTFLow: wire.Number(e.Low), TTFHigh: wire.Number(e.High)}
+		p.SignalTTF, p.TSF, p.Imminent = wire.Number(e.SignalTTF), wire.Number(e.TSF), wire.Number(e.Imminent)
+		p.Basis, p.ModelID = string(e.Basis), cmp.Or(e.ModelID, string(learn.Clock))
+	}
+	if e.MarksStopped {
+		p.Hint = stoppedHint
+	}
+	for i, value := range e.Targets {
+		p.SetEstimate(l.targets[i], value)
+	}
+}
+
+// explainWait gives the status of a healthy window that the learner has no countdown for.
+func (c *Channel) explainWait(p *wire.LabPrediction, marksStopped bool) {
+	switch l := &c.learning; {
+	case p.Status == wire.Clipped:
+	case marksStopped:
+		refuse(p, wire.OutOfRange, abandonedHint)
+	case l.taught:
+		refuse(p, wire.Learning, learningHint)
+	case l.cycles == 0:
+		refuse(p, wire.Learning, untaughtHint)
+	case l.source.Rows || c.model.Predictor(c.name) == nil:
+		refuse(p, wire.OutOfRange, strangeHint)
+	}
+}
+
+func refuse(p *wire.LabPrediction, status wire.Status, hint string) {
+	p.Envelope = wire.NewEnvelope(p.Time, status)
+	p.Hint = hint
+}
