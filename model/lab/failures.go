@@ -1,6 +1,7 @@
 package lab
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"math"
@@ -70,10 +71,11 @@ type failureLog struct {
 	events tail[event]
 	stress tail[wire.StressSample]
 
-	signal         position // of the newest window of any channel
-	beforeChannels int64    // the number of events when the rig last had no channel
-	rounds         int      // the rig's countdowns since then
-	sameClock      int      // the value of rounds when the stress was last on the signal's clock
+	// The newest window and the newest row of inputs, of any channel. A rig may send both.
+	window, row    position
+	beforeChannels int64 // the number of events when the rig last had no channel
+	rounds         int   // the rig's countdowns since then
+	sameClock      int   // the value of rounds when the stress was last on the signal's clock
 
 	sendsMarks              bool
 	drops                   DropDetector
@@ -86,16 +88,21 @@ func (r *Rig) Mark(f wire.Failure) error {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	l := &r.failures
-	if at := l.signal; at.rate > 0 && at.mayHold(f) && (f.HasIndex || !at.time.IsZero()) {
-		lead := at.until(f)
-		if lead > max(maxMarkLead, maxMarkLeadSteps*at.step) || !f.HasIndex && lead < -otherClock.Seconds() {
-			return fmt.Errorf("the mark is %w: %.3g s from its index %d and time %s. Give a sample index, or a time on the same clock",
-				ErrFarFromSignal, lead, at.index, at.time.UTC().Format(time.RFC3339))
-		}
+	if at := cmp.Or(l.window, l.row); at.isFarFrom(f) && (l.row.rate == 0 || l.row.isFarFrom(f)) {
+		return fmt.Errorf("the mark is %w: %.3g s from its index %d and time %s. Give a sample index, or a time on the same clock",
+			ErrFarFromSignal, at.until(f), at.index, at.time.UTC().Format(time.RFC3339))
 	}
 	l.sendsMarks = true
 	l.events.add(event{Failure: f}, maxMarks)
 	return nil
+}
+
+func (p position) isFarFrom(f wire.Failure) bool {
+	if p.rate == 0 || !p.mayHold(f) || !f.HasIndex && p.time.IsZero() {
+		return false
+	}
+	lead := p.until(f)
+	return lead > max(maxMarkLead, maxMarkLeadSteps*p.step) || !f.HasIndex && lead < -otherClock.Seconds()
 }
 
 // Stress takes a sample of the shear stress. When that reveals a failure, it marks it and returns
@@ -104,11 +111,12 @@ func (r *Rig) Stress(s wire.StressSample) (*wire.Failure, error) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	l := &r.failures
-	if l.signal.time.IsZero() || s.Time.Sub(l.signal.time).Abs() < otherClock {
+	signal := cmp.Or(l.window.time, l.row.time)
+	if signal.IsZero() || s.Time.Sub(signal).Abs() < otherClock || s.Time.Sub(l.row.time).Abs() < otherClock {
 		l.sameClock = l.rounds
 	} else if l.rounds > l.sameClock+otherClockRounds {
 		return nil, fmt.Errorf("the stress is %w: it is dated %s and the signal %s. Use one clock for both",
-			ErrFarFromSignal, s.Time.UTC().Format(time.RFC3339), l.signal.time.UTC().Format(time.RFC3339))
+			ErrFarFromSignal, s.Time.UTC().Format(time.RFC3339), signal.UTC().Format(time.RFC3339))
 	}
 	if !l.keepStress(s) {
 		return nil, nil

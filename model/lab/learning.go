@@ -2,8 +2,10 @@ package lab
 
 import (
 	"cmp"
+	"fmt"
 	"math"
 	"slices"
+	"sync"
 
 	"github.com/labquake/streamd/dsp"
 	"github.com/labquake/streamd/model/lab/internal/sensor"
@@ -21,14 +23,17 @@ const (
 	retryEvery    = 16
 	// A burst may clip a few windows. After more than maxClipped in a row, the gain is too high.
 	maxClipped = 8
+	// If no cycle has been learned after more than patientFailures, something is in the way.
+	patientFailures = 3
 )
 
 const (
-	untaughtHint  = "Send failure marks or shear stress, and the countdown begins after one whole cycle."
-	learningHint  = "The countdown begins after one whole cycle, from one failure to the next."
-	stoppedHint   = "The failure marks have stopped, so the countdown is from the signal alone."
-	strangeHint   = "This signal is unlike the one that the model learned from. Send failure marks or shear stress, with learning on."
-	abandonedHint = "The failure marks have stopped, and the signal alone gives no countdown."
+	untaughtHint   = "Send failure marks or shear stress, and the countdown begins after one whole cycle."
+	learningHint   = "The countdown begins after one whole cycle, from one failure to the next."
+	shortCycleHint = "Failures have passed, but no cycle could be learned. One needs three windows or rows, which come every %.3g s, and no long gap."
+	stoppedHint    = "The failure marks have stopped, so the countdown is from the signal alone."
+	strangeHint    = "This signal is unlike the one that the model learned from. Send failure marks or shear stress, with learning on."
+	abandonedHint  = "The failure marks have stopped, and the signal alone gives no countdown."
 )
 
 // source says where a learner's inputs come from.
@@ -50,6 +55,10 @@ type learning struct {
 	targets   []string
 	extractor *sensor.Extractor // nil for rows
 	gain      sensor.GainWatch
+
+	// fit is the newest background fit, and fitDue about when its model takes over.
+	fit    func()
+	fitDue float64
 
 	cycles   int
 	borrowed bool // the learner is the bundle's, and has learned nothing since
@@ -102,7 +111,7 @@ func (c *Channel) startLearner(from source, state []byte) (err error) {
 			return err
 		}
 	}
-	config := learn.Config{Inputs: from.Names, Targets: l.targets, Background: c.settings.Background}
+	config := learn.Config{Inputs: from.Names, Targets: l.targets, Background: c.fitInBackground}
 	if state == nil {
 		l.learner, err = learn.New(config)
 	} else {
@@ -119,7 +128,20 @@ func (c *Channel) startLearner(from source, state []byte) (err error) {
 	return err
 }
 
+// fitInBackground hands a fit over, but keeps the means to run it here. A replay that needs
+// the model then spends one fit's time on it, and does not wait behind other channels' fits.
+func (c *Channel) fitInBackground(fit func()) {
+	l := &c.learning
+	l.fit, l.fitDue = sync.OnceFunc(fit), math.NaN()
+	if background := c.settings.Background; background != nil {
+		background(l.fit)
+	} else {
+		l.fit()
+	}
+}
+
 func (l *learning) beginRun() {
+	l.fitDue = math.Inf(-1)
 	if l.learner != nil {
 		l.learner.NewRun()
 		l.gain.NewRun()
@@ -167,7 +189,13 @@ func (c *Channel) improve(r *Result, own *WindowResult) {
 		return
 	}
 	outside := learn.Countdown{TTF: wire.Value(p.TTF), Low: wire.Value(p.TTFLow), High: wire.Value(p.TTFHigh)}
+	if c.WaitForFits && l.fit != nil && r.Seconds >= l.fitDue {
+		l.fit()
+	}
 	e := l.learner.Step(learn.Row{Time: r.Seconds, Inputs: own.Features, Amplitude: own.Amplitude, Outside: outside, Wait: c.WaitForFits})
+	if math.IsNaN(l.fitDue) {
+		l.fitDue = r.Seconds + learn.FitShare*e.Cycle
+	}
 	l.borrowed = l.borrowed && e.Cycles == l.cycles
 	l.cycles, p.Cycles, r.ClockTTF, r.Cycle = e.Cycles, e.Cycles, e.ClockTTF, cmp.Or(e.Cycle, r.Cycle)
 	switch {
@@ -194,6 +222,8 @@ func (c *Channel) explainWait(p *wire.LabPrediction, marksStopped bool) {
 	case p.Status == wire.Clipped:
 	case marksStopped:
 		refuse(p, wire.OutOfRange, abandonedHint)
+	case l.taught && l.cycles == 0 && c.timeline.failures > patientFailures:
+		refuse(p, wire.Learning, fmt.Sprintf(shortCycleHint, c.timeline.newest.step))
 	case l.taught:
 		refuse(p, wire.Learning, learningHint)
 	case l.cycles == 0:

@@ -113,6 +113,14 @@ func TestFitThatIsLateDelaysNoPrediction(t *testing.T) {
 	}
 }
 
+func TestReplayRunsAFitThatIsStuckBehindOthers(t *testing.T) {
+	tb := newTable(2, 5)
+	_, want := tb.play(t, lab.Config{Learn: true}, 0)
+	if _, got := tb.play(t, lab.Config{Learn: true, Background: func(func()) {}}, 0); !reflect.DeepEqual(got, want) {
+		t.Error("the predictions differ from those with fits that run at once")
+	}
+}
+
 func TestLearnedBundleServesANewRunWithoutMarks(t *testing.T) {
 	rig, _ := newTable(1, 10).play(t, lab.Config{Learn: true}, 0)
 	bundle, err := lab.LearnedBundle("saved", "", map[string]*lab.Learned{"other": rig.Channel("c").Learned()})

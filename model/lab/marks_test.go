@@ -102,3 +102,12 @@ func TestPauseWithoutAnIndexEndsTheCountdown(t *testing.T) {
 		t.Errorf("%v s after a minute's pause, want the window's own %v", *p.TTF, *p.WindowTTF)
 	}
 }
+
+func TestRigWithSamplesAndInputsTakesMarksBySampleIndex(t *testing.T) {
+	rig, c := untrackedRig(t)
+	steady(c, "", 1, 100)
+	_ = rig.PushRow("inputs", lab.Row{Time: start, Names: []string{"a"}, Values: []float64{1}})
+	if err := rig.Mark(wire.Failure{Index: 99 * size, HasIndex: true}); err != nil {
+		t.Error(err)
+	}
+}

@@ -119,7 +119,11 @@ func (c *Channel) arrive(at position, inputs source) {
 	}
 	t.advance(at, l)
 	t.readStress(&c.rig.failures, l)
-	c.rig.failures.signal = at
+	if inputs.Rows {
+		c.rig.failures.row = at
+	} else {
+		c.rig.failures.window = at
+	}
 	c.rig.mu.Unlock()
 
 	if c.newRun {

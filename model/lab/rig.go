@@ -109,7 +109,8 @@ func (r *Rig) Remove(name string) {
 	defer r.mu.Unlock()
 	if delete(r.channels, name); len(r.channels) == 0 {
 		l := &r.failures
-		l.beforeChannels, l.rounds, l.sameClock, l.signal = l.events.total, 0, 0, position{}
+		l.beforeChannels, l.rounds, l.sameClock = l.events.total, 0, 0
+		l.window, l.row = position{}, position{}
 	}
 }
 

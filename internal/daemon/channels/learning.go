@@ -2,7 +2,6 @@ package channels
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"runtime"
 	"sync"
@@ -16,7 +15,7 @@ import (
 const (
 	// restoreWait is the longest that a new channel's first prediction waits for what it learned before.
 	restoreWait = 300 * time.Millisecond
-	// A channel's state is saved at most once in saveEvery, and the store is asked again that often if it fails.
+	// A channel's state is saved at most once in saveEvery, and a read that fails is repeated that often.
 	saveEvery    = 500 * time.Millisecond
 	storeTimeout = 5 * time.Second
 )
@@ -79,41 +78,25 @@ func (c *channel) beginRestoring() {
 	}
 	timer := time.AfterFunc(restoreWait, resume)
 	go func() {
-		c.retryStore("restore", c.restore)
+		c.restore()
 		close(m.restored)
 		timer.Stop()
 		resume()
 	}()
 }
 
-func (c *channel) restore(ctx context.Context) error {
-	b := c.rig.service.background
-	data, err := b.store.Learned(ctx, c.rig.name, c.name)
-	if data == nil {
-		return err
-	}
-	b.compute(func() {
-		var learned *lab.Learned
-		if learned, err = lab.ParseLearned(data); err == nil {
-			c.mu.Lock()
-			defer c.mu.Unlock()
-			err = c.pipeline.Restore(learned)
-		}
-	})
-	return err
-}
-
-// retryStore tries until the store answers, or the channel is no longer served.
-func (c *channel) retryStore(verb string, try func(context.Context) error) {
+// restore asks until the store answers, or the channel is no longer served.
+func (c *channel) restore() {
 	s := c.rig.service
 	for {
 		ctx, cancel := context.WithTimeout(context.Background(), storeTimeout)
-		err := try(ctx)
-		if cancel(); err == nil {
-			return
+		data, err := s.background.store.Learned(ctx, c.rig.name, c.name)
+		cancel()
+		if data != nil {
+			s.background.compute(func() { c.reportMemory("restore", c.adopt(data)) })
 		}
-		s.bus.Errors.Report("rig "+c.rig.name, fmt.Errorf("cannot %s what channel %s has learned: %w", verb, c.name, err))
-		if served, _ := s.find(c.rig.name, c.name); served != c || errors.Is(err, lab.ErrLearnedFormat) {
+		c.reportMemory("read", err)
+		if served, _ := s.find(c.rig.name, c.name); err == nil || served != c {
 			return
 		}
 		select {
@@ -121,6 +104,22 @@ func (c *channel) retryStore(verb string, try func(context.Context) error) {
 			return
 		case <-time.After(saveEvery):
 		}
+	}
+}
+
+func (c *channel) adopt(data []byte) error {
+	learned, err := lab.ParseLearned(data)
+	if err != nil {
+		return err
+	}
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	return c.pipeline.Restore(learned)
+}
+
+func (c *channel) reportMemory(verb string, err error) {
+	if err != nil {
+		c.rig.service.bus.Errors.Report("rig "+c.rig.name, fmt.Errorf("cannot %s what channel %s has learned: %w", verb, c.name, err))
 	}
 }
 
@@ -160,13 +159,13 @@ func (c *channel) save() {
 			b.saving.Add(-1)
 			return
 		}
-		c.retryStore("save", func(ctx context.Context) error {
-			data, err := learned.MarshalBinary()
-			if err != nil || c.rig.lease.State() == lease.Standby { // the new owner's state is newer
-				return err
-			}
-			return b.store.SaveLearned(ctx, c.rig.name, c.name, data)
-		})
+		data, err := learned.MarshalBinary()
+		if err == nil && c.rig.lease.State() != lease.Standby { // a new owner's state is newer
+			ctx, cancel := context.WithTimeout(context.Background(), storeTimeout)
+			err = b.store.SaveLearned(ctx, c.rig.name, c.name, data)
+			cancel()
+		}
+		c.reportMemory("save", err) // the next cycle's state holds this one's too
 		time.Sleep(saveEvery)
 	}
 }
