@@ -36,7 +36,7 @@ groups:
           summary: "{{ $labels.rig }} {{ $labels.channel }} has stopped sending"
 
       - alert: StreamdChannelUnusable
-        expr: streamd_lab_status_code >= 4
+        expr: streamd_lab_status_code >= 4 <= 7
         for: 1m
         labels: {severity: warning}
         annotations:

@@ -40,6 +40,7 @@ tests:
     input_series:
       - {series: 'streamd_lab_status_code{rig="r",channel="bad"}', values: 4x10}
       - {series: 'streamd_lab_status_code{rig="r",channel="good"}', values: 0x9 5}
+      - {series: 'streamd_lab_status_code{rig="r",channel="learning"}', values: 8x10}
     alert_rule_test:
       - alertname: StreamdChannelUnusable
         eval_time: 10m

@@ -123,7 +123,7 @@ func (s series) flag(name, help string, on bool) {
 }
 
 func (s series) service(envelope wire.Envelope, service wire.Service) {
-	s.gauge("status_code", "0 ok, 1 warming, 2 gap, 3 stale, 4 flat, 5 clipped, 6 out_of_range, 7 mismatch.", float64(envelope.StatusCode))
+	s.gauge("status_code", "0 ok, 1 warming, 2 gap, 3 stale, 4 flat, 5 clipped, 6 out_of_range, 7 mismatch, 8 learning.", float64(envelope.StatusCode))
 	s.flag("alert", "1 while the alert is raised.", service.Alert)
 	s.counter("rejected", "Input that was refused.", service.Rejected)
 }

@@ -10,6 +10,7 @@ import { waveform } from "./waveform.js";
 import { facts, log, panel, reading, showState, simulatedTag } from "./widgets.js";
 
 const HISTORY = 2000;
+const BASES = { bundle: "a trained model", clock: "past cycles' lengths", learned: "what it has learned" };
 
 export function channelView(store, stream) {
   const series = new CountdownSeries();
@@ -58,9 +59,14 @@ function summaryPanel(store, stream) {
     showState(stream, badge, root);
     tag.hidden = !store.isSimulated(stream);
     value.set(tenths(p.ttf_s));
-    setText(hint, p.ttf_s === undefined ? stream.hint : `80% interval: ${interval(p)}`);
+    setText(hint, p.ttf_s === undefined ? stream.hint : `80% interval: ${interval(p)}. ${stream.hint}`);
     list.set({
       "Truth": tag.hidden ? undefined : seconds(Math.max(0, store.truth(stream) - p.t)),
+      "Rests on": BASES[p.basis],
+      "Cycles learned from": p.cycles > 0 ? count(p.cycles) : undefined,
+      "The signal alone": p.cycles > 0 ? seconds(p.signal_ttf_s) : undefined,
+      "Stress from the signal": p.stress_estimate?.toPrecision(4),
+      "Recent error": status.recent_mae_s === undefined ? undefined : `${hundredths(status.recent_mae_s)} s; clock ${hundredths(status.clock_mae_s)} s`,
       "This window alone": seconds(p.window_ttf_s),
       "Failure within 0.5 s": percent(p.p_imminent),
       "Since the last failure": seconds(p.tsf_s),

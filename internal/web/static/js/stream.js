@@ -95,7 +95,7 @@ export class Stream {
 
   #hear({ status, hint = "" }) {
     this.heard = performance.now();
-    if (status !== this.#state && !["ok", "warming"].includes(status)) {
+    if (status !== this.#state && !["ok", "warming", "learning"].includes(status)) {
       this.#note(Date.now() / 1000, status, 1, () => `${String(status).replaceAll("_", " ")}: ${hint}`);
     }
     this.#state = String(status);

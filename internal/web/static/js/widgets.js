@@ -23,7 +23,7 @@ export function showState(stream, badge, frame) {
   const idle = state === "stale" || state === "silent";
   if (alarming) setBadge(badge, "alarm", "▲ alert");
   else if (state === "ok") setBadge(badge, "good", "● ok");
-  else if (idle || state === "warming") setBadge(badge, "idle", `○ ${state}`);
+  else if (idle || state === "warming" || state === "learning") setBadge(badge, "idle", `○ ${state}`);
   else setBadge(badge, "caution", `◆ ${state.replaceAll("_", " ")}`);
   frame.classList.toggle("alarm", alarming);
   frame.classList.toggle("idle", idle);
