@@ -25,6 +25,15 @@ func elementOf(format ingest.Format) element {
 	return element{kind: name[0], size: format.Size(), bigEndian: strings.HasSuffix(name, "be")}
 }
 
+func (e element) wireFormat() (format ingest.Format, found bool) {
+	for format := range ingest.Float64BE + 1 {
+		if elementOf(format) == e {
+			return format, true
+		}
+	}
+	return 0, false
+}
+
 func (e element) valid() bool {
 	if e.kind == 'f' {
 		return e.size == 2 || e.size == 4 || e.size == 8
@@ -40,10 +49,8 @@ type converter struct {
 
 // convert returns data itself if it is in a wire format, and otherwise float32 samples.
 func (c *converter) convert(data []byte) ([]byte, ingest.Format) {
-	for format := range ingest.Float64BE + 1 {
-		if elementOf(format) == c.element {
-			return data, format
-		}
+	if format, ok := c.wireFormat(); ok {
+		return data, format
 	}
 	n := len(data) / c.size
 	c.floats = slices.Grow(c.floats[:0], n)[:n]

@@ -27,6 +27,12 @@ type columnSource interface {
 	origin() time.Time           // what a column of times counts from
 }
 
+// interleaver is a source that can give frames faster than columns.
+type interleaver interface {
+	// interleave returns the memory in which later batches give these columns, as frames.
+	interleave(columns []int) ([]byte, ingest.Format)
+}
+
 // frameReader streams a recording with a row for each frame. The source gives the numbers, and
 // the table their headings.
 type frameReader struct {
@@ -50,6 +56,8 @@ type frameReader struct {
 	run       string
 	runs      int
 	samples   []float32
+	frames    []byte // of the batch, if the source gives them
+	format    ingest.Format
 }
 
 func (r *Reader) startFrames(t *table, source columnSource) error {
@@ -147,6 +155,9 @@ func (c *frameReader) fill(b *Block) error {
 		if c.err != nil {
 			return c.err
 		}
+		if source, ok := c.source.(interleaver); ok && c.frames == nil {
+			c.frames, c.format = source.interleave(c.channels)
+		}
 		c.delivered = 0
 		if c.rows, c.err = c.source.read(); c.rows == 0 {
 			return c.err
@@ -155,7 +166,7 @@ func (c *frameReader) fill(b *Block) error {
 	}
 	from, to := c.delivered, c.passCut()
 	b.Chunk = ingest.Chunk{Channels: c.r.info.Channels, Index: c.index, HasIndex: true, Ordered: true, Run: c.run, Rate: c.r.info.Rate}
-	b.Chunk.Data, b.Chunk.Format = ingest.Encode(c.interleave(from, to))
+	b.Chunk.Data, b.Chunk.Format = c.interleave(from, to)
 	b.Chunk.Time = c.timeAt(from)
 	if c.label >= 0 {
 		b.Labels = c.columns[c.label][from:to]
@@ -188,8 +199,11 @@ func (c *frameReader) passCut() int {
 	return c.rows
 }
 
-func (c *frameReader) interleave(from, to int) []float32 {
+func (c *frameReader) interleave(from, to int) ([]byte, ingest.Format) {
 	step := len(c.channels)
+	if size := step * c.format.Size(); c.frames != nil {
+		return c.frames[from*size : to*size], c.format
+	}
 	c.samples = slices.Grow(c.samples[:0], (to-from)*step)[:(to-from)*step]
 	for lane, column := range c.channels {
 		samples := c.samples[lane:]
@@ -197,5 +211,5 @@ func (c *frameReader) interleave(from, to int) []float32 {
 			samples[i*step] = float32(v)
 		}
 	}
-	return c.samples
+	return ingest.Encode(c.samples)
 }

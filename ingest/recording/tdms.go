@@ -22,7 +22,7 @@ type tdmsSource struct {
 	channels []*tdms.Channel // those that are read; nil once skipped
 	lanes    []int           // each column's position among channels, or -1
 	columns  [][]float64
-	values   [][]float64 // of each of channels
+	memory   tdms.Batch
 }
 
 func (r *Reader) openTDMS() error {
@@ -46,14 +46,14 @@ func (r *Reader) openTDMS() error {
 	}
 	lead := r.leadingChannel(t, group)
 	t.interval, t.start = lead.Interval, lead.Start
-	s := &tdmsSource{r: r, file: file}
+	s := &tdmsSource{r: r, file: file, memory: tdms.Batch{Rows: batchCapacity(len(group))}}
 	for column, channel := range group {
-		s.columns, s.lanes = append(s.columns, make([]float64, batchCapacity(len(group)))), append(s.lanes, -1)
+		s.columns, s.lanes = append(s.columns, make([]float64, s.memory.Rows)), append(s.lanes, -1)
 		if reason := cannotJoin(channel, lead); reason != "" {
 			t.assign(column, LeftOut, reason)
 			continue
 		}
-		s.lanes[column], s.channels, s.values = len(s.channels), append(s.channels, channel), append(s.values, s.columns[column])
+		s.lanes[column], s.channels, s.memory.Columns = len(s.channels), append(s.channels, channel), append(s.memory.Columns, s.columns[column])
 	}
 	s.reader = file.NewReader(s.channels)
 	return r.startFrames(t, s)
@@ -137,8 +137,25 @@ func (s *tdmsSource) skip(column int) {
 	}
 }
 
+// interleave keeps the samples as they are stored if it can, since that costs next to nothing.
+func (s *tdmsSource) interleave(columns []int) ([]byte, ingest.Format) {
+	m, stored := &s.memory, s.channels[s.lanes[columns[0]]].Stored
+	format, asStored := element{stored.Kind, stored.Size, stored.BigEndian}.wireFormat()
+	for _, column := range columns {
+		lane := s.lanes[column]
+		m.Lanes, m.Columns[lane] = append(m.Lanes, lane), nil
+		asStored = asStored && s.channels[lane].Stored == stored
+	}
+	if asStored {
+		m.Frames = make([]byte, m.Rows*len(columns)*stored.Size)
+		return m.Frames, format
+	}
+	m.Floats = make([]float32, m.Rows*len(columns))
+	return ingest.Encode(m.Floats)
+}
+
 func (s *tdmsSource) read() (rows int, err error) {
-	if rows, err = s.reader.Read(s.values, len(s.columns[0])); rows > 0 && errors.Is(err, io.EOF) {
+	if rows, err = s.reader.Read(&s.memory); rows > 0 && errors.Is(err, io.EOF) {
 		return rows, nil // the channel that has ended may yet be skipped
 	}
 	return rows, s.explain(err)

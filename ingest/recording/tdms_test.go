@@ -298,3 +298,37 @@ func FuzzTDMS(f *testing.F) {
 	}
 	f.Fuzz(checkBytes)
 }
+
+// After the first batch, samples take other paths: as they are stored, or straight to float32.
+func TestLongTDMS(t *testing.T) {
+	const count, chunks = 7000, 6
+	for _, layout := range []int{0, tocInterleaved, tocBigEndian, tocInterleaved | tocBigEndian} {
+		var raw []any
+		for chunk := range chunks {
+			values := make([]int16, 3*count)
+			for i := range values {
+				row, channel := i%count, i/count
+				if layout&tocInterleaved != 0 {
+					row, channel = i/3, i%3
+				}
+				values[i] = int16(sample(chunk*count + row + channel))
+			}
+			raw = append(raw, values)
+		}
+		for _, slope := range []float64{1, 0.5} {
+			path := save(t, "x.tdms", tdmsSegment(tocWhole|layout, []any{
+				tdmsObject("/'g'", -1, "NI_Scale[0]_Scale_Type", "Linear", "NI_Scale[0]_Linear_Slope", slope, "NI_Scale[0]_Linear_Y_Intercept", 0.0),
+				tdmsObject("/'g'/'a'", tdmsIndex(2, count)), tdmsObject("/'g'/'b'", tdmsIndex(2, count)), tdmsObject("/'g'/'c'", tdmsIndex(2, count)),
+			}, raw...))
+			for _, pick := range []string{"abc", "ca", "b", "bac"} {
+				var want []float32
+				for row := range count * chunks {
+					for _, name := range pick {
+						want = append(want, float32(slope*float64(sample(row+int(name-'a')))))
+					}
+				}
+				mustRead(t, path, Options{Channels: strings.Split(pick, "")}).wantSamples(t, want...)
+			}
+		}
+	}
+}

@@ -47,8 +47,29 @@ type Channel struct {
 	// Unreadable says why the values cannot be read as numbers. It is empty if they can.
 	Unreadable string
 
+	// Stored is the type of the values, if the file holds all of them in it and they need no scaling.
+	Stored Type
+
 	path    string
 	scaling scaling
+}
+
+// Type is how a number is stored.
+type Type struct {
+	Kind      byte // 'i', 'u' or 'f', as in NumPy
+	Size      int
+	BigEndian bool
+}
+
+// note counts a stretch of a channel's values, and keeps their type if it is that of all before.
+func (o *object) note(e extent) {
+	f := o.fields[0]
+	if t := (Type{f.kind, int(f.size), e.bigEndian && f.size > 1}); len(o.fields) == 1 && f.bit == 0 && (o.length == 0 || t == o.stored) {
+		o.stored = t
+	} else {
+		o.stored = Type{}
+	}
+	o.length += e.count * e.chunks
 }
 
 // Open reads a file's metadata.
@@ -57,7 +78,7 @@ func Open(data io.ReaderAt, size int64) (*File, error) {
 	w := newWalker(f)
 	w.properties = map[string]properties{}
 	for {
-		err := w.next(func(o *object, e extent) { o.length += e.count * e.chunks })
+		err := w.next(func(o *object, e extent) { o.note(e) })
 		if errors.Is(err, io.EOF) {
 			break
 		}
@@ -99,6 +120,9 @@ func newChannel(o *object, group, name string, all map[string]properties) *Chann
 	}
 	var err error
 	c.scaling, err = findScaling(own, all["/'"+strings.ReplaceAll(group, "'", "''")+"'"], all["/"])
+	if c.scaling.first == (linear{slope: 1}) && len(c.scaling.rest) == 0 {
+		c.Stored = o.stored
+	}
 	switch {
 	case o.length == 0:
 		c.Unreadable = "it is empty"

@@ -25,6 +25,7 @@ type object struct {
 	offset int64 // of an interleaved channel in its buffer's rows
 
 	length     int64 // values so far
+	stored     Type  // of all of those, or zero
 	notNumbers bool
 }
 

@@ -1,12 +1,9 @@
 package tdms
 
 import (
-	"encoding/binary"
 	"fmt"
 	"io"
-	"math/bits"
 	"slices"
-	"unsafe"
 )
 
 // Float is the type of a value once it is scaled.
@@ -51,25 +48,82 @@ func (r *Reader) Skip(i int) {
 	}
 }
 
-// Read puts up to n scaled values of each channel in its column. It returns [io.EOF] once any of
-// the channels has ended.
-func (r *Reader) Read(columns [][]float64, n int) (rows int, err error) {
-	for rows < n {
-		piece, err := r.nextPiece(int64(n - rows))
+// Batch is the memory that a [Reader] fills.
+type Batch struct {
+	Rows int // the most that fit
+
+	// Columns has a slice for each of the reader's channels, or nil for those in Lanes.
+	Columns [][]float64
+
+	// Lanes are positions among the reader's channels. Their values are interleaved in Frames if
+	// that is not nil, for which all must have one Stored type, and otherwise in Floats.
+	Lanes  []int
+	Frames []byte
+	Floats []float32
+}
+
+// Read fills a batch with scaled values. It returns [io.EOF] once any of the channels has ended.
+func (r *Reader) Read(b *Batch) (rows int, err error) {
+	for rows < b.Rows {
+		n, err := r.nextPiece(int64(b.Rows - rows))
+		if err == nil {
+			err = r.readPiece(b, rows, n)
+		}
 		if err != nil {
 			return rows, err
 		}
-		for i, c := range r.cursors {
-			if c == nil {
-				continue
-			}
-			if err := read(r, c, columns[i][rows:rows+piece], 1, piece); err != nil {
-				return rows, err
-			}
+		for _, c := range r.cursors {
+			r.advance(c, n)
 		}
-		rows += piece
+		rows += n
 	}
 	return rows, nil
+}
+
+// readPiece puts each channel's next n values, which lie in one chunk, in the batch from a row on.
+func (r *Reader) readPiece(b *Batch, row, n int) error {
+	for i, c := range r.cursors {
+		if c != nil && b.Columns[i] != nil {
+			if err := readScaled(r, c, b.Columns[i][row:row+n], 1, n); err != nil {
+				return err
+			}
+		}
+	}
+	step := len(b.Lanes)
+	for lane, i := range b.Lanes {
+		c := r.cursors[i]
+		if b.Frames == nil {
+			if err := readScaled(r, c, b.Floats[row*step+lane:(row+n)*step], step, n); err != nil {
+				return err
+			}
+			continue
+		}
+		data, err := r.values(c, n)
+		if err != nil {
+			return err
+		}
+		size := c.channel.Stored.Size
+		dst := b.Frames[(row*step+lane)*size : (row+n)*step*size]
+		if lane == 0 && r.holdsFrames(b.Lanes) {
+			copy(dst, data)
+			return nil
+		}
+		copyStrided(dst, step*size, data, int(c.extents[0].stride), size)
+	}
+	return nil
+}
+
+// holdsFrames reports whether the file's next rows are just the channels, in their order.
+func (r *Reader) holdsFrames(lanes []int) bool {
+	first := r.cursors[lanes[0]]
+	for lane, i := range lanes {
+		c := r.cursors[i]
+		e := &c.extents[0]
+		if e.offset != first.extents[0].offset || c.taken != first.taken || e.field.offset != int64(lane)*e.field.size || e.stride != int64(len(lanes))*e.field.size {
+			return false
+		}
+	}
+	return true
 }
 
 // nextPiece returns how many values, up to limit, every channel has in one stretch of the file.
@@ -112,92 +166,44 @@ func (r *Reader) add(o *object, e extent) {
 	r.waiting++
 }
 
-// read puts the cursor's next n values, which lie in one chunk, in every step-th place of dst.
-func read[D Float](r *Reader, c *cursor, dst []D, step, n int) error {
-	e, scaling := &c.extents[0], &c.channel.scaling
-	// Whole rows are read, so that interleaved channels share them.
-	from, size := e.offset+c.taken*e.stride, int64(n)*e.stride
-	skip := e.field.offset
+// values returns the bytes from the cursor's next value to the end of its n-th.
+func (r *Reader) values(c *cursor, n int) ([]byte, error) {
+	e := &c.extents[0]
+	from := e.offset + c.taken*e.stride
 	if e.stride > maxPieceBytes {
-		from, size, skip = from+skip, e.field.size, 0
+		return r.data.view(from+e.field.offset, e.field.size) // n is 1
 	}
-	data, err := r.data.view(from, size)
+	rows, err := r.data.view(from, int64(n)*e.stride) // whole rows, which interleaved channels share
+	if err != nil {
+		return nil, err
+	}
+	return rows[e.field.offset:], nil
+}
+
+// readScaled puts the cursor's next n values in every step-th place of dst.
+func readScaled[D Float](r *Reader, c *cursor, dst []D, step, n int) error {
+	data, err := r.values(c, n)
 	if err != nil {
 		return err
 	}
-	decode(dst, step, data[skip:], int(e.stride), e.field, e.bigEndian, scaling.first)
+	e, scaling := &c.extents[0], &c.channel.scaling
+	decode(dst, step, data, int(e.stride), e.field, e.bigEndian, scaling.first)
 	for _, coefficients := range scaling.rest {
 		applyPolynomial(dst, step, coefficients)
 	}
+	return nil
+}
+
+func (r *Reader) advance(c *cursor, n int) {
+	if c == nil {
+		return
+	}
+	e := &c.extents[0]
 	if c.taken += int64(n); c.taken == e.count {
 		c.taken, e.offset, e.chunks = 0, e.offset+e.chunkSize, e.chunks-1
 	}
 	if e.chunks == 0 {
 		c.extents = c.extents[1:]
 		r.waiting--
-	}
-	return nil
-}
-
-var hostIsBigEndian = binary.NativeEndian.Uint16([]byte{0, 1}) == 1
-
-// decode fills every step-th place of dst from every stride bytes of data.
-func decode[D Float](dst []D, step int, data []byte, stride int, f field, bigEndian bool, scale linear) {
-	if f.bit > 0 {
-		if bigEndian {
-			data = data[f.size-1:]
-		}
-		for i, at := 0, 0; i < len(dst); i, at = i+step, at+stride {
-			dst[i] = D(float64(data[at]>>(f.bit-1)&1)*scale.slope + scale.intercept)
-		}
-		return
-	}
-	swap := bigEndian != hostIsBigEndian
-	switch (field{kind: f.kind, size: f.size}) {
-	case field{kind: 'i', size: 1}:
-		convert[int8](dst, step, data, stride, swap, scale)
-	case field{kind: 'i', size: 2}:
-		convert[int16](dst, step, data, stride, swap, scale)
-	case field{kind: 'i', size: 4}:
-		convert[int32](dst, step, data, stride, swap, scale)
-	case field{kind: 'i', size: 8}:
-		convert[int64](dst, step, data, stride, swap, scale)
-	case field{kind: 'u', size: 1}:
-		convert[uint8](dst, step, data, stride, swap, scale)
-	case field{kind: 'u', size: 2}:
-		convert[uint16](dst, step, data, stride, swap, scale)
-	case field{kind: 'u', size: 4}:
-		convert[uint32](dst, step, data, stride, swap, scale)
-	case field{kind: 'u', size: 8}:
-		convert[uint64](dst, step, data, stride, swap, scale)
-	case field{kind: 'f', size: 4}:
-		convert[float32](dst, step, data, stride, swap, scale)
-	case field{kind: 'f', size: 8}:
-		convert[float64](dst, step, data, stride, swap, scale)
-	}
-}
-
-type number interface {
-	int8 | int16 | int32 | int64 | uint8 | uint16 | uint32 | uint64 | float32 | float64
-}
-
-// convert loads values that may be unaligned, as package ingest does.
-func convert[S number, D Float](dst []D, step int, data []byte, stride int, swap bool, scale linear) {
-	size := int(unsafe.Sizeof(S(0)))
-	_ = data[(len(dst)-1)/step*stride+size-1]
-	base := unsafe.Pointer(unsafe.SliceData(data))
-	for i, at := 0, 0; i < len(dst); i, at = i+step, at+stride {
-		v := *(*S)(unsafe.Add(base, at))
-		if swap {
-			switch p := unsafe.Pointer(&v); size {
-			case 2:
-				*(*uint16)(p) = bits.ReverseBytes16(*(*uint16)(p))
-			case 4:
-				*(*uint32)(p) = bits.ReverseBytes32(*(*uint32)(p))
-			case 8:
-				*(*uint64)(p) = bits.ReverseBytes64(*(*uint64)(p))
-			}
-		}
-		dst[i] = D(float64(v)*scale.slope + scale.intercept)
 	}
 }

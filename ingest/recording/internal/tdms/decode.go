@@ -1,0 +1,98 @@
+package tdms
+
+import (
+	"encoding/binary"
+	"math/bits"
+	"unsafe"
+)
+
+var hostIsBigEndian = binary.NativeEndian.Uint16([]byte{0, 1}) == 1
+
+// decode fills every step-th place of dst from every stride bytes of data.
+func decode[D Float](dst []D, step int, data []byte, stride int, f field, bigEndian bool, scale linear) {
+	if f.bit > 0 {
+		if bigEndian {
+			data = data[f.size-1:]
+		}
+		for i, at := 0, 0; i < len(dst); i, at = i+step, at+stride {
+			dst[i] = D(float64(data[at]>>(f.bit-1)&1)*scale.slope + scale.intercept)
+		}
+		return
+	}
+	swap := bigEndian != hostIsBigEndian
+	switch (field{kind: f.kind, size: f.size}) {
+	case field{kind: 'i', size: 1}:
+		convert[int8](dst, step, data, stride, swap, scale)
+	case field{kind: 'i', size: 2}:
+		convert[int16](dst, step, data, stride, swap, scale)
+	case field{kind: 'i', size: 4}:
+		convert[int32](dst, step, data, stride, swap, scale)
+	case field{kind: 'i', size: 8}:
+		convert[int64](dst, step, data, stride, swap, scale)
+	case field{kind: 'u', size: 1}:
+		convert[uint8](dst, step, data, stride, swap, scale)
+	case field{kind: 'u', size: 2}:
+		convert[uint16](dst, step, data, stride, swap, scale)
+	case field{kind: 'u', size: 4}:
+		convert[uint32](dst, step, data, stride, swap, scale)
+	case field{kind: 'u', size: 8}:
+		convert[uint64](dst, step, data, stride, swap, scale)
+	case field{kind: 'f', size: 4}:
+		convert[float32](dst, step, data, stride, swap, scale)
+	case field{kind: 'f', size: 8}:
+		convert[float64](dst, step, data, stride, swap, scale)
+	}
+}
+
+type number interface {
+	int8 | int16 | int32 | int64 | uint8 | uint16 | uint32 | uint64 | float32 | float64
+}
+
+// convert loads values that may be unaligned, as package ingest does.
+func convert[S number, D Float](dst []D, step int, data []byte, stride int, swap bool, scale linear) {
+	size := int(unsafe.Sizeof(S(0)))
+	_ = data[(len(dst)-1)/step*stride+size-1]
+	base := unsafe.Pointer(unsafe.SliceData(data))
+	if !swap {
+		for i, at := 0, 0; i < len(dst); i, at = i+step, at+stride {
+			dst[i] = D(float64(*(*S)(unsafe.Add(base, at)))*scale.slope + scale.intercept)
+		}
+		return
+	}
+	for i, at := 0, 0; i < len(dst); i, at = i+step, at+stride {
+		v := *(*S)(unsafe.Add(base, at))
+		switch p := unsafe.Pointer(&v); size {
+		case 2:
+			*(*uint16)(p) = bits.ReverseBytes16(*(*uint16)(p))
+		case 4:
+			*(*uint32)(p) = bits.ReverseBytes32(*(*uint32)(p))
+		case 8:
+			*(*uint64)(p) = bits.ReverseBytes64(*(*uint64)(p))
+		}
+		dst[i] = D(float64(v)*scale.slope + scale.intercept)
+	}
+}
+
+// copyStrided copies values of a size from every stride bytes of src to every step bytes of dst.
+func copyStrided(dst []byte, step int, src []byte, stride, size int) {
+	switch size {
+	case 1:
+		move[uint8](dst, step, src, stride)
+	case 2:
+		move[uint16](dst, step, src, stride)
+	case 4:
+		move[uint32](dst, step, src, stride)
+	case 8:
+		move[uint64](dst, step, src, stride)
+	}
+}
+
+func move[T number](dst []byte, step int, src []byte, stride int) {
+	size := int(unsafe.Sizeof(T(0)))
+	n := (len(dst)-size)/step + 1
+	_ = src[(n-1)*stride+size-1]
+	to, from := unsafe.Pointer(unsafe.SliceData(dst)), unsafe.Pointer(unsafe.SliceData(src))
+	for i := range n {
+		*(*T)(unsafe.Add(to, i*step)) = *(*T)(unsafe.Add(from, i*stride))
+	}
+}
