@@ -7,6 +7,8 @@
 package catalog
 
 import (
+	"encoding/binary"
+	"encoding/hex"
 	"errors"
 	"fmt"
 	"math"
@@ -109,7 +111,8 @@ func (e *Event) Key() string {
 		return e.ID
 	}
 	sum := hashNumbers(hashSeed, e.Latitude, e.Longitude, e.Mag)
-	return fmt.Sprintf("%s-%08x", e.Time.UTC().Format("20060102T150405.000000"), sum>>32)
+	key := e.Time.UTC().AppendFormat(make([]byte, 0, 32), "20060102T150405.000000-")
+	return string(hex.AppendEncode(key, binary.BigEndian.AppendUint32(make([]byte, 0, 4), uint32(sum>>32))))
 }
 
 // Compare orders events as a [Store] does: by origin time, then by key.

@@ -65,10 +65,12 @@ func qualifies(word string, f field) bool {
 	return slices.Contains(northWords[f], word) || slices.Contains(southWords[f], word)
 }
 
+const longestHeading = 80 // bytes
+
 // usualMeaning finds a known name in a heading. The words around it must say no
 // more than its unit or zone: "depth_km" is a depth, and "depth_error" is not.
 func usualMeaning(heading string) meaning {
-	if m, ok := usualNames[heading]; ok || heading == "" || delimited.IsValue(heading) {
+	if m, ok := usualNames[heading]; ok || heading == "" || isNumeric(heading) || len(heading) > longestHeading {
 		return m
 	}
 	if m, ok := usualNames[key(heading)]; ok {

@@ -34,11 +34,11 @@ func startsJSON(start []byte) bool {
 }
 
 func (c *collector) readJSON(text io.Reader) error {
-	var all strings.Builder
-	if _, err := io.Copy(&all, text); err != nil {
+	all, err := io.ReadAll(text)
+	if err != nil {
 		return err
 	}
-	j := &jsonReader{jsonScanner: jsonScanner{text: all.String()}, collector: c, meanings: map[string]meaning{}}
+	j := &jsonReader{jsonScanner: jsonScanner{text: string(all)}, collector: c, meanings: map[string]meaning{}}
 	for first := true; j.peek() != 0 || j.at < len(j.text); first = false {
 		line := j.lineNumber()
 		start, records := j.jsonScanner, len(c.batch.Events)+len(c.batch.Rejected)
@@ -118,7 +118,9 @@ func (j *jsonReader) object(o *jsonObject) error {
 func (j *jsonReader) array(o *jsonObject, key string) error {
 	switch key {
 	case "features", "events", "data":
-		o.isList = true
+		if o.isList = true; key == "features" {
+			j.format = "GeoJSON"
+		}
 		return j.each(']', j.item)
 	case "coordinates":
 		values, err := j.list(3)

@@ -12,9 +12,10 @@ import (
 
 // origin is a record's origin time, put together from its columns.
 type origin struct {
-	text  string   // a date, with its time of day if that is plain; or a bare number
-	clock string   // a time of day with no colon, such as 1720, which only the whole file explains
-	used  fieldSet // the columns that went into it
+	text  string    // a date, with its time of day if that is plain; or a bare number
+	clock string    // a time of day with no colon, such as 1720, which only the whole file explains
+	exact time.Time // in place of text, if nothing is left to parse
+	used  fieldSet  // the columns that went into it
 }
 
 // epochs are the days since 1970 on which each count of days is 0.
@@ -87,29 +88,26 @@ func (c *collector) dateOf(r *record) (o origin, whole bool, err error) {
 			err = fmt.Errorf("day %v of the year %v does not exist", v[1], v[0])
 		}
 		days := float64(time.Date(int(v[0]), 1, 0, 0, 0, 0, 0, time.UTC).Unix()/86400) + v[1]
-		return originFromDays(days, day, "", setOf(fieldYear, fieldDay)), days != math.Floor(days), err
+		return originFromDays(days, day, setOf(fieldYear, fieldDay)), days != math.Floor(days), err
 	case year != "" && counts == noUnit && r.from[fieldDay].rank < rankChosen:
 		return origin{text: year, used: setOf(fieldYear)}, true, nil // a decimal year
 	case day == "" || hasMonth && counts == noUnit:
 		return o, true, nil
 	}
 	days, err := c.number(day)
-	if counts == noUnit { // days since 1970 are in UTC, and keep every digit
-		return originFromDays(days, "", "Z", setOf(fieldDay)), days != math.Floor(days), wrapField(fieldDay, err)
+	if counts == noUnit && (days != math.Floor(days) || r.text[fieldTime]+r.text[fieldHour] == "") { // in UTC, like seconds since 1970
+		return origin{exact: fromEpoch(days, 24*time.Hour), used: setOf(fieldDay)}, true, wrapField(fieldDay, err)
 	}
-	return originFromDays(days+epochs[counts], day, "", setOf(fieldDay)), days != math.Floor(days), wrapField(fieldDay, err)
+	return originFromDays(days+epochs[counts], day, setOf(fieldDay)), days != math.Floor(days), wrapField(fieldDay, err)
 }
 
 // originFromDays writes days since 1970 as a date, and a time of day if they have a fraction.
-func originFromDays(days float64, written, zone string, used fieldSet) origin {
+func originFromDays(days float64, written string, used fieldSet) origin {
 	t := fromEpoch(days, 24*time.Hour)
 	if days == math.Floor(days) {
 		return origin{text: t.Format(time.DateOnly), used: used}
 	}
-	if written != "" {
-		t = t.Round(precision(written, 24*time.Hour))
-	}
-	return origin{text: t.Format("2006-01-02T15:04:05.999999") + zone, used: used}
+	return origin{text: t.Round(precision(written, 24*time.Hour)).Format("2006-01-02T15:04:05.999"), used: used}
 }
 
 // precision returns the step, from a millisecond to a second, to which a time should

@@ -97,7 +97,7 @@ func (c *collector) reading() Reading {
 	r := Reading{Format: c.format, Notes: c.notes}
 	switch zone := c.times.Zone; {
 	case !c.zoneless:
-		r.Zone = "their own zone"
+		r.Zone = "the zone that each time gives"
 	case zone != nil:
 		r.Zone = zone.String()
 	case c.format != "table" && c.format != "JSON" && c.format != "ZMAP" ||

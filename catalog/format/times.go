@@ -31,7 +31,7 @@ var placeholderTime = time.Unix(0, 0)
 
 func (c *collector) readTime(r *record, f field, o origin) (time.Time, error) {
 	if o.text == "" {
-		return time.Time{}, nil
+		return o.exact, nil
 	}
 	number := math.NaN()
 	if o.clock == "" {

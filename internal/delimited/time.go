@@ -45,6 +45,12 @@ type TimeParser struct {
 // like. Minute 60 and seconds past 59 carry over. A date that fails with
 // [ErrAmbiguousDate] may succeed once later dates have been read.
 func (p *TimeParser) Parse(text string) (time.Time, error) {
+	if strings.HasSuffix(text, "Z") { // the usual form, which package time reads fastest
+		if t, err := time.Parse(time.RFC3339, text); err == nil && !t.Before(time.Time{}) {
+			p.HadOffset = true
+			return t, nil
+		}
+	}
 	s, ok := scanStamp(strings.TrimSpace(text))
 	switch {
 	case !ok:
