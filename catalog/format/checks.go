@@ -28,11 +28,21 @@ func (c *collector) checkTimeParts() error {
 	if missing == fieldSecond {
 		return nil
 	}
-	choice, unused := c.partsAfter(missing)
-	if missing != fieldMinute {
-		if clock := c.unusedColumn(isWrittenClock); clock != nil && missing == fieldHour {
+	var choice string
+	var unused *column
+	// Times may be written whole and still be round. Only a column of clock times then says that they are not meant.
+	written := date.all(func(text string) bool { return strings.Contains(text, ":") || wholeDigits(text) > len("20100227") }) ||
+		date.field != fieldTime && c.used.has(fieldTime) || c.column(fieldMinute) != nil && c.used.has(fieldMinute)
+	if !written {
+		choice, unused = c.partsAfter(missing)
+	}
+	if missing == fieldHour && (!written || len(c.batch.Events) > 1) {
+		if clock := c.unusedColumn(isWrittenClock); clock != nil {
 			choice, unused = "time="+clock.choice(), clock
-		} else if whole := c.unusedColumn(hasClock); whole != nil && unused == nil {
+		}
+	}
+	if missing <= fieldHour && unused == nil && !written {
+		if whole := c.unusedColumn(hasClock); whole != nil {
 			return columnError("time="+whole.choice(), "every event falls %s, but the column %q seems to hold whole times", where, whole.name)
 		}
 	}
@@ -125,6 +135,9 @@ func hasClock(text string) bool { return strings.Contains(text, ":") && isDate(t
 
 // checkZone refuses to take local times for UTC. A name such as CST does not say which zone it is.
 func (c *collector) checkZone() error {
+	if !c.zoneless || c.zoneKnown {
+		return nil
+	}
 	for i := range c.columns {
 		col := &c.columns[i]
 		local := col.unit == inLocalTime && c.isUsed(col)
@@ -134,7 +147,7 @@ func (c *collector) checkZone() error {
 				return err == nil && zone == time.UTC
 			})
 		}
-		if local && c.zoneless && !c.zoneKnown {
+		if local {
 			return fmt.Errorf("the column %q says that %w", col.name, ErrUnknownZone)
 		}
 	}

@@ -14,7 +14,7 @@ var (
 	ErrNotCatalog   = errors.New("the text is not a catalogue")
 	ErrHeaderMisfit = errors.New("the header does not fit the rows")
 
-	// ErrAmbiguousDate and ErrMixedDates are about dates such as 01/02/2024. [Options.DateOrder] settles both.
+	// ErrAmbiguousDate and ErrMixedDates are about dates such as 01/02/2024. [Options.DateOrder] settles the first.
 	ErrAmbiguousDate = delimited.ErrAmbiguousDate
 	ErrMixedDates    = delimited.ErrMixedDates
 	// ErrUnknownZone is the cause when a heading or a time names a zone that is not UTC. [Options.Zone] settles it.

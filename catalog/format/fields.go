@@ -47,8 +47,8 @@ var fieldNames = [fieldCount]string{
 	fieldMinute:    "minute minutes min mn mi minuto",
 	fieldSecond:    "second seconds sec se sc ss segundo",
 	fieldUpdated:   "updated lastupdate lastupdated updatetime modificationtime modified",
-	fieldLatitude:  "latitude lat evla latitud latitudine breite enlem lintang 纬度 緯度",
-	fieldLongitude: "longitude lon long lng longtitude evlo longitud longitudine lange laenge boylam bujur 经度 經度 経度",
+	fieldLatitude:  "latitude lat evla latitud breite enlem lintang 纬度 緯度",
+	fieldLongitude: "longitude lon long lng longtitude evlo longitud lange laenge boylam bujur 经度 經度 経度",
 	fieldDepth: "depth dep focaldepth evdp profundidad profundidade profondita profondeur prof tiefe derinlik der " +
 		"kedalaman 深度 震源深度 深さ",
 	fieldMag: "mag magnitude prefmag preferredmagnitude magnitud magnitudo buyukluk xm 震级 規模 m " +

@@ -90,7 +90,17 @@ func ReadFile(path string, o Options) (catalog.Batch, error) {
 
 // Parse reads one message.
 func Parse(data []byte, o Options) (catalog.Batch, error) {
-	c, err := collect(bytes.NewReader(data), o, max(MaxMessageSize, int64(len(data))))
+	c, err := newCollector(o)
+	switch {
+	case err != nil:
+	case startsJSON(bytes.TrimSpace(data)): // a reader's buffers would cost several times what one event does
+		err = c.parseJSON(string(data))
+	default:
+		err = c.read(bytes.NewReader(data), max(MaxMessageSize, int64(len(data))))
+	}
+	if err == nil {
+		err = c.finish()
+	}
 	if err != nil {
 		return catalog.Batch{}, err
 	}
@@ -99,7 +109,13 @@ func Parse(data []byte, o Options) (catalog.Batch, error) {
 
 // Read reads a whole catalogue, and says how it did so. Events come in the order of the input.
 func Read(r io.Reader, o Options) (catalog.Batch, Reading, error) {
-	c, err := collect(r, o, MaxFileSize)
+	c, err := newCollector(o)
+	if err == nil {
+		err = c.read(r, MaxFileSize)
+	}
+	if err == nil {
+		err = c.finish()
+	}
 	if err != nil {
 		return catalog.Batch{}, Reading{}, err
 	}
@@ -117,31 +133,21 @@ func Sniff(start []byte) bool {
 
 var eventKey = regexp.MustCompile(`(?i)"(mag\w*|ml|mw|lat\w*|features|heartbeat|deleted)"\s*:`)
 
-func collect(r io.Reader, o Options, limit int64) (*collector, error) {
-	c, err := newCollector(o)
+// read gives the collector every record of at most limit bytes of text.
+func (c *collector) read(r io.Reader, limit int64) error {
+	decoded, err := delimited.Text(r, limit)
 	if err != nil {
-		return nil, err
-	}
-	text, err := delimited.Text(r, limit)
-	if err != nil {
-		return nil, err
-	}
-	err = c.read(bufio.NewReader(text))
-	if errors.Is(err, io.ErrUnexpectedEOF) {
-		err = fmt.Errorf("the text is cut short: %w", err)
-	}
-	if err != nil {
-		return nil, err
-	}
-	return c, c.finish()
-}
-
-func (c *collector) read(text *bufio.Reader) error {
-	start, err := text.Peek(text.Size())
-	if err != nil && !errors.Is(err, io.EOF) {
 		return err
 	}
-	found := formats[slices.IndexFunc(formats, func(f fileFormat) bool { return f.sniff(bytes.TrimSpace(start)) })]
-	c.format = found.name
-	return found.open(c, text)
+	text := bufio.NewReader(decoded)
+	start, err := text.Peek(text.Size())
+	if err == nil || errors.Is(err, io.EOF) {
+		found := formats[slices.IndexFunc(formats, func(f fileFormat) bool { return f.sniff(bytes.TrimSpace(start)) })]
+		c.format = found.name
+		err = found.open(c, text)
+	}
+	if errors.Is(err, io.ErrUnexpectedEOF) {
+		return fmt.Errorf("the text is cut short: %w", err)
+	}
+	return err
 }

@@ -157,23 +157,27 @@ func TestOptions(t *testing.T) {
 func TestWhatAnEventMaySay(t *testing.T) {
 	const at = `"time":"2020-01-01T00:00:00Z"`
 	for text, want := range map[string]string{
-		`{"id":7,` + at + `,"mag":null}`:                                  `{"id":"7",` + at + `}`,
-		`{"id":"a\"é",` + at + `,"mag":NaN}`:                              `{"id":"a\"é",` + at + `}`,
-		`{` + at + `,"mag":-1.6,"type":"qb"}`:                             `{` + at + `,"mag":-1.6,"type":"qb"}`,
-		`{` + at + `,"mag":-9.99}`:                                        `{` + at + `}`,
-		`{"time":"2019-12-31T23:59:60Z"}`:                                 `{` + at + `}`,
-		`{"id":"a","deleted":true}`:                                       `{"id":"a","deleted":true}`,
-		`{"id":"a","properties":{"status":"deleted"},"geometry":null}`:    `{"id":"a","deleted":true}`,
-		`{"id":"a",` + at + `,"ids":",a,b,"}`:                             `{"id":"a",` + at + `,"ids":["b"]}`,
-		`{"id":"a",` + at + `,"updated":1577836801000}`:                   `{"id":"a",` + at + `,"updated":"2020-01-01T00:00:01Z"}`,
-		`{"heartbeat":"2020-01-01T09:00:00+09:00"}`:                       `{"heartbeat":"2020-01-01T00:00:00Z"}`,
-		`{"properties":{"time":-1000,"ids":",a,"}}`:                       `{"id":"a","time":"1969-12-31T23:59:59Z","ids":["a"]}`,
-		`{"type":"feature","properties":{"time":1267293600,"type":"qb"}}`: `{"time":"2010-02-27T18:00:00Z","type":"qb"}`,
-		"id,time,mag\n12.0,2020-01-01,1":                                  `{"id":"12",` + at + `,"mag":1}`,
-		"id,time,mag\n1.23E+11,2020-01-01,1":                              `{` + at + `,"mag":1}`,
-		"year,mag\n2020.0,1":                                              `{` + at + `,"mag":1}`,
-		"[]":                                                              "",
-		header:                                                            "",
+		`{"id":7,` + at + `,"mag":null}`:                                                      `{"id":"7",` + at + `}`,
+		`{"id":"a\"é",` + at + `,"mag":NaN}`:                                                  `{"id":"a\"é",` + at + `}`,
+		`{` + at + `,"mag":-1.6,"type":"qb"}`:                                                 `{` + at + `,"mag":-1.6,"type":"qb"}`,
+		`{` + at + `,"mag":-9.99}`:                                                            `{` + at + `}`,
+		`{"time":"2019-12-31T23:59:60Z"}`:                                                     `{` + at + `}`,
+		`{"id":"a","deleted":true}`:                                                           `{"id":"a","deleted":true}`,
+		`{"id":"a","properties":{"status":"deleted"},"geometry":null}`:                        `{"id":"a","deleted":true}`,
+		`{"id":"a",` + at + `,"ids":",a,b,"}`:                                                 `{"id":"a",` + at + `,"ids":["b"]}`,
+		`{"id":"a",` + at + `,"updated":1577836801000}`:                                       `{"id":"a",` + at + `,"updated":"2020-01-01T00:00:01Z"}`,
+		`{"heartbeat":"2020-01-01T09:00:00+09:00"}`:                                           `{"heartbeat":"2020-01-01T00:00:00Z"}`,
+		`{"properties":{"time":-1000,"ids":",a,"}}`:                                           `{"id":"a","time":"1969-12-31T23:59:59Z","ids":["a"]}`,
+		`{"type":"feature","properties":{"time":1267293600,"type":"qb"}}`:                     `{"time":"2010-02-27T18:00:00Z","type":"qb"}`,
+		"id,time,mag\n12.0,2020-01-01,1":                                                      `{"id":"12",` + at + `,"mag":1}`,
+		"id,time,mag\n1.23E+11,2020-01-01,1":                                                  `{` + at + `,"mag":1}`,
+		"year,mag\n2020.0,1":                                                                  `{` + at + `,"mag":1}`,
+		`{"time":"2020-01-01T00:00:00Z","nst":12,"gap":40,"received":"2020-01-01T00:03:00Z"}`: `{` + at + `}`,
+		`{"time":"2020-01-01T10:00:00Z","nst":12}`:                                            `{"time":"2020-01-01T10:00:00Z"}`,
+		`{"evento":"sismo",` + at + `,"type":"mi"}`:                                           `{` + at + `,"type":"mi"}`,
+		`{"properties":{"time":1577836800,"updated":1577836801,"ids":"a,b"}}`:                 `{"id":"a",` + at + `,"updated":"2020-01-01T00:00:01Z","ids":["b"]}`,
+		"[]":   "",
+		header: "",
 	} {
 		b := mustParse(t, text, format.Options{})
 		if got := strings.TrimSpace(string(format.Marshal(b))); got != want || len(b.Rejected) > 0 {
@@ -195,6 +199,7 @@ func TestOneBadRecordIsReportedAndTheRestKept(t *testing.T) {
 		inTable("2010-01-01,1,5,2,3,4"):           "6 fields",
 		inTable("2010-01-01,1,2"):                 "3 fields",
 		inTable("40212.5,1,2,3,4"):                "no clear unit",
+		inTable("720301,1,2,3,4"):                 "two-digit years",
 		inTable("2/27/10,1,2,3,4"):                "two-digit year",
 		inLines(`{"id":"x","mag":4}`):             `event "x": the event has no origin time`,
 		inLines(`{"time":"2010-01-01","mag":[]}`): "mag must be a single value",
@@ -363,6 +368,16 @@ func BenchmarkParse(b *testing.B) {
 			}
 			b.ReportMetric(float64(b.Elapsed())/float64(b.N)/events, "ns/event")
 		})
+	}
+}
+
+func BenchmarkParseOneEvent(b *testing.B) {
+	data := []byte(`{"id":"a1","time":"2010-02-27T06:34:11Z","latitude":-36.1,"longitude":-72.9,"depth":23,"mag":8.8}`)
+	b.ReportAllocs()
+	for b.Loop() {
+		if _, err := format.Parse(data, format.Options{}); err != nil {
+			b.Fatal(err)
+		}
 	}
 }
 

@@ -17,6 +17,11 @@ func (v vocabulary) meanings(header []string) []meaning {
 	letters := map[field][]string{
 		fieldMonth: {"m"}, fieldDay: {"d"}, fieldHour: {"h", "hora"}, fieldMinute: {"m", "mm"}, fieldSecond: {"s"},
 	}
+	clockLetters := []string{"h", "m", "s"}
+	once := func(letter string) bool {
+		return len(slices.DeleteFunc(slices.Clone(header), func(heading string) bool { return !strings.EqualFold(heading, letter) })) == 1
+	}
+	hasLetters := once("h") && once("m") && once("s") && (once("day") || once("date")) && !once("hour") && !once("time") // in any order
 	all := make([]meaning, len(header))
 	for i, heading := range header {
 		all[i] = v.lookUp(heading, i+1)
@@ -27,6 +32,8 @@ func (v vocabulary) meanings(header []string) []meaning {
 			all[i] = usualNames["year"]
 		case name == "h" && (next == "m" || next == "mm" || usualNames[next].field == fieldMinute):
 			all[i] = usualNames["hour"]
+		case hasLetters && slices.Contains(clockLetters, name):
+			all[i] = meaning{field: fieldHour + field(slices.Index(clockLetters, name)), rank: rankUsual}
 		case i == 0 || all[i-1].rank == 0:
 		case heading == "ms" && all[i-1].field == fieldSecond: // milliseconds
 			all[i] = meaning{}
@@ -86,7 +93,7 @@ func (c *collector) describeColumns(header, units []string, rows [][]string) {
 				col.values = append(col.values, row[i])
 			}
 		}
-		c.checkColumn(col)
+		checkColumn(col)
 		if i > 0 {
 			attach(col, &c.columns[i-1])
 		}
@@ -95,7 +102,7 @@ func (c *collector) describeColumns(header, units []string, rows [][]string) {
 }
 
 // checkColumn corrects what a heading suggests by what the values show.
-func (c *collector) checkColumn(col *column) {
+func checkColumn(col *column) {
 	switch {
 	case col.rank == 0 || col.rank == rankChosen && col.unit != southWest:
 	case col.unit == southWest && col.all(func(v string) bool { return strings.HasPrefix(v, "-") }):
@@ -111,19 +118,19 @@ func (c *collector) checkColumn(col *column) {
 
 var partOfDegrees = regexp.MustCompile(`^(lat|lon|long|latitude|longitude)(m|min|minutes?|s|sec|seconds?)$`)
 
-// attach joins a column of minutes or of hemispheres to the coordinate before it.
+// attach joins a column of minutes of arc, of hemispheres, or of AM and PM to the column before it.
 func attach(col, before *column) {
 	if before.partOf != nil {
 		before = before.partOf
 	}
-	if before.rank == 0 || before.field != fieldLatitude && before.field != fieldLongitude || col.rank == rankChosen {
+	halves := map[field][]string{fieldLatitude: {"N", "S"}, fieldLongitude: {"E", "W"}, fieldTime: {"AM", "PM"}}[before.field]
+	if before.rank == 0 || halves == nil || col.rank == rankChosen {
 		return
 	}
-	hemispheres := map[field][]string{fieldLatitude: {"N", "S"}, fieldLongitude: {"E", "W"}}[before.field]
 	if part := partOfDegrees.FindStringSubmatch(key(col.name)); part != nil && usualNames[part[1]].field == before.field {
 		col.meaning, col.partOf, col.note = meaning{}, before, "minutes or seconds of arc"
-	} else if col.rank == 0 && col.all(func(v string) bool { return slices.Contains(hemispheres, v) }) {
-		col.partOf, col.note = before, "the hemisphere"
+	} else if col.rank == 0 && col.all(func(v string) bool { return slices.Contains(halves, strings.ToUpper(v)) }) {
+		col.partOf, col.note = before, strings.Join(halves, " or ")
 	}
 }
 

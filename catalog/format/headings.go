@@ -47,7 +47,7 @@ var (
 	southWords = map[field][]string{fieldLatitude: {"s", "south", "sur"}, fieldLongitude: {"w", "west", "o", "oeste"}}
 	metreWords = strings.Fields("m metre metres meter meters")
 	// notAZone matches what else may stand in brackets after a time: a pattern or a unit.
-	notAZone = regexp.MustCompile(`^([ymdhstfz\d]+|.|mon|iso\d*|sec|seconds?|days?|years?|yr|epoch|unix|since|am|pm|time|and)$`)
+	notAZone = regexp.MustCompile(`^((yy+|aa+|jj+|mm+|dd+t?|tt|hh|ss+z?|ff+|\d)+|.|mon|iso\d*|sec|seconds?|days?|years?|yr|epoch|unix|since|am|pm|time|and)$`)
 	// gluedUnit matches the unit in a heading such as "depthkm" or "TIMEUTC".
 	gluedUnit = regexp.MustCompile(`^(utc)(.+)$|^(.+?)(utc|km|deg|value)$|^(depth)(m)$`)
 )

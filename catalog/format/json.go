@@ -38,7 +38,13 @@ func (c *collector) readJSON(text io.Reader) error {
 	if err != nil {
 		return err
 	}
-	j := &jsonReader{jsonScanner: jsonScanner{text: string(all)}, collector: c, meanings: map[string]meaning{}}
+	return c.parseJSON(string(all))
+}
+
+func (c *collector) parseJSON(text string) error {
+	const usualKeys = 8
+	c.columns = make([]column, 0, usualKeys)
+	j := &jsonReader{jsonScanner: jsonScanner{text: text}, collector: c, meanings: map[string]meaning{}}
 	for first := true; j.peek() != 0 || j.at < len(j.text); first = false {
 		line := j.lineNumber()
 		start, records := j.jsonScanner, len(c.batch.Events)+len(c.batch.Rejected)
@@ -105,6 +111,7 @@ func (j *jsonReader) object(o *jsonObject) error {
 			if key == "properties" || key == "geometry" || key == "data" || key == "location" {
 				if key == "properties" {
 					o.geoJSON, j.format = true, "GeoJSON"
+					o.text[fieldType], o.from[fieldType] = "", meaning{} // that was the feature's
 				}
 				return j.object(o)
 			}
@@ -146,12 +153,15 @@ func (j *jsonReader) array(o *jsonObject, key string) error {
 // meet looks up a key that has not been met before.
 func (j *jsonReader) meet(key, value string) meaning {
 	const mostKeys = 1000
-	m := j.names.lookUp(key, 0)
-	if len(j.meanings) < mostKeys {
-		j.meanings[key] = m
-		j.columns = append(j.columns, column{meaning: m, name: key, values: []string{value}})
+	col := column{meaning: j.names.lookUp(key, 0), name: key}
+	if !delimited.IsMissing(value) {
+		col.values = []string{value}
 	}
-	return m
+	checkColumn(&col)
+	if len(j.meanings) < mostKeys {
+		j.meanings[key], j.columns = col.meaning, append(j.columns, col)
+	}
+	return col.meaning
 }
 
 func (j *jsonReader) member(o *jsonObject, key string) error {

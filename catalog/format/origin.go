@@ -123,11 +123,11 @@ func precision(number string, unit time.Duration) time.Duration {
 
 // cutClock parts "2010-02-27 06:34" at its time of day.
 func cutClock(text string) (date, clock string) {
-	colon := strings.IndexByte(text, ':')
-	if colon < 0 {
+	before, _, found := strings.Cut(text, ":")
+	if !found {
 		return text, ""
 	}
-	date = strings.TrimRight(text[:colon], "0123456789")
+	date = strings.TrimRight(before, "0123456789")
 	return strings.TrimRight(date, "T "), text[len(date):]
 }
 

@@ -27,7 +27,7 @@ type column struct {
 	name   string
 	number int      // from 1; 0 for a JSON key, and for a heading that no other column has
 	values []string // the first few that are not missing
-	partOf *column  // the coordinate whose minutes or hemisphere this column holds
+	partOf *column  // the column whose values this one completes
 	note   string
 }
 

@@ -28,7 +28,10 @@ type record struct {
 type numberParser func(string) (float64, error)
 
 // isUSGS is true of a feature in USGS's GeoJSON, whose times count milliseconds.
-func (r *record) isUSGS() bool { return r.geoJSON && r.text[fieldIDs] != "" }
+func (r *record) isUSGS() bool {
+	updated := wholeDigits(r.text[fieldUpdated]) // a script may have turned the times into seconds
+	return r.geoJSON && r.text[fieldIDs] != "" && (updated == 0 || updated > len("1600000000"))
+}
 
 // set keeps the value unless the field has one under a better name.
 func (r *record) set(m meaning, value string) {
@@ -156,7 +159,7 @@ func (r *record) magnitude(number numberParser) (float64, error) {
 
 // isScale is true of the lower-case name of a magnitude scale, such as "ml" or "mww".
 func isScale(name string) bool {
-	return strings.HasPrefix(name, "m") && len(name) <= len("mblg") && !strings.ContainsAny(name, "0123456789")
+	return name == "m" || len(name) >= 2 && len(name) <= len("mlr_vmm") && name[0] == 'm' && strings.IndexByte("bcdhjlnsw", name[1]) >= 0
 }
 
 // degrees also takes minutes, seconds and a hemisphere, as in 36.1°S, 36°06′S and S36 06 00.

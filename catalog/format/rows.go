@@ -103,7 +103,7 @@ func (s *rowShape) joinTimes(cells []string, meanings []meaning) {
 			text := strings.Join(cells[i:i+n], " ")
 			if hasDate && n == 3 && len(cells[i]) <= 2 && isDate("2000-01-01 "+strings.Join(cells[i:i+n], ":")) {
 				j.cells, j.mark = n, ":"
-			} else if isDate(text) && (hasClock(text) && !hasDate && !fieldsOf(meanings[i+1:]).has(fieldTime) || n == 3 && !strings.Contains(text, ":")) {
+			} else if hasDate && n == 2 && isHalfOfDay(cells[i+1]) || isDate(text) && (hasClock(text) && !hasDate && !fieldsOf(meanings[i+1:]).has(fieldTime) || n == 3 && !strings.Contains(text, ":")) {
 				j.cells = n
 			}
 		}
@@ -111,6 +111,10 @@ func (s *rowShape) joinTimes(cells []string, meanings []meaning) {
 			s.joins, cells, spare = append(s.joins, j), j.apply(slices.Clone(cells)), spare-j.cells+1
 		}
 	}
+}
+
+func isHalfOfDay(cell string) bool {
+	return strings.EqualFold(cell, "AM") || strings.EqualFold(cell, "PM")
 }
 
 func (j join) apply(cells []string) []string {

@@ -145,12 +145,15 @@ func (c *collector) checkFit(t *delimited.Table, shape *rowShape, sample []row) 
 	const enough = 20
 	mag := c.column(fieldMag)
 	if t.Delimiter == delimited.Spaces && t.Header != nil && len(mag.values) >= enough &&
-		!slices.ContainsFunc(mag.values, func(text string) bool {
-			return !(c.bareNumber(text) == math.Floor(c.bareNumber(text))) || !isPacked(text) || strings.Contains(text, ".")
-		}) {
+		!slices.ContainsFunc(mag.values, func(text string) bool { return trimDigits(text) != "" }) {
 		return fmt.Errorf("%w: every value under %q is a whole number; give each column one name, with no spaces in it", ErrHeaderMisfit, mag.name)
 	}
 	return nil
+}
+
+func isWhole(text string) bool {
+	v, err := delimited.ParseNumber(strings.Replace(text, ",", ".", 1))
+	return err == nil && v == math.Floor(v)
 }
 
 // isZMAP is true of a row that has a year, a month and a day where ZMAP does.
@@ -159,7 +162,7 @@ func isZMAP(row []string) bool {
 		v, err := delimited.ParseNumber(strings.Replace(row[i], ",", ".", 1))
 		return err == nil && v >= low && v <= high
 	}
-	return len(row) >= len(zmapHeader)-1 && within(1, -90, 90) && within(2, 100, 9999) && within(3, 1, 12) && within(4, 1, 31)
+	return len(row) >= len(zmapHeader)-1 && within(1, -90, 90) && within(2, 100, 9999) && within(3, 1, 12) && within(4, 1, 31) && isWhole(row[3]) && isWhole(row[4])
 }
 
 // startsTable reports whether text starts with a table of events.

@@ -132,7 +132,7 @@ func (c *collector) readWritten(d deferredTime) (time.Time, error) {
 // because any other unit would put most of them before 1973 or after 2286.
 func (c *collector) chooseNumberReader(f field) timeReader {
 	var sizes []float64
-	compact, years := 0, 0
+	compact, short, years := 0, 0, 0
 	for _, d := range c.deferred {
 		if d.field != f || math.IsNaN(d.number) {
 			continue
@@ -141,6 +141,7 @@ func (c *collector) chooseNumberReader(f field) timeReader {
 		if isCompactDate(d.text) {
 			compact++
 		}
+		short += count(len(d.text) <= len("yymmdd") && isCompactDate("20"+padded(d.text, len("yymmdd"))))
 		if d.number >= 1000 && d.number <= 2300 {
 			years++
 		}
@@ -155,7 +156,10 @@ func (c *collector) chooseNumberReader(f field) timeReader {
 		c.noteOn(f, "decimal years")
 		return func(d deferredTime) (time.Time, error) { return fromDecimalYear(d.number, d.text), nil }
 	case median < 1e8:
-		err := c.explainNumbers(f, median)
+		err := c.explainNumbers(f, sizes[len(sizes)-1])
+		if short == len(sizes) {
+			err = errors.New("the dates seem to be yymmdd, with two-digit years; save them with all four digits")
+		}
 		return func(deferredTime) (time.Time, error) { return time.Time{}, err }
 	}
 	unit := time.Second
@@ -176,24 +180,24 @@ func isCompactDate(text string) bool {
 	return err == nil && t.Year() <= 2300
 }
 
-// explainNumbers names the count of days that would put a typical time in the recent past.
-func (c *collector) explainNumbers(f field, typical float64) error {
-	problem := fmt.Sprintf("numbers such as %s have no clear unit; write times such as 2010-02-27T06:34:11Z", strconv.FormatFloat(typical, 'f', -1, 64))
+// explainNumbers names the count of days that would put the largest number in the recent past.
+func (c *collector) explainNumbers(f field, largest float64) error {
+	problem := fmt.Sprintf("numbers such as %s have no clear unit; write times such as 2010-02-27T06:34:11Z", strconv.FormatFloat(largest, 'f', -1, 64))
 	count, name := noUnit, "day"
 	const days2040 = 25567 // since 1970
 	switch column := c.dateColumn(); {
 	case f != fieldTime || column == nil:
-	case typical > days2040-epochs[matlabDays] || typical > days2040-epochs[modifiedJulianDays] && typical < 600_000:
+	case largest > days2040-epochs[matlabDays] || largest > days2040-epochs[modifiedJulianDays] && largest < 600_000:
 	default:
 		for _, other := range []struct {
 			count unit
 			name  string
 		}{{excelDays, "excel_day"}, {modifiedJulianDays, "mjd"}, {matlabDays, "datenum"}} {
-			if typical+epochs[count] > days2040 {
+			if largest+epochs[count] > days2040 {
 				count, name = other.count, other.name
 			}
 		}
-		date := fromEpoch(typical+epochs[count], 24*time.Hour).Format(time.DateOnly)
+		date := fromEpoch(largest+epochs[count], 24*time.Hour).Format(time.DateOnly)
 		return columnError(name+"="+column.choice(), "%s. As %s, that one would be %s", problem, unitNotes[count], date)
 	}
 	return errors.New(problem)

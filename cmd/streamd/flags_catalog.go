@@ -199,7 +199,9 @@ func withCatalogFlag(err error) error {
 	switch column, ok := errors.AsType[*format.ColumnError](err); {
 	case ok:
 		return fmt.Errorf("%w; read it with --columns %s", err, column.Choice)
-	case errors.Is(err, format.ErrAmbiguousDate), errors.Is(err, format.ErrMixedDates):
+	case errors.Is(err, format.ErrMixedDates): // with either flag, some of the dates would be misread
+		return fmt.Errorf("%w; write every date with the year first", err)
+	case errors.Is(err, format.ErrAmbiguousDate):
 		return fmt.Errorf("%w; say which with --day-first or --month-first", err)
 	case errors.Is(err, format.ErrUnknownZone):
 		return fmt.Errorf("%w; give their zone with --zone, such as Asia/Tokyo or +09:00", err)

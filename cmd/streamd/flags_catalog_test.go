@@ -4,6 +4,7 @@ import (
 	"encoding/csv"
 	"fmt"
 	"math"
+	"os"
 	"path/filepath"
 	"regexp"
 	"slices"
@@ -18,7 +19,7 @@ import (
 	"github.com/labquake/streamd/catalog/format"
 )
 
-var advisedFlag = regexp.MustCompile(`--columns \S+|--zone|--day-first`)
+var advisedFlag = regexp.MustCompile(`--columns \S+|--zone|--mc`)
 
 // followAdvice does as a user would: it adds the flag that each error advises, until try succeeds.
 // answers has what only the user knows: the zone, and the column for each NAME or NUMBER.
@@ -38,7 +39,7 @@ func followAdvice(t *testing.T, flags []string, answers string, try func(flags [
 		if advice == "" || len(flags) > given+6 {
 			t.Fatalf("with %v: %v", flags, err)
 		}
-		if advice == "--zone" {
+		if advice == "--zone" || advice == "--mc" {
 			advice += " NAME"
 		}
 		flags = append(flags, strings.Fields(regexp.MustCompile(`NAME|NUMBER`).ReplaceAllStringFunc(advice, answer))...)
@@ -168,6 +169,9 @@ var layouts = map[string]layout{
 	"dots in the clock":        {top: "date,time,lat,lon,depth,mag", row: "{2006-01-02},{15.04.05},{lat},{lon},{depth},{mag}"},
 	"hhmm and seconds":         {top: "date hrmn sec lat lon depth mag", row: "{20060102 1504 05.00} {lat} {lon} {depth} {mag}"},
 	"letters":                  {top: "Y M D H M S ms lat lon dep M", row: "{2006 1 2 15 4 5} 0 {lat} {lon} {depth} {mag}"},
+	"letters in another order": {top: "S,Lat,Month,M,Lon,Year,H,Depth,Day,Magnitude", row: "{5},{lat},{1,4},{lon},{2006,15},{depth},{2},{mag}"},
+	"a column of AM and PM":    {top: "date,time,half,lat,lon,depth,mag", row: "{2006-01-02,3:04:05,PM},{lat},{lon},{depth},{mag}"},
+	"AM and PM after a space":  {top: "date time lat lon depth mag", row: "{2006-01-02 3:04:05 PM} {lat} {lon} {depth} {mag}"},
 	"names of months":          {top: "year,month,day,time,lat,lon,depth,mag", row: "{2006,Jan,2,15:04:05},{lat},{lon},{depth},{mag}"},
 	"one heading, spaced time": {top: "Origin Time Lat Lon Focal Depth Mag Region", row: "{2006-01-02 15:04:05} {lat} {lon} {depth} {mag} OFF THE COAST"},
 	"an offset in the heading": {top: "Date/Time (UTC+9),lat,lon,depth,mag", row: "{+9 2006-01-02 15:04:05},{lat},{lon},{depth},{mag}"},
@@ -176,10 +180,11 @@ var layouts = map[string]layout{
 	"ids that start again":     {top: "id,time,lat,lon,depth,mag", row: "{2},{2006-01-02T15:04:05},{lat},{lon},{depth},{mag}"},
 	"a spreadsheet's clock":    {top: "date,time,lat,lon,depth,mag", row: "{2006-01-02},{fraction},{lat},{lon},{depth},{mag}"},
 
-	"a zone in each cell": {top: "time,lat,lon,depth,mag", row: "{+9 2006-01-02 15:04:05} JST,{lat},{lon},{depth},{mag}", answers: "+09:00", advice: "--zone +09:00"},
-	"a column of zones":   {top: "time,timezone,lat,lon,depth,mag", row: "{+9 2006-01-02 15:04:05},JST,{lat},{lon},{depth},{mag}", answers: "+09:00", advice: "--zone +09:00"},
-	"local JSON":          {row: `{"time_jst":"{+9 2006-01-02 15:04:05}","lat":{lat},"lon":{lon},"depth":{depth},"mag":{mag}}`, answers: "+09:00", advice: "--zone +09:00"},
-	"a clock in JSON":     {row: `{"date":"{2006-01-02}","klo":"{15:04:05}","lat":{lat},"lon":{lon},"depth":{depth},"mag":{mag}}`, advice: "--columns time=klo"},
+	"an unknown abbreviation": {top: "Time (MYT),lat,lon,depth,mag", row: "{+9 2006-01-02 15:04:05},{lat},{lon},{depth},{mag}", answers: "+09:00", advice: "--zone +09:00"},
+	"a zone in each cell":     {top: "time,lat,lon,depth,mag", row: "{+9 2006-01-02 15:04:05} JST,{lat},{lon},{depth},{mag}", answers: "+09:00", advice: "--zone +09:00"},
+	"a column of zones":       {top: "time,timezone,lat,lon,depth,mag", row: "{+9 2006-01-02 15:04:05},JST,{lat},{lon},{depth},{mag}", answers: "+09:00", advice: "--zone +09:00"},
+	"local JSON":              {row: `{"time_jst":"{+9 2006-01-02 15:04:05}","lat":{lat},"lon":{lon},"depth":{depth},"mag":{mag}}`, answers: "+09:00", advice: "--zone +09:00"},
+	"a clock in JSON":         {row: `{"date":"{2006-01-02}","klo":"{15:04:05}","lat":{lat},"lon":{lon},"depth":{depth},"mag":{mag}}`, advice: "--columns time=klo"},
 	"unknown names": {
 		top: "Päivä,Kello,lat,x,depth,Koko", row: "{2006-01-02,15:04:05},{lat},{lon},{depth},{mag}",
 		answers: "Koko x", advice: "--columns date=paiva,time=Kello,mag=Koko,longitude=x",
@@ -284,3 +289,20 @@ func TestTheOrderOfDayAndMonthCanBeGiven(t *testing.T) {
 }
 
 type catalogOrder struct{ day, month bool }
+
+func TestAdviceOnHoursLocationsAndMcWorks(t *testing.T) {
+	text := "date,time,y,x,mag\n"
+	for day := 1; day <= 20; day++ {
+		text += fmt.Sprintf("2021-03-%02d,%d,-34,-71,4.%d\n2021-03-%02[1]d,23,10,10,6\n", day, day, day%10)
+	}
+	path := filepath.Join(t.TempDir(), "events.csv")
+	check(t, os.WriteFile(path, []byte(text), 0o600))
+	var stdout string
+	added := followAdvice(t, nil, "y x 4", func(flags []string) (err error) {
+		stdout, _, err = streamd(t, append([]string{"features", "catalog", path, "--window=19", "--box=-36,-33,-72,-70"}, flags...)...)
+		return err
+	})
+	if want := "--columns hour=time --columns latitude=y,longitude=x --mc 4"; added != want || !strings.Contains(stdout, ",2021-03-20T20:00:00Z,18.75,") {
+		t.Errorf("%q gives %s", added, stdout)
+	}
+}

@@ -5,6 +5,7 @@ import (
 	"bytes"
 	"fmt"
 	"io"
+	"math"
 	"slices"
 	"time"
 
@@ -25,7 +26,11 @@ type catalogDescription struct {
 // describeCatalog counts every version of an event, since it must cost every command next to nothing.
 func describeCatalog(name string, b catalog.Batch, reading format.Reading) description {
 	var first, last time.Time
+	unmeasured := 0
 	for i := range b.Events {
+		if math.IsNaN(b.Events[i].Mag) && !b.Events[i].Deleted {
+			unmeasured++
+		}
 		if t := b.Events[i].Time; !t.IsZero() && (first.IsZero() || t.Before(first)) {
 			first = t
 		}
@@ -36,6 +41,9 @@ func describeCatalog(name string, b catalog.Batch, reading format.Reading) descr
 	summary := fmt.Sprintf("%d events", len(b.Events))
 	if !first.IsZero() {
 		summary += fmt.Sprintf(" from %s to %s, read in %s", first.Format(time.RFC3339), last.Format(time.RFC3339), reading.Zone)
+	}
+	if unmeasured > 0 {
+		summary += fmt.Sprintf(", %d without a magnitude", unmeasured)
 	}
 	if len(b.Events) > 0 && !slices.ContainsFunc(b.Events, isLocated) {
 		summary += ", with no locations"
