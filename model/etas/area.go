@@ -1,0 +1,146 @@
+package etas
+
+import (
+	"math"
+	"math/rand/v2"
+)
+
+const (
+	earthKm     = 6371
+	radians     = math.Pi / 180
+	kmPerDegree = earthKm * radians
+	// maskSide is the number of cells along each side of an area's bounds.
+	maskSide = 256
+)
+
+// Area is the part of the Earth whose events a model counts.
+type Area struct {
+	south, west, height, width float64 // degrees
+	contains                   func(latitude, longitude float64) bool
+	mask                       []bool // row by row from the south-west
+	km2                        float64
+}
+
+// NewArea returns the points that contains accepts. They lie within the given
+// bounds, which run width degrees eastwards from west.
+func NewArea(south, north, west, width float64, contains func(latitude, longitude float64) bool) *Area {
+	a := &Area{south: south, west: west, height: north - south, width: width, contains: contains, mask: make([]bool, maskSide*maskSide)}
+	for row := range maskSide {
+		latitude := south + (float64(row)+0.5)*a.height/maskSide
+		cellKm2 := a.height * width / (maskSide * maskSide) * kmPerDegree * kmPerDegree * math.Cos(latitude*radians)
+		for column := range maskSide {
+			if contains(latitude, math.Remainder(west+(float64(column)+0.5)*width/maskSide, 360)) {
+				a.mask[row*maskSide+column] = true
+				a.km2 += cellKm2
+			}
+		}
+	}
+	return a
+}
+
+// eastOf returns the degrees from a western edge to a longitude, within half a turn
+// of the middle of the given width.
+func eastOf(west, width, longitude float64) float64 {
+	east := longitude - west
+	return east - 360*math.Round((east-width/2)/360)
+}
+
+// locate returns a point in units of the mask's cells.
+func (a *Area) locate(latitude, longitude float64) (row, column float64) {
+	return (latitude - a.south) / a.height * maskSide, eastOf(a.west, a.width, longitude) / a.width * maskSide
+}
+
+func (a *Area) covers(row, column float64) bool {
+	return row >= 0 && row < maskSide && column >= 0 && column < maskSide && a.mask[int(row)*maskSide+int(column)]
+}
+
+// kmPerDegreeEast is kept off zero, so that a pole is no special case.
+func kmPerDegreeEast(latitude float64) float64 {
+	return kmPerDegree * max(math.Cos(latitude*radians), 0.01)
+}
+
+// The plane round an event is cut into rings, each wider than the last by ringRatio.
+// The share of its aftershocks in the area is the sum, over the rings, of the
+// kernel's mass in the ring times the part of the ring that is in the area.
+const (
+	rings       = 24
+	firstRingKm = 0.05
+	ringRatio   = 1.6
+	// spokes is the most points at which a ring is tested.
+	spokes = 64
+)
+
+type ringValues [rings]float64
+
+func (r *ringValues) dot(other *ringValues) (sum float64) {
+	for i, v := range r {
+		sum += v * other[i]
+	}
+	return sum
+}
+
+// ringPoints holds km north and east. Any 2^n first points of a ring are spread
+// evenly round it and across it.
+var ringPoints = func() (points [rings][spokes][2]float64) {
+	for ring := range rings {
+		for i := range spokes {
+			_, turn := math.Modf(float64(ring*spokes+i) * math.Phi)
+			_, across := math.Modf(0.5 + float64(i)*math.Sqrt2)
+			km := firstRingKm * math.Pow(ringRatio, float64(ring)-across)
+			north, east := math.Sincos(2 * math.Pi * turn)
+			points[ring][i] = [2]float64{km * north, km * east}
+		}
+	}
+	return points
+}()
+
+// ringMasses returns the mass in each ring of the kernel f of the given width.
+func ringMasses(width, rho float64) (masses ringValues) {
+	km, beyond := firstRingKm, 1.0
+	for ring := range masses {
+		next := math.Exp(-rho * math.Log1p(km*km/width))
+		masses[ring], beyond, km = beyond-next, next, km*ringRatio
+	}
+	return masses
+}
+
+// coverage returns the part of each ring round e that is in the area. It looks
+// more closely at an event that is far above Mc.
+func (a *Area) coverage(e *Event, excess float64) (parts ringValues) {
+	points := 8
+	if excess >= 1.5 {
+		points = spokes
+	}
+	row, column := a.locate(e.Latitude, e.Longitude)
+	rowsPerKm, columnsPerKm := maskSide/(a.height*kmPerDegree), maskSide/(a.width*kmPerDegreeEast(e.Latitude))
+	furthestKm := math.Hypot((math.Abs(row-maskSide/2)+maskSide/2)/rowsPerKm, (math.Abs(column-maskSide/2)+maskSide/2)/columnsPerKm)
+	cellKm, km := 0.5/max(rowsPerKm, columnsPerKm), firstRingKm
+	for ring := 0; ring < rings && km < furthestKm*ringRatio; ring, km = ring+1, km*ringRatio {
+		if km < cellKm { // too fine for the mask
+			if !e.Outside {
+				parts[ring] = 1
+			}
+			continue
+		}
+		inside := 0
+		for _, point := range ringPoints[ring][:points] {
+			if a.covers(row+point[0]*rowsPerKm, column+point[1]*columnsPerKm) {
+				inside++
+			}
+		}
+		parts[ring] = float64(inside) / float64(points)
+	}
+	return parts
+}
+
+// draw returns a point that is uniform over the area.
+func (a *Area) draw(random *rand.Rand) (latitude, longitude float64) {
+	low, high := math.Sin(a.south*radians), math.Sin((a.south+a.height)*radians)
+	for {
+		latitude = math.Asin(low+random.Float64()*(high-low)) / radians
+		longitude = math.Remainder(a.west+random.Float64()*a.width, 360)
+		if a.contains(latitude, longitude) {
+			return latitude, longitude
+		}
+	}
+}

@@ -1,0 +1,87 @@
+package etas
+
+import (
+	"math"
+	"slices"
+)
+
+const (
+	// neighbours is the rank of the neighbour whose distance smooths a source.
+	neighbours = 5
+	// uniformShare of the background is spread evenly, for events where none has been.
+	uniformShare = 0.02
+)
+
+// Source is a past event's part of the background. Its density at a distance r is in
+// proportion to Weight Km² / (π (r² + Km²)²), which is the kernel f with Rho 1.
+type Source struct{ Latitude, Longitude, Km, Weight float64 }
+
+// background is the density u.
+type background struct {
+	sources []Source
+	tree    *tree   // nil if there are no sources
+	uniform float64 // the share that is spread evenly
+	even    float64 // that share's density, per km²
+	scale   float64 // makes the sources' mass in the area the rest
+}
+
+func newBackground(sources []Source, area *Area) *background {
+	b := &background{sources: sources, uniform: 1, even: 1}
+	if area == nil {
+		return b
+	}
+	if len(sources) > 0 {
+		terms := make([]term, len(sources))
+		var mass float64
+		for i, s := range sources {
+			terms[i] = s.term(i)
+			coverage, masses := area.coverage(&Event{Latitude: s.Latitude, Longitude: s.Longitude}, 0), ringMasses(s.Km*s.Km, 1)
+			mass += s.Weight * coverage.dot(&masses)
+		}
+		slices.SortFunc(terms, byCode)
+		// A few sources say little of where the next event will be.
+		b.uniform = uniformShare + (1-uniformShare)*neighbours/(neighbours+mass)
+		b.tree, b.scale = newTree(terms), (1-b.uniform)/max(mass, 1e-9)
+	}
+	b.even = b.uniform / area.km2
+	return b
+}
+
+func (s Source) term(index int) term {
+	return term{
+		place: newPlace(s.Latitude, s.Longitude), code: mortonCode(s.Latitude, s.Longitude),
+		strength: s.Weight * s.Km * s.Km / math.Pi, width: s.Km * s.Km, index: index,
+	}
+}
+
+// density returns u at a place, per km², without the source numbered skip.
+func (b *background) density(q *query, at place, skip int) float64 {
+	if b.tree == nil {
+		return b.even
+	}
+	q.start(at, 0, b.even/b.scale)
+	q.skip = skip
+	q.search(b.tree)
+	return q.sum * b.scale
+}
+
+// newSources returns a source of unit weight at each event, smoothed over the distance
+// to its neighbours but no less than leastKm.
+func newSources(events []Event, leastKm float64) []Source {
+	sources, terms := make([]Source, len(events)), make([]term, len(events))
+	for i, e := range events {
+		sources[i] = Source{Latitude: e.Latitude, Longitude: math.Remainder(e.Longitude, 360), Weight: 1}
+		terms[i] = sources[i].term(i)
+	}
+	slices.SortFunc(terms, byCode)
+	t := newTree(terms)
+	best := make([]float64, min(neighbours+1, len(events))) // the nearest is the event itself
+	for i := range terms {
+		for j := range best {
+			best[j] = math.Inf(1)
+		}
+		t.nearest(best, &terms[i].place, 0)
+		sources[terms[i].index].Km = max(math.Sqrt(best[len(best)-1]), leastKm)
+	}
+	return sources
+}

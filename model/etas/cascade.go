@@ -1,0 +1,124 @@
+package etas
+
+import "math"
+
+// Future events trigger others in turn. The generating function of the count that
+// results obeys an integral equation, which is solved here once for each question, so
+// that a forecast needs no simulation.
+//
+// Let each event of the target magnitude be marked with the chance w, and let h(u) be
+// the chance that an event with u days to go is marked or has a marked descendant:
+//
+//	1 - h(u) = Σ share(M) (1 - w [M is a target]) exp(-productivity(M) ∫ g(s) h(u - s) ds)
+//
+// Events come from the past and the background as a Poisson process, so the chance
+// that none is marked is exp(-∫ rate(s) h(days - s) ds).
+
+// question is a target magnitude, a horizon and the chance w.
+type question struct{ mag, days, marked float64 }
+
+// cascade holds the integral of h against each source of events.
+type cascade struct {
+	background float64  // for one event a day
+	triggering spectrum // for a unit of productivity in each decay
+}
+
+// magnitudeClass is the future events of one class.
+type magnitudeClass struct{ share, targets, productivity float64 }
+
+func (p *Process) magnitudeClasses(target float64) (all []magnitudeClass) {
+	m := p.model
+	retained := m.Retained
+	if p.area == nil {
+		retained = 1
+	}
+	for class := 0; m.classMag(class) < m.Magnitudes.Max; class++ {
+		low := m.classMag(class)
+		above := m.Share(low + classWidth)
+		all = append(all, magnitudeClass{
+			share:        m.Share(low) - above,
+			targets:      max(m.Share(max(low, target))-above, 0),
+			productivity: retained * m.productivity(low+(classWidth-m.Magnitudes.Step)/2),
+		})
+	}
+	return all
+}
+
+// Branching returns how many events an average event triggers directly, in all time.
+func (m *Model) Branching() float64 {
+	p := Process{model: m}
+	return meanProductivity(p.magnitudeClasses(m.Mc), math.Inf(1)) * newOmori(&m.Parameters).within(math.Inf(1))
+}
+
+func meanProductivity(all []magnitudeClass, most float64) (mean float64) {
+	for _, c := range all {
+		mean += c.share * min(c.productivity, most)
+	}
+	return mean
+}
+
+// productivityCap keeps the cascade from growing without end, which fitted parameters
+// can imply when they are carried up to the largest magnitudes.
+func (p *Process) productivityCap() float64 {
+	const mostBranching, days = 0.95, 365
+	all, limit := p.magnitudeClasses(p.model.Mc), mostBranching/p.law.within(days)
+	if meanProductivity(all, math.Inf(1)) <= limit {
+		return math.Inf(1)
+	}
+	most := all[len(all)-1].productivity
+	for meanProductivity(all, most) > limit {
+		most *= 0.9
+	}
+	return most
+}
+
+// cascade returns the solution for q, from the cache if it can.
+func (p *Process) cascade(q question) *cascade {
+	const mostCached = 4096
+	p.mutex.Lock()
+	defer p.mutex.Unlock()
+	c := p.cascades[q]
+	if c == nil {
+		if len(p.cascades) == mostCached {
+			clear(p.cascades)
+		}
+		c = p.solve(q)
+		p.cascades[q] = c
+	}
+	return c
+}
+
+// solve takes implicit steps in u, each longer than the last.
+func (p *Process) solve(q question) *cascade {
+	const steps, growth, iterations = 56, 1.25, 3
+	all := p.magnitudeClasses(q.mag)
+	c := &cascade{}
+	var loss, sums spectrum // sums[k] is ∫ exp(-s / lifetimes[k]) h(u - s) ds
+	var u, h float64
+	for step := range steps {
+		days := q.days*math.Pow(growth, float64(step+1-steps)) - u
+		p.law.losses(&loss, days)
+		var earlier, now float64
+		for k := range sums {
+			sums[k] *= 1 - loss[k]
+			loss[k] *= p.law.lifetimes[k]
+			earlier, now = earlier+p.law.weights[k]*sums[k], now+p.law.weights[k]*loss[k]
+		}
+		for range iterations {
+			integral := earlier + now*h
+			h = 0
+			for _, class := range all {
+				own := q.marked * class.targets
+				h += own - (class.share-own)*math.Expm1(-min(class.productivity, p.mostProductive)*integral)
+			}
+		}
+		for k := range sums {
+			sums[k] += h * loss[k]
+		}
+		u, c.background = u+days, c.background+h*days
+	}
+	for k := range sums {
+		c.triggering[k] = p.law.weights[k] * sums[k]
+	}
+	return c
+}

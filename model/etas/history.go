@@ -1,0 +1,137 @@
+package etas
+
+import (
+	"math"
+	"slices"
+)
+
+// checkpointEvents is how many events lie between two saved states.
+const checkpointEvents = 256
+
+// record is an event and what the history made of it.
+type record struct {
+	Event
+	// productivity includes that of the missed events for which this one stands.
+	productivity float64
+	learned      float64 // the multiplier that its aftershocks showed
+	inArea       float64 // the share of its aftershocks
+	// The level of completeness at its time was incomplete: the higher of the
+	// drift, and of what the glare of large events caused.
+	incomplete, drift, glare float64
+}
+
+// Period is a stretch of time, in days.
+type Period struct{ From, To float64 }
+
+// Meets reports whether the period overlaps any of the others.
+func (p Period) Meets(others []Period) bool {
+	return slices.ContainsFunc(others, func(other Period) bool { return p.From < other.To && other.From < p.To })
+}
+
+// History follows a catalogue through time. What it says depends only on the events
+// that it holds, however they came to be there. It is not safe for concurrent use.
+type History struct {
+	process     *Process
+	records     []record
+	state       state   // just after the last record
+	checkpoints []state // after each checkpointEvents records
+	holes       []Period
+	spans       *[]span // kept only for a fit
+}
+
+// NewHistory returns a history with no events.
+func (p *Process) NewHistory() *History { return &History{process: p} }
+
+// Len returns the number of events held.
+func (h *History) Len() int { return len(h.records) }
+
+// Rewind forgets the events from number n on, and a few hundred before them at most.
+// The caller appends them again from [History.Len].
+func (h *History) Rewind(n int) {
+	if n >= len(h.records) {
+		return
+	}
+	kept := n / checkpointEvents
+	h.records, h.checkpoints = h.records[:kept*checkpointEvents], h.checkpoints[:kept]
+	if kept == 0 {
+		h.holes = nil
+		return
+	}
+	h.state = h.checkpoints[kept-1]
+	for len(h.holes) > 0 && h.holes[len(h.holes)-1].To > h.state.day {
+		h.holes = h.holes[:len(h.holes)-1]
+	}
+}
+
+// Append adds an event that is no earlier than the last. It takes constant time.
+func (h *History) Append(e Event) {
+	a := h.arrive(e)
+	h.add(&a)
+}
+
+// arrival is an event that has come, and the rates that the events before it gave.
+type arrival struct {
+	record
+	rates
+	hazard float64 // of the silence before it
+	hole   bool    // that silence was a hole
+}
+
+// arrive moves the state to an event's time.
+func (h *History) arrive(e Event) (a arrival) {
+	p, s := h.process, &h.state
+	if len(h.records) == 0 {
+		*s = p.newState(e.Day)
+	}
+	from := s.day
+	if a.hazard, a.hole = p.advance(s, e.Day, h.spans); a.hole {
+		h.holes = append(h.holes, Period{from, e.Day})
+	}
+	a.record, a.rates = record{Event: e, learned: 1, inArea: p.inArea(&e), drift: s.drift.level}, p.rates(s)
+	a.glare, _ = s.glare(e.Day)
+	a.incomplete = max(a.drift, p.blinded(a.glare))
+	return a
+}
+
+// add learns from the event that has just arrived, and lets it trigger.
+func (h *History) add(a *arrival) {
+	p, s, m := h.process, &h.state, h.process.model
+	excess := a.Mag - m.Mc + m.Magnitudes.Step/2
+	// An event far under the level shows that the level is wrong.
+	a.productivity = p.startingProductivity(&a.record) + atLevel(&p.detection.hidden, min(a.incomplete, excess+1/rollOff))
+	if m.Learning != nil && !a.Outside {
+		p.observe(s, &a.rates, excess, p.blinded(a.glare))
+	}
+	h.records = append(h.records, a.record)
+	p.trigger(s, h.records)
+	if len(h.records)%checkpointEvents == 0 {
+		h.checkpoints = append(h.checkpoints, *s)
+	}
+}
+
+// Holes returns the silences up to a day that were too long to be chance. The
+// catalogue is taken to be unknown in them, and not calm.
+func (h *History) Holes(day float64) []Period {
+	holes := append([]Period(nil), h.holes...)
+	if s := h.state; len(h.records) > 0 {
+		if _, hole := h.process.advance(&s, day, nil); hole {
+			holes = append(holes, Period{h.state.day, day})
+		}
+	}
+	return holes
+}
+
+// Outlook returns the view ahead from a day that is no earlier than the last event.
+// It is valid until the history next changes.
+func (h *History) Outlook(day float64) *Outlook {
+	o := &Outlook{Day: day, process: h.process, records: h.records, state: h.state}
+	if len(h.records) == 0 {
+		o.state = h.process.newState(day)
+	}
+	h.process.advance(&o.state, day, nil)
+	for i := range o.state.active {
+		o.left[i] = h.process.law.left(math.Max(day-o.state.sequences[i].day, 0))
+	}
+	o.Adjust(1)
+	return o
+}

@@ -1,0 +1,151 @@
+package etas
+
+import (
+	"context"
+	"errors"
+	"math"
+	"reflect"
+	"slices"
+	"testing"
+
+	"gonum.org/v1/gonum/integrate/quad"
+)
+
+func TestTheMixtureFollowsTheOmoriLaw(t *testing.T) {
+	for _, p := range []Parameters{{C: 1e-5, P: 0.6, Tau: 1000}, {C: 0.01, P: 1, Tau: 3000}, {C: 0.3, P: 1.8, Tau: 1e5}} {
+		law := newOmori(&p)
+		for _, age := range []float64{1e-4, 0.01, 1, 100, 3000} {
+			left := law.left(age)
+			near(t, "the mixture", left.dot(&law.weights), math.Pow(age+p.C, -p.P)*math.Exp(-age/p.Tau), 1e-3)
+			near(t, "the envelope", law.envelope(age, age/1000), quad.Fixed(law.at, age, age*1.001, 20, nil, 0), 2e-3)
+			near(t, "the wait", law.envelope(age, law.wait(age, 15, 0.3)), 0.3*law.envelope(age, 15), 1e-9)
+		}
+	}
+}
+
+func TestALargeEventIsAnsweredHoweverQuietTheRegion(t *testing.T) {
+	poisson := truth(0.05)
+	poisson.K, poisson.Magnitudes = 0, Magnitudes{B: 1.5, Max: 4.5}
+	for _, area := range []*Area{nil, testArea, box(32, 32.5, 179, 179.5)} {
+		events := simulate(t, poisson, area, 10_000, 1)
+		for _, m := range []*Model{fit(t, events, area, 10_000), Generic(3)} {
+			m.Calibration = &Calibration{Background: 0.1, Triggered: 0.1}
+			h := follow(newProcess(t, m, area), events)
+			if _, found := h.Outlook(10_000).Mainshock(); found {
+				t.Error("a quiet region has a mainshock")
+			}
+			for mag, least := range map[float64]float64{7: 0.6, 8: 0.93} {
+				e := Event{Day: 10_000, Mag: mag, Latitude: 32.2, Longitude: 179.2}
+				o := follow(h.process, append(slices.Clip(events), e)).Outlook(e.Day)
+				o.Adjust(0.01)
+				if mainshock, _ := o.Mainshock(); o.Probability(5, 15) < least || mainshock != e {
+					t.Errorf("after an M%g the chance of an M5 is %.2f and the mainshock %v", mag, o.Probability(5, 15), mainshock)
+				}
+			}
+		}
+	}
+}
+
+func TestASequenceLearnsItsProductivity(t *testing.T) {
+	mainshock := Event{Mag: 6, Latitude: 32, Longitude: 180}
+	for _, scale := range []float64{0.1, 8} {
+		m := Generic(2)
+		m.Learning.Recovery = 10
+		h := follow(newProcess(t, m, nil), []Event{mainshock})
+		plain := *m
+		plain.Learning = nil
+		world := follow(newProcess(t, &plain, nil), []Event{{Mag: mainshock.Mag + math.Log10(scale)/m.Alpha}})
+		var events []Event
+		if err := world.Outlook(0).Simulate(t.Context(), 2, 1, 1, func(_ int, drawn []Event) error { events = slices.Clone(drawn); return nil }); err != nil {
+			t.Fatal(err)
+		}
+		for _, e := range events {
+			h.Append(e)
+			world.Append(e)
+		}
+		near(t, "the expected count after two days", h.Outlook(2).Expected(3, 7), world.Outlook(2).Expected(3, 7), 0.45)
+	}
+}
+
+func TestMissedEventsAreNotTakenForCalm(t *testing.T) {
+	const days = 6000
+	all := simulate(t, truth(1), testArea, days, 5)
+	seen := slices.DeleteFunc(slices.Clone(all), func(e Event) bool { return e.Day > days/2 && e.Mag < 3.85 })
+	p := newProcess(t, fit(t, seen, testArea, days), testArea)
+	near(t, "mu", p.model.Mu, 1, 0.2)
+	o := follow(p, seen).Outlook(days)
+	near(t, "the completeness", o.Completeness(), 4, 0.06)
+	near(t, "the forecast", o.Expected(5, 15), follow(p, all).Outlook(days).Expected(5, 15), 0.35)
+}
+
+func TestAHoleIsUnknownTime(t *testing.T) {
+	const days = 5000
+	events := slices.DeleteFunc(simulate(t, truth(0.5), testArea, days, 6), func(e Event) bool { return e.Day > 1000 && e.Day < 3500 })
+	p := newProcess(t, fit(t, events, testArea, days), testArea)
+	near(t, "mu", p.model.Mu, 0.5, 0.12)
+	h := follow(p, events)
+	if holes := h.Holes(days + 2000); len(holes) != 2 || math.Abs(holes[0].From-1000) > 20 || math.Abs(holes[0].To-3500) > 20 {
+		t.Errorf("the holes are %v", holes)
+	}
+	near(t, "the forecast after years of silence", h.Outlook(days+2000).Expected(4, 15), p.NewHistory().Outlook(0).Expected(4, 15), 0.3)
+}
+
+func TestTheGenericModelLearnsTheBackground(t *testing.T) {
+	for _, mu := range []float64{0.003, 5} {
+		days := 600 / mu
+		events := simulate(t, truth(mu), testArea, days, 7)
+		h := follow(newProcess(t, Generic(3), testArea), events)
+		near(t, "the forecast", h.Outlook(days).Expected(3, 15), follow(newProcess(t, truth(mu), testArea), events).Outlook(days).Expected(3, 15), 0.35)
+	}
+}
+
+func TestEventsNearTheAreaTrigger(t *testing.T) {
+	p := newProcess(t, Generic(4), testArea)
+	quiet := p.NewHistory().Outlook(0).Expected(5, 15)
+	after := func(mag, latitude float64) float64 {
+		return follow(p, []Event{{Mag: mag, Latitude: latitude, Longitude: 180, Outside: latitude < 30}}).Outlook(0).Expected(5, 15) - quiet
+	}
+	// Just outside a straight edge, nearly half of the aftershocks fall inside.
+	near(t, "the count from the edge", after(6, 29.999), after(6, 32)/2, 0.15)
+	if close, far := after(7.5, 29.6), after(7.5, 25); close < 0.5 || far > close/10 {
+		t.Errorf("%g events are expected from 40 km away, and %g from 550 km", close, far)
+	}
+}
+
+func TestRewindLeavesNoTrace(t *testing.T) {
+	events := simulate(t, truth(1), testArea, 700, 8)
+	p := newProcess(t, Generic(3), testArea)
+	want := follow(p, events).Outlook(700)
+	for _, n := range []int{0, 255, 256, 700, len(events) - 1} {
+		h := follow(p, slices.Insert(slices.Clone(events), n, Event{Day: events[n].Day, Mag: 7, Latitude: 31, Longitude: 179}))
+		for h.Rewind(n); h.Len() < len(events); {
+			h.Append(events[h.Len()])
+		}
+		got := h.Outlook(700)
+		gotParents, _ := got.parents(15)
+		wantParents, _ := want.parents(15)
+		if got.state != want.state || !reflect.DeepEqual(gotParents, wantParents) {
+			t.Errorf("an event that was taken back from place %d changed the outlook", n)
+		}
+	}
+}
+
+func TestErrors(t *testing.T) {
+	events := simulate(t, truth(1), nil, 100, 9)
+	if _, err := Fit(t.Context(), events[:MinEvents-1], nil, 3, Period{0, 100}); !errors.Is(err, ErrTooFewEvents) {
+		t.Errorf("a fit to nine events: %v", err)
+	}
+	ended, cancel := context.WithCancel(t.Context())
+	cancel()
+	if _, err := Fit(ended, events, nil, 3, Period{0, 100}); !errors.Is(err, context.Canceled) {
+		t.Errorf("a cancelled fit: %v", err)
+	}
+	if _, err := newProcess(t, Generic(3), nil).NewHistory().Outlook(0).Map(Grid{Step: 1, Rows: 1, Columns: 1}, 5, 1); !errors.Is(err, ErrNoPlaces) {
+		t.Errorf("a map over time alone: %v", err)
+	}
+	broken := Generic(3)
+	broken.C = math.NaN()
+	if _, err := NewProcess(broken, nil); err == nil {
+		t.Error("a model whose c is NaN was accepted")
+	}
+}

@@ -1,0 +1,159 @@
+package etas
+
+import (
+	"context"
+	"math"
+
+	"gonum.org/v1/gonum/floats"
+)
+
+// Scores are mean log-likelihoods of each event given all before it, as the
+// EarthquakeNPP benchmark defines them (Stockman, Lawson and Werner).
+type Scores struct {
+	Events int
+	// Temporal is that of an event's time, with rates per day.
+	Temporal float64
+	// Spatial is that of its place, with densities per km². It is NaN without an area.
+	Spatial float64
+}
+
+// Score follows events in time order, and scores those in the area from the given day
+// on. The first event of all, and the first after a hole, are not scored.
+func (p *Process) Score(ctx context.Context, events []Event, from float64) (Scores, error) {
+	// Of more events than mostPlaces, only evenly spaced ones have their place scored.
+	const precision, mostPlaces = 0.02, 20_000
+	h := p.NewHistory()
+	places := placeScorer{parents: query{law: p.law, precision: precision}, sources: query{precision: precision}}
+	stride := 1
+	for i, e := range events {
+		if e.Day >= from {
+			stride += (len(events) - i) / mostPlaces
+			break
+		}
+	}
+	var s Scores
+	var hazard, placed float64
+	known := false
+	for i, e := range events {
+		if i%checkpointEvents == 0 && ctx.Err() != nil {
+			return s, ctx.Err()
+		}
+		var logWait, extra float64
+		if e.Day >= from {
+			logWait, extra = h.correctWait(e.Day)
+		}
+		a := h.arrive(e)
+		hazard, known = hazard+a.hazard+extra, known && !a.hole
+		if known && !e.Outside && e.Day >= from {
+			if p.area != nil && s.Events%stride == 0 {
+				s.Spatial, placed = s.Spatial+places.logDensity(h, &a), placed+1
+			}
+			s.Events, s.Temporal = s.Events+1, s.Temporal+logWait+math.Log(p.detection.seen(a.incomplete)*a.total)-hazard
+		}
+		if h.add(&a); !e.Outside {
+			hazard, known = 0, true
+		}
+	}
+	s.Temporal, s.Spatial = s.Temporal/float64(s.Events), s.Spatial/placed
+	return s, nil
+}
+
+// placeScorer gives the density of an event's place.
+type placeScorer struct {
+	past             past
+	added            int // records, to past
+	parents, sources query
+}
+
+// logDensity scores an event that has arrived and is not yet added.
+func (s *placeScorer) logDensity(h *History, e *arrival) float64 {
+	p, m := h.process, h.process.model
+	terms := make([]term, 0, len(h.records)-s.added)
+	for ; s.added < len(h.records); s.added++ {
+		terms = append(terms, p.term(&h.records[s.added], s.added))
+	}
+	s.past.add(terms...)
+	at := newPlace(e.Latitude, e.Longitude)
+	density := e.background * p.background().density(&s.sources, at, -1)
+	s.parents.start(at, e.Day, density)
+	s.past.search(&s.parents)
+	for _, pick := range s.parents.picks {
+		r := &h.records[pick.index]
+		width, learned := p.widths[m.class(r.Mag)], r.learned
+		for i := range h.state.active {
+			if q := &h.state.sequences[i]; q.index == pick.index {
+				learned = q.mean()
+			}
+		}
+		kernel := m.Rho / (math.Pi * width) * math.Exp(-(1+m.Rho)*math.Log1p(pick.km2/width))
+		density += pick.weight * learned * r.productivity * p.law.at(e.Day-r.Day) * kernel
+	}
+	return math.Log(density / (e.total - e.triggered + e.triggered/h.state.triggered.mean()))
+}
+
+// waitBins is the number of [Learning.Waits] that a fit gives. They cover half an hour.
+const waitBins = 12
+
+// waitHazards returns the hazard in each bin of the silence from the last event to a
+// day, and the bin that the day is in, which is waitBins if it is past them all.
+func (h *History) waitHazards(day float64) (hazards [waitBins]float64, bin int) {
+	const second = 1.0 / 86400
+	if len(h.records) == 0 {
+		return hazards, waitBins
+	}
+	s := h.state
+	for ; bin < waitBins; bin++ {
+		end := h.state.day + math.Ldexp(second, bin)
+		if hazards[bin], _ = h.process.advance(&s, min(end, day), nil); day < end {
+			break
+		}
+	}
+	return hazards, bin
+}
+
+// correctWait returns what [Learning.Waits] add to the log of the rate on a day, and to
+// the hazard of the silence until then.
+func (h *History) correctWait(day float64) (logRate, hazard float64) {
+	l := h.process.model.Learning
+	if l == nil || len(l.Waits) != waitBins {
+		return 0, 0
+	}
+	hazards, bin := h.waitHazards(day)
+	for i, w := range l.Waits {
+		hazard += (w - 1) * hazards[i]
+	}
+	if bin < waitBins {
+		logRate = math.Log(l.Waits[bin])
+	}
+	return logRate, hazard
+}
+
+// fitWaits compares the events that came in each bin with those expected, over the
+// silences that end at the given positions and at the outside events just before them.
+func (p *Process) fitWaits(events []Event, positions []int) []float64 {
+	const evidence, most = 10, 5
+	var came [waitBins + 1]float64
+	var expected [waitBins]float64
+	h := p.NewHistory()
+	for _, position := range positions {
+		first := position
+		for first > h.Len() && events[first-1].Outside {
+			first--
+		}
+		for h.Len() < first {
+			h.Append(events[h.Len()])
+		}
+		for _, e := range events[first : position+1] {
+			hazards, bin := h.waitHazards(e.Day)
+			floats.Add(expected[:], hazards[:])
+			if h.Append(e); !e.Outside {
+				came[bin]++
+			}
+		}
+	}
+	waits := make([]float64, waitBins)
+	for i := range waits {
+		waits[i] = clamp((came[i]+evidence)/(expected[i]+evidence), 0.01, most)
+	}
+	return waits
+}

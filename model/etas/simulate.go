@@ -1,0 +1,165 @@
+package etas
+
+import (
+	"cmp"
+	"context"
+	"math"
+	"math/rand/v2"
+	"slices"
+	"sort"
+
+	"gonum.org/v1/gonum/floats"
+	"gonum.org/v1/gonum/stat/distuv"
+)
+
+// MaxSimulatedEvents is the most events that one simulated catalogue may hold.
+const MaxSimulatedEvents = 5_000_000
+
+// Simulate draws catalogues of the events of Mc or more in the area over the next days,
+// and passes each in time order to each, which must not keep the slice. Without an
+// area their places are NaN. The same seed gives the same catalogues.
+func (o *Outlook) Simulate(ctx context.Context, days float64, catalogues int, seed uint64, each func(number int, events []Event) error) error {
+	m := o.Model()
+	s := simulation{Outlook: o, end: o.Day + days, days: days, random: rand.New(rand.NewPCG(seed, 0))}
+	s.pastTotals, s.unseen = o.parents(days)
+	floats.CumSum(s.pastTotals, s.pastTotals)
+	s.beyondMax = pow10(-m.Magnitudes.fall(m.Magnitudes.Max - m.Mc))
+	s.sources = o.process.background()
+	var total float64
+	for _, source := range s.sources.sources {
+		total += source.Weight
+		s.sourceTotals = append(s.sourceTotals, total)
+	}
+	for number := range catalogues {
+		if err := s.draw(ctx); err != nil {
+			return err
+		}
+		if err := each(number, s.events); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+type simulation struct {
+	*Outlook
+	end, days float64
+	random    *rand.Rand
+	// The running sums of what the past events and the background's sources contribute.
+	pastTotals, sourceTotals []float64
+	unseen                   float64
+	sources                  *background
+	beyondMax                float64 // the share of magnitudes that Max cuts off
+	events                   []Event
+}
+
+func (s *simulation) draw(ctx context.Context) error {
+	p, state := s.process, &s.state
+	s.events = s.events[:0]
+	triggered := s.weights.triggered * s.multiplier(&state.triggered)
+	for range s.poisson(s.weights.background*s.multiplier(&state.background)*p.model.Mu*s.days + triggered*s.unseen) {
+		s.addBackground()
+	}
+	if n := len(s.pastTotals); n > 0 {
+		for range s.poisson(triggered * s.pastTotals[n-1]) {
+			s.addAftershock(s.records[s.choose(s.pastTotals)].Event)
+		}
+	}
+	for i, q := range state.sequences[:state.active] {
+		r := &s.records[q.index]
+		s.addAftershocks(r.Event, s.weights.sequences[i]*s.multiplier(&q.factor)*r.productivity)
+	}
+	for i := 0; ; i++ {
+		switch {
+		case len(s.events) > MaxSimulatedEvents:
+			return ErrTooManyEvents
+		case i%4096 == 0 && ctx.Err() != nil:
+			return ctx.Err()
+		case i == len(s.events):
+			slices.SortFunc(s.events, func(a, b Event) int { return cmp.Compare(a.Day, b.Day) })
+			return nil
+		}
+		s.addAftershocks(s.events[i], min(p.model.productivity(s.events[i].Mag), p.mostProductive))
+	}
+}
+
+func (s *simulation) multiplier(f *factor) float64 {
+	return distuv.Gamma{Alpha: f.came, Beta: f.expected, Src: s.random}.Rand()
+}
+
+// poisson draws a count, which is cut off just past what a catalogue may hold.
+func (s *simulation) poisson(mean float64) int {
+	if mean > 10 {
+		return int(min(distuv.Poisson{Lambda: min(mean, 1e9), Src: s.random}.Rand(), float64(2*MaxSimulatedEvents-len(s.events))))
+	}
+	count := 0
+	for sum := s.random.ExpFloat64(); sum < mean; sum += s.random.ExpFloat64() {
+		count++
+	}
+	return count
+}
+
+func (s *simulation) choose(totals []float64) int {
+	return sort.SearchFloat64s(totals, (1-s.random.Float64())*totals[len(totals)-1])
+}
+
+func (s *simulation) addAftershocks(parent Event, productivity float64) {
+	start := max(parent.Day, s.Day)
+	for range s.poisson(productivity * s.process.law.envelope(start-parent.Day, s.end-start)) {
+		s.addAftershock(parent)
+	}
+}
+
+// addAftershock draws from the envelope of the Omori law. It drops an event that the
+// taper rules out, or that falls outside the area.
+func (s *simulation) addAftershock(parent Event) {
+	p := s.process
+	start := max(parent.Day, s.Day)
+	wait := p.law.wait(start-parent.Day, s.end-start, s.random.Float64())
+	if s.random.ExpFloat64() < wait/p.law.tau {
+		return
+	}
+	if p.area == nil {
+		s.add(start+wait, math.NaN(), math.NaN())
+	} else if latitude, longitude, ok := s.scatter(parent.Latitude, parent.Longitude, p.widths[p.model.class(parent.Mag)], p.model.Rho); ok {
+		s.add(start+wait, latitude, longitude)
+	}
+}
+
+// scatter draws a point from the kernel f, and reports whether it is in the area.
+func (s *simulation) scatter(latitude, longitude, width, rho float64) (float64, float64, bool) {
+	km := math.Sqrt(width * math.Expm1(s.random.ExpFloat64()/rho))
+	north, east := math.Sincos(2 * math.Pi * s.random.Float64())
+	latitude, longitude = latitude+km*north/kmPerDegree, math.Remainder(longitude+km*east/kmPerDegreeEast(latitude), 360)
+	return latitude, longitude, km < earthKm && math.Abs(latitude) <= 90 && s.process.area.contains(latitude, longitude)
+}
+
+func (s *simulation) addBackground() {
+	const mostTries = 100 // sources far from the area must not stall the draw
+	day, area := s.Day+s.days*s.random.Float64(), s.process.area
+	if area == nil {
+		s.add(day, math.NaN(), math.NaN())
+		return
+	}
+	if s.random.Float64() >= s.sources.uniform {
+		for range mostTries {
+			source := s.sources.sources[s.choose(s.sourceTotals)]
+			if latitude, longitude, ok := s.scatter(source.Latitude, source.Longitude, source.Km*source.Km, 1); ok {
+				s.add(day, latitude, longitude)
+				return
+			}
+		}
+	}
+	latitude, longitude := area.draw(s.random)
+	s.add(day, latitude, longitude)
+}
+
+func (s *simulation) add(day, latitude, longitude float64) {
+	m := s.Model()
+	excess := m.Magnitudes.excess(-math.Log10(1 - s.random.Float64()*(1-s.beyondMax)))
+	mag := m.Mc + excess
+	if step := m.Magnitudes.Step; step > 0 {
+		mag = math.Round((m.Mc+math.Floor(excess/step)*step)*1e6) / 1e6
+	}
+	s.events = append(s.events, Event{Day: day, Mag: mag, Latitude: latitude, Longitude: longitude})
+}

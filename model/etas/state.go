@@ -1,0 +1,229 @@
+package etas
+
+import "math"
+
+const (
+	// An event of Mc + sequenceExcess or more starts a sequence.
+	sequenceExcess = 1
+	// maxSequences is how many events have a productivity of their own at one time.
+	maxSequences = 6
+	// A silence in which the background alone should have given holeEvents, and that
+	// lasts holeDays, is a hole in the catalogue.
+	holeEvents = 20
+	holeDays   = 2
+	// certain is the evidence of a factor that never changes.
+	certain = 1e12
+)
+
+// A factor starts with the evidence of so many events, and remembers about so many.
+// They were chosen on validation periods. The evidence of a sequence makes its
+// productivity uncertain by a factor of about three either way.
+const (
+	sequenceEvidence, sequenceMemory     = 1.2, 30
+	triggeredEvidence, triggeredMemory   = 5, 200
+	backgroundEvidence, backgroundMemory = 40, 100
+)
+
+// factor is an uncertain multiplier of one part of the rate. It has a gamma
+// distribution with mean 1 at first, and then learns from the events that come against
+// those that were expected.
+type factor struct {
+	came, expected float64 // the shape and the rate of the distribution
+	recent         float64 // the part of expected since the last event
+}
+
+func newFactor(evidence float64) factor { return factor{came: evidence, expected: evidence} }
+
+func (f *factor) mean() float64 { return f.came / f.expected }
+
+// hazard returns -log of the chance that none of so many expected events comes.
+func (f *factor) hazard(expected float64) float64 { return f.came * math.Log1p(expected/f.expected) }
+
+// wait takes a silence in which events were expected, and returns its hazard.
+func (f *factor) wait(expected float64) float64 {
+	hazard := f.hazard(expected)
+	f.expected, f.recent = f.expected+expected, f.recent+expected
+	return hazard
+}
+
+// observe takes an event that belongs to this part with the given chance, and matches
+// the mean and variance of the result. Then it forgets, so that what it has learned is
+// worth about memory events, on top of the evidence that it started with.
+func (f *factor) observe(chance, evidence, memory float64) {
+	came := f.came + chance
+	shrink := came / (came + chance*(1-chance))
+	keep := memory / (memory + (chance+f.recent)/2)
+	f.came = evidence + (came*shrink-evidence)*keep
+	f.expected = evidence + (f.expected*shrink-evidence)*keep
+	f.recent = 0
+}
+
+// sequence is an event whose productivity is being learned from its aftershocks.
+type sequence struct {
+	factor
+	index        int // among the history's records
+	day, mag     float64
+	productivity float64 // in the area, before the factor
+	blinds       bool    // it is near enough to hide the area's small events
+}
+
+// state sums up every event so far. A copy is a checkpoint.
+type state struct {
+	day float64
+	// triggering is the productivity in the area of all events but the sequences, by decay.
+	triggering            spectrum
+	background, triggered factor
+	sequences             [maxSequences]sequence
+	active                int
+	drift                 drift
+}
+
+// newState returns the state at the start of a catalogue, after unknown time.
+func (p *Process) newState(day float64) state {
+	s := state{day: day, background: newFactor(certain), triggered: newFactor(certain), drift: newDrift()}
+	if l := p.model.Learning; l != nil {
+		s.background, s.triggered = newFactor(l.Evidence), newFactor(triggeredEvidence)
+	}
+	p.fillUnknown(&s, math.Inf(1))
+	return s
+}
+
+// fillUnknown lets days pass as if they had held the typical activity.
+func (p *Process) fillUnknown(s *state, days float64) {
+	var loss spectrum
+	p.law.losses(&loss, days)
+	flow := p.model.Typical * p.model.Mu * s.background.mean() / p.law.weights.dot(&p.law.lifetimes)
+	for k := range loss {
+		s.triggering[k] += loss[k] * (flow*p.law.lifetimes[k] - s.triggering[k])
+	}
+}
+
+// glare returns the largest M - 0.75 log10(age) among the sequences, and the age of that one.
+func (s *state) glare(day float64) (glare, age float64) {
+	const youngest = 1e-5 // days
+	glare = math.Inf(-1)
+	for i := range s.active {
+		if q := &s.sequences[i]; q.blinds {
+			a := max(day-q.day, youngest)
+			if g := q.mag - recoverySlope*math.Log10E*math.Log(a); g > glare {
+				glare, age = g, a
+			}
+		}
+	}
+	return glare, age
+}
+
+// blinded returns the level of completeness above Mc that a glare causes.
+func (p *Process) blinded(glare float64) float64 {
+	if p.model.Learning == nil {
+		return 0
+	}
+	return glare - p.model.Learning.Recovery - p.model.Mc
+}
+
+// span is a stretch of time, up to the day end, in which a steady share of the events
+// is detected. In a hole that share is 0.
+type span struct{ end, seen float64 }
+
+// advance moves s to a later day with no event on the way, and returns the hazard of
+// that silence. It appends the spans that it crosses to spans, if that is not nil.
+func (p *Process) advance(s *state, day float64, spans *[]span) (hazard float64, hole bool) {
+	steady := p.detection.seen(s.drift.level)
+	days := day - s.day
+	hole = p.model.Learning != nil && days > holeDays && steady*p.model.Mu*s.background.mean()*days > holeEvents
+	for s.day < day {
+		next := span{day, steady}
+		if hole {
+			next.seen = 0
+			p.fillUnknown(s, days)
+		} else {
+			if glare, age := s.glare(s.day); p.blinded(glare) > s.drift.level {
+				next.end = min(day, s.day+age/2)
+				glare, _ = s.glare((s.day + next.end) / 2)
+				next.seen = p.detection.seen(max(p.blinded(glare), s.drift.level))
+			}
+			hazard += p.wait(s, next.end-s.day, next.seen)
+		}
+		if s.day = next.end; spans != nil {
+			*spans = append(*spans, next)
+		}
+	}
+	return hazard, hole
+}
+
+// wait lets days pass in which the given share of events would have been detected.
+func (p *Process) wait(s *state, days, seen float64) float64 {
+	var loss spectrum
+	p.law.losses(&loss, days)
+	var triggered float64
+	for k := range loss {
+		lost := s.triggering[k] * loss[k]
+		s.triggering[k] -= lost
+		triggered += lost * p.law.weights[k] * p.law.lifetimes[k]
+	}
+	hazard := s.background.wait(seen*p.model.Mu*days) + s.triggered.wait(seen*triggered)
+	for i := range s.active {
+		q := &s.sequences[i]
+		hazard += q.wait(seen * q.productivity * p.law.envelope(s.day-q.day, days))
+	}
+	return hazard
+}
+
+// rates are the parts of the rate in the area, in events a day, detected or not.
+type rates struct {
+	background, triggered, total float64
+	sequences                    [maxSequences]float64
+}
+
+func (p *Process) rates(s *state) rates {
+	r := rates{background: p.model.Mu * s.background.mean(), triggered: s.triggering.dot(&p.law.weights) * s.triggered.mean()}
+	r.total = r.background + r.triggered
+	for i := range s.active {
+		q := &s.sequences[i]
+		r.sequences[i] = q.mean() * q.productivity * p.law.at(s.day-q.day)
+		r.total += r.sequences[i]
+	}
+	return r
+}
+
+// observe learns from an event in the area, on the state's day.
+func (p *Process) observe(s *state, r *rates, excess, blinded float64) {
+	s.background.observe(r.background/r.total, p.model.Learning.Evidence, backgroundMemory)
+	s.triggered.observe(r.triggered/r.total, triggeredEvidence, triggeredMemory)
+	for i := range s.active {
+		s.sequences[i].observe(r.sequences[i]/r.total, sequenceEvidence, sequenceMemory)
+	}
+	s.drift.observe(p.detection, excess, blinded)
+}
+
+// trigger adds the last of the records to the state. If that ends a sequence, its
+// record keeps what was learned.
+func (p *Process) trigger(s *state, records []record) {
+	index := len(records) - 1
+	r := &records[index]
+	q := sequence{newFactor(sequenceEvidence), index, r.Day, r.Mag, r.productivity * r.inArea, r.inArea > 0.1}
+	if p.model.Learning == nil || r.Mag < p.model.Mc+sequenceExcess-tolerance {
+		for k := range s.triggering {
+			s.triggering[k] += q.productivity
+		}
+		return
+	}
+	if s.active < maxSequences {
+		s.sequences[s.active] = q
+		s.active++
+		return
+	}
+	// The one that promises least for tomorrow makes way.
+	promise := func(q *sequence) float64 { return q.mean() * q.productivity * p.law.at(s.day-q.day+1) }
+	weakest, least := &q, promise(&q)
+	for i := range s.sequences {
+		if v := promise(&s.sequences[i]); v < least {
+			weakest, least = &s.sequences[i], v
+		}
+	}
+	records[weakest.index].learned = weakest.mean()
+	for k, left := range p.law.left(s.day - weakest.day) {
+		s.triggering[k] += left * weakest.mean() * weakest.productivity
+	}
+	*weakest = q
+}
