@@ -82,6 +82,8 @@ func parseManifest(data []byte) (Manifest, error) {
 		return m, errors.New(manifestFile + " has no format version")
 	case (m.Lab == nil) == (m.Catalog == nil):
 		return m, errors.New(manifestFile + ` must have either a "lab" or a "catalog" section`)
+	case m.Catalog != nil && m.Catalog.ETAS == nil:
+		return m, m.Catalog.upgrade(data)
 	}
 	return m, nil
 }

@@ -4,7 +4,7 @@ import (
 	"time"
 
 	"github.com/labquake/streamd/catalog"
-	"github.com/labquake/streamd/model/rate"
+	"github.com/labquake/streamd/model/etas"
 	"github.com/labquake/streamd/model/stack"
 )
 
@@ -14,48 +14,55 @@ const (
 	CatalogBackgroundFile = "background.json"
 )
 
-// CatalogManifest describes the forecast model of a region. It answers one
-// question: will an event of Magnitude or more come within HorizonDays?
+// CatalogManifest describes the forecast model of a region. Its first question is
+// whether an event of Magnitude or more will come within HorizonDays.
 type CatalogManifest struct {
 	Region      catalog.Region `json:"region"`
 	Magnitude   float64        `json:"magnitude"`
 	HorizonDays float64        `json:"horizon_days"`
 
-	// Window is the number of events that the features describe, and Features
-	// are the trees' inputs, in order.
+	// ETAS gives every number of a forecast. Its background is in [CatalogBackgroundFile].
+	ETAS *etas.Model `json:"etas"`
+
+	// Window is the number of events that the features describe, and Features are the
+	// trees' inputs, in order. A model without trees has no Features.
 	Window   int      `json:"window"`
 	Features []string `json:"features"`
+	// TreesTerm turns the trees' margin into the log of a multiplier of the ETAS rate.
+	TreesTerm stack.Term `json:"trees_term"`
 
-	Rate rate.Model `json:"rate"`
-	// Stack gives the forecast from the log of the ETAS count, the log of the
-	// Omori score and the trees' margin. RateStack uses the first two alone.
-	Stack     stack.Logistic `json:"stack"`
-	RateStack stack.Logistic `json:"rate_stack"`
-	// X6 is a baseline for scores: a forecast from that one feature.
-	X6      stack.Logistic `json:"x6"`
-	Scaling CatalogScaling `json:"scaling"`
+	// BaseRate is the share of training days that a target event followed, and
+	// TableBaseRates the same for the other questions. They are 0 if unknown.
+	BaseRate       float64       `json:"base_rate"`
+	TableBaseRates QuestionTable `json:"table_base_rates"`
+	// X6 is a baseline for scores: a forecast from that one feature. It may have no term.
+	X6 stack.Logistic `json:"x6,omitzero"`
 
 	Training CatalogTraining `json:"training"`
 	// HeldOut scores the same recipe fitted without the test period. An
 	// imported model has none.
 	HeldOut *CatalogScores `json:"held_out,omitempty"`
+	// Upgraded marks a model that was read from format 1. HeldOut then describes the
+	// forecasts that it gave as it was trained, and not those that it gives now.
+	Upgraded bool `json:"upgraded,omitempty"`
 }
 
-// CatalogScaling carries a forecast to other magnitudes and horizons. Its
-// hazard, -log(1 - p), falls by 10^-B for each unit of magnitude, and follows
-// the ETAS count of the horizon to the power Exponent.
-type CatalogScaling struct {
-	B        float64 `json:"b"`
-	Exponent float64 `json:"exponent"`
-}
+// The other questions that every forecast answers.
+var (
+	TableMagnitudes = [...]float64{5, 6}
+	TableDays       = [...]float64{1, 7, 15, 30}
+)
+
+// QuestionTable holds a number for each of [TableMagnitudes] and [TableDays].
+type QuestionTable [len(TableMagnitudes)][len(TableDays)]float64
 
 // CatalogTraining says what a model was fitted to, and how.
 type CatalogTraining struct {
 	Source string    `json:"source"`
 	Events int       `json:"events"`
-	From   time.Time `json:"from"`
-	To     time.Time `json:"to"`
-	// Trees is nil if the trees were imported.
+	From   time.Time `json:"from,omitzero"`
+	To     time.Time `json:"to,omitzero"`
+	// Trees is nil if the trees were imported, or there are none.
 	Trees *CatalogTrees `json:"trees,omitempty"`
 }
 

@@ -20,56 +20,52 @@ func (m *CatalogManifest) Summary() string {
 	summary := fmt.Sprintf("%s; %s", m.Question(), m.Region)
 	if skill, ok := m.DailySkill(); ok {
 		summary += fmt.Sprintf("; held-out daily Brier skill %.3f", skill)
-		if m.McNote() != "" {
-			summary += fmt.Sprintf(" at Mc %g", *m.HeldOut.Mc)
-		}
 	}
 	return summary
 }
 
 // DailySkill returns the served forecast's held-out daily Brier skill, if it has one.
 func (m *CatalogManifest) DailySkill() (float64, bool) {
-	if m.HeldOut == nil || m.HeldOut.PerDay.Served.BrierSkill == nil {
+	if m.HeldOut == nil || m.Upgraded || m.HeldOut.TooFewEpisodes || m.HeldOut.PerDay.Served.BrierSkill == nil {
 		return 0, false
 	}
 	return m.HeldOut.PerDay.Served.BrierSkill.Value, true
 }
 
-// McNote says that the held-out scores are for another Mc than the model's. It is
-// empty if they are not.
-func (m *CatalogManifest) McNote() string {
-	if m.HeldOut == nil || m.HeldOut.Mc == nil || *m.HeldOut.Mc == m.Region.Mc {
-		return ""
-	}
-	return fmt.Sprintf("The scores are for Mc %g, estimated before the test period. The model that is served has Mc %g, from all the events.",
-		*m.HeldOut.Mc, m.Region.Mc)
-}
-
 // Facts returns what the model is, as pairs of a label and a text.
 func (m *CatalogManifest) Facts() [][2]string {
-	t, e := m.Training, m.Rate.ETAS
-	trees := "imported"
-	if s := t.Trees; s != nil {
-		trees = fmt.Sprintf("%d of depth %d, learning rate %g, subsample %g, min_child_weight %g, gamma %g; set %s",
-			s.Rounds, s.MaxDepth, s.LearningRate, s.Subsample, s.MinChildWeight, s.Gamma, s.Set)
+	facts := [][2]string{{"question", m.Question()}, {"region", m.Region.String()}}
+	add := func(label, format string, values ...any) {
+		facts = append(facts, [2]string{label, fmt.Sprintf(format, values...)})
 	}
-	var weights []string
-	for i, name := range []string{"log ETAS count", "log Omori score", "trees' margin"} {
-		if i < len(m.Stack.Terms) {
-			weights = append(weights, fmt.Sprintf("%.3f on the %s", m.Stack.Terms[i].Weight, name))
+	if t := m.Training; t.Events > 0 {
+		add("trained on", "%d events from %s to %s (%s)", t.Events, t.From.Format(time.DateOnly), t.To.Format(time.DateOnly), t.Source)
+		add("base rate", "%.3f", m.BaseRate)
+	} else {
+		add("trained on", "nothing: its parameters are generic")
+	}
+	if e := m.ETAS; e != nil {
+		add("ETAS", "mu %.3g a day, K %.3g, alpha %.3g, c %.3g days, p %.3g, tau %g days, b %.2f", e.Mu, e.K, e.Alpha, e.C, e.P, e.Tau, e.Magnitudes.B)
+		if m.Region.HasArea() {
+			add("in space", "d %.3g km², gamma %.3g, rho %.3g, rupture %.3g", e.D, e.Gamma, e.Rho, e.Rupture)
+		}
+		if c := e.Calibration; c != nil {
+			add("calibration", "background %.2f, triggered %.2f, response %.2f", c.Background, c.Triggered, c.Response)
 		}
 	}
-	return [][2]string{
-		{"question", m.Question()},
-		{"region", m.Region.String()},
-		{"trained on", fmt.Sprintf("%d events from %s to %s (%s)", t.Events, t.From.Format(time.DateOnly), t.To.Format(time.DateOnly), t.Source)},
-		{"base rate", fmt.Sprintf("%.3f", m.Stack.BaseRate)},
-		{"features", fmt.Sprintf("%d, of the last %d events: %s", len(m.Features), m.Window, strings.Join(m.Features, " "))},
-		{"trees", trees},
-		{"ETAS", fmt.Sprintf("mu %.3g a day, K %.3g, alpha %.3g, c %.3g days, p %.3g, for M%g+", e.Mu, e.K, e.Alpha, e.C, e.P, e.Mc)},
-		{"stack", strings.Join(weights, ", ")},
-		{"scaling", fmt.Sprintf("b %.2f, exponent %.2f", m.Scaling.B, m.Scaling.Exponent)},
+	if len(m.Features) == 0 {
+		add("trees", "none")
+		return facts
 	}
+	add("features", "%d, of the last %d events: %s", len(m.Features), m.Window, strings.Join(m.Features, " "))
+	if s := m.Training.Trees; s != nil {
+		add("trees", "%d of depth %d, learning rate %g, subsample %g, min_child_weight %g, gamma %g; set %s",
+			s.Rounds, s.MaxDepth, s.LearningRate, s.Subsample, s.MinChildWeight, s.Gamma, s.Set)
+	} else {
+		add("trees", "imported")
+	}
+	add("weight", "%.3f on the trees' margin", m.TreesTerm.Weight)
+	return facts
 }
 
 // Describe writes the model and its held-out scores for people.
@@ -77,11 +73,12 @@ func (m *CatalogManifest) Describe(w io.Writer) {
 	for _, fact := range m.Facts() {
 		fmt.Fprintf(w, "%-12s%s\n", fact[0], fact[1])
 	}
+	if m.Upgraded {
+		fmt.Fprint(w, "\nThis bundle is of format 1, so it forecasts with generic ETAS parameters at its own base rate. "+
+			"Any scores below are of the forecasts that it gave before. Train it again to fit the parameters.\n")
+	}
 	if m.HeldOut != nil {
 		fmt.Fprint(w, "\nHeld out: the same recipe, fitted only to the events before these dates.\n")
-		if note := m.McNote(); note != "" {
-			fmt.Fprintln(w, note)
-		}
 		m.HeldOut.Describe(w)
 	}
 	fmt.Fprintf(w, "\n%s\n", ForecastCaveat)

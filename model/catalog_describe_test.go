@@ -15,7 +15,7 @@ func TestCatalogManifestDescribesItselfWithAndWithoutScores(t *testing.T) {
 	m.HeldOut = &CatalogScores{PerDay: ScoreTable{Forecasts: 9, Served: Skill{BrierSkill: &Estimate{-0.0123, -0.05, 0.02}}}}
 	var text strings.Builder
 	m.Describe(&text)
-	for _, want := range []string{"imported", "Per day: 9 forecasts", "-0.012 (-0.05 to 0.02)", ForecastCaveat} {
+	for _, want := range []string{"generic", "Per day: 9 forecasts", "-0.012 (-0.05 to 0.02)", ForecastCaveat} {
 		if !strings.Contains(text.String(), want) {
 			t.Errorf("the description lacks %q:\n%s", want, &text)
 		}

@@ -39,9 +39,7 @@ func (c *evaluateCatalogCmd) Run(a *app) error {
 	if region.To, err = parseDateFlag("--to", c.To); err != nil {
 		return err
 	}
-	batch, data, err := loadCatalogData(a, &c.catalogFlags, c.Files, func(events []catalog.Event) (*catalog.Store, error) {
-		return loadRegion(region, events)
-	})
+	batch, data, err := loadCatalogData(a, &c.catalogFlags, c.Files, region)
 	if err != nil {
 		return fmt.Errorf("model %q (%s): %w", m.Name(), region, err)
 	}
@@ -111,9 +109,12 @@ func writeForecasts(path string, e *forecasttrain.Evaluation) error {
 	return errors.Join(w.Flush(), file.Close())
 }
 
-// printCatalogScores prints the same keys for train and evaluate.
+// printCatalogScores prints the same keys for train and evaluate. e is nil if there was no test.
 func printCatalogScores(a *app, b *model.Bundle, e *forecasttrain.Evaluation) error {
 	m := b.Catalog
+	if e == nil {
+		e = &forecasttrain.Evaluation{BaseRate: m.BaseRate, Scores: &model.CatalogScores{TooFewEpisodes: true}}
+	}
 	out := json.NewEncoder(a.stdout)
 	out.SetIndent("", "  ")
 	return out.Encode(struct {

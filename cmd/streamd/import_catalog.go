@@ -3,7 +3,6 @@ package main
 import (
 	"fmt"
 
-	"github.com/labquake/streamd/catalog"
 	"github.com/labquake/streamd/model/forecast/forecasttrain"
 	"github.com/labquake/streamd/model/trees"
 )
@@ -23,16 +22,18 @@ func (c *importCatalogCmd) Run(a *app) (err error) {
 	if err := checkOutputs(c.Out, ""); err != nil {
 		return err
 	}
-	in := forecasttrain.Imported{Window: c.Window}
+	in := forecasttrain.Imported{Window: c.Window, EstimateMc: c.Mc == nil}
 	if in.TrainedTo, err = parseDateFlag("--trained-to", c.TrainedTo); err != nil {
 		return err
 	}
 	if in.Trees, _, err = readTrees(c.Trees, trees.ParseXGBoost); err != nil {
 		return err
 	}
-	_, data, err := loadCatalogData(a, &c.catalogFlags, c.Files, func(events []catalog.Event) (*catalog.Store, error) {
-		return c.load(a, events)
-	})
+	region, err := c.region()
+	if err != nil {
+		return err
+	}
+	_, data, err := loadCatalogData(a, &c.catalogFlags, c.Files, region)
 	if err != nil {
 		return err
 	}
@@ -42,6 +43,9 @@ func (c *importCatalogCmd) Run(a *app) (err error) {
 	}
 	if err := bundle.WriteFile(c.Out); err != nil {
 		return err
+	}
+	if in.EstimateMc {
+		reportMc(a, bundle.Catalog.Region.Mc)
 	}
 	fmt.Fprintln(a.stderr, "wrote", c.Out)
 	if in.TrainedTo.IsZero() {

@@ -26,6 +26,9 @@ type simulateCatalogCmd struct {
 	Alpha  float64 `group:"ETAS" default:"0.8" help:"Productivity grows as 10^(alpha M)."`
 	C      float64 `group:"ETAS" default:"0.02" help:"Omori's delay, in days."`
 	P      float64 `group:"ETAS" default:"1.2" help:"Omori's exponent."`
+	D      float64 `group:"ETAS" default:"4" help:"Width of the aftershock zone of an event at Mc, in km²."`
+	Gamma  float64 `group:"ETAS" default:"0.4" help:"That width grows as 10^(gamma M)."`
+	Rho    float64 `group:"ETAS" default:"1" help:"Far away, aftershocks thin out as distance^-(2 + 2 rho)."`
 	B      float64 `group:"ETAS" default:"1" help:"Gutenberg-Richter b-value."`
 	MaxMag float64 `group:"ETAS" default:"8.5" help:"Largest magnitude."`
 
@@ -43,9 +46,11 @@ func (c *simulateCatalogCmd) Run(a *app) error {
 	if region.From.IsZero() {
 		return errors.New("--from must not be empty")
 	}
-	config := sim.CatalogConfig{Seed: c.Seed, Box: *region.Box, From: region.From, To: region.To, B: c.B, MaxMag: c.MaxMag}
+	config := sim.DefaultCatalogConfig(region.From, region.To)
+	config.Seed, config.Box = c.Seed, *region.Box
 	e := &config.ETAS
 	e.Mc, e.Mu, e.K, e.Alpha, e.C, e.P = c.Mc, c.Mu, c.K, c.Alpha, c.C, c.P
+	e.D, e.Gamma, e.Rho, e.Magnitudes.B, e.Magnitudes.Max = c.D, c.Gamma, c.Rho, c.B, c.MaxMag
 	events, err := sim.Catalog(config)
 	if err != nil {
 		return err

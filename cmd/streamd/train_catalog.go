@@ -14,9 +14,10 @@ import (
 type trainCatalogCmd struct {
 	Files []string `arg:"" name:"file" help:"Catalogues, or - for standard input."`
 	targetFlags
-	Window []int  `default:"50" placeholder:"N,..." help:"Events in a window (default 50). Given several, validation chooses one."`
-	Set    string `default:"ssf" help:"Which features: ssf (the paper's 60), positive (with b-positive and a-positive), generic or all."`
-	Seed   uint64 `default:"1" help:"Seed of the feature selection and the trees."`
+	Window   []int  `default:"50" placeholder:"N,..." help:"Events in a window (default 50). Given several, validation chooses one."`
+	Set      string `default:"ssf" help:"Which features: ssf (the paper's 60), positive (with b-positive and a-positive), generic or all. With none, there are no trees."`
+	TestFrom string `placeholder:"DATE" help:"Start the held-out test on this date. The default holds out the last 30% of the events."`
+	Seed     uint64 `default:"1" help:"Seed of the feature selection and the trees."`
 
 	catalogScoreFlags
 	regionFlags
@@ -27,12 +28,20 @@ func (c *trainCatalogCmd) Run(a *app) error {
 	if err := errors.Join(checkOutputs(c.Out, c.HeldOut), checkReport(c.Report)); err != nil {
 		return err
 	}
-	batch, data, err := loadCatalogData(a, &c.catalogFlags, c.Files, c.selected)
+	testFrom, err := parseDateFlag("--test-from", c.TestFrom)
+	if err != nil {
+		return err
+	}
+	region, err := c.region()
+	if err != nil {
+		return err
+	}
+	batch, data, err := loadCatalogData(a, &c.catalogFlags, c.Files, region)
 	if err != nil {
 		return err
 	}
 	trained, err := forecasttrain.Train(a.ctx, data, forecasttrain.Config{
-		Target: c.target(), Windows: c.Window, Set: c.Set, Seed: c.Seed, EstimateMc: c.Mc == nil, Progress: a.progress,
+		Target: c.target(), Windows: c.Window, Set: c.Set, Seed: c.Seed, EstimateMc: c.Mc == nil, TestFrom: testFrom, Progress: a.progress,
 	})
 	if err != nil {
 		return withTrainingAdvice(err)
@@ -44,7 +53,12 @@ func (c *trainCatalogCmd) Run(a *app) error {
 		reportMc(a, trained.Bundle.Catalog.Region.Mc)
 	}
 	fmt.Fprintln(a.stderr, "wrote", c.Out)
-	if err := c.save(a, trained.HeldOut, batch); err != nil {
+	if trained.WhyNoTrees != nil {
+		fmt.Fprintln(a.stderr, "the model is ETAS alone, without trees:", withTrainingAdvice(trained.WhyNoTrees))
+	}
+	if trained.HeldOut == nil {
+		fmt.Fprintln(a.stderr, "the model cannot be scored, so there are no held-out forecasts and no report:", trained.WhyNoTest)
+	} else if err := c.save(a, trained.HeldOut, batch); err != nil {
 		return err
 	}
 	if c.JSON {
@@ -57,9 +71,8 @@ func (c *trainCatalogCmd) Run(a *app) error {
 // withTrainingAdvice adds the flags that would help to an error from training.
 func withTrainingAdvice(err error) error {
 	for cause, advice := range map[error]string{
-		forecasttrain.ErrTooFewEvents:    "widen the region, lower --mc or use a smaller --window",
+		forecasttrain.ErrTooFewEvents:    "widen the region or lower --mc",
 		forecasttrain.ErrTooShort:        "use a longer catalogue or a shorter --horizon",
-		forecasttrain.ErrNoMc:            "give --mc, or --from to leave out the years of a poorer network",
 		forecasttrain.ErrNeverHappens:    "lower --magnitude or lengthen --horizon",
 		forecasttrain.ErrAlwaysHappens:   "raise --magnitude, shorten --horizon or narrow the region",
 		forecasttrain.ErrUnnamedFeatures: "train them on named columns of `streamd features catalog`",
@@ -88,16 +101,23 @@ func (f *targetFlags) target() forecasttrain.Target {
 	return t
 }
 
-func loadCatalogData(a *app, reading *catalogFlags, paths []string, load func([]catalog.Event) (*catalog.Store, error)) (catalog.Batch, *forecasttrain.Data, error) {
+// loadCatalogData reads the events of a region and of its surroundings.
+func loadCatalogData(a *app, reading *catalogFlags, paths []string, region catalog.Region) (catalog.Batch, *forecasttrain.Data, error) {
 	batch, err := readScreened(a, reading, paths...)
 	if err != nil {
 		return batch, nil, err
 	}
-	store, err := load(batch.Events)
+	var data *forecasttrain.Data
+	store, err := loadRegion(forecast.Surroundings(region), batch.Events)
+	if err == nil {
+		if data = forecasttrain.NewData(catalogSource(paths), store, batch); data.Len() == 0 {
+			_, err = loadRegion(region, batch.Events) // says why the region is empty
+		}
+	}
 	if err != nil {
 		return batch, nil, fmt.Errorf("%s: %w", catalogSource(paths), err)
 	}
-	return batch, forecasttrain.NewData(catalogSource(paths), store, batch), nil
+	return batch, data, nil
 }
 
 // catalogSource names files without their folders, which a bundle should not reveal.

@@ -14,7 +14,12 @@ const (
 
 // Source is a past event's part of the background. Its density at a distance r is in
 // proportion to Weight Km² / (π (r² + Km²)²), which is the kernel f with Rho 1.
-type Source struct{ Latitude, Longitude, Km, Weight float64 }
+type Source struct {
+	Latitude  float64 `json:"lat"`
+	Longitude float64 `json:"lon"`
+	Km        float64 `json:"km"`
+	Weight    float64 `json:"weight"`
+}
 
 // background is the density u.
 type background struct {
@@ -65,6 +70,9 @@ func (b *background) density(q *query, at place, skip int) float64 {
 	return q.sum * b.scale
 }
 
+// roundUp keeps three decimals, so that a stored background is small.
+func roundUp(x float64) float64 { return math.Ceil(x*1000) / 1000 }
+
 // newSources returns a source of unit weight at each event, smoothed over the distance
 // to its neighbours but no less than leastKm.
 func newSources(events []Event, leastKm float64) []Source {
@@ -81,7 +89,7 @@ func newSources(events []Event, leastKm float64) []Source {
 			best[j] = math.Inf(1)
 		}
 		t.nearest(best, &terms[i].place, 0)
-		sources[terms[i].index].Km = max(math.Sqrt(best[len(best)-1]), leastKm)
+		sources[terms[i].index].Km = roundUp(max(math.Sqrt(best[len(best)-1]), leastKm))
 	}
 	return sources
 }

@@ -40,7 +40,8 @@ func newProcess(t testing.TB, m *Model, area *Area) *Process {
 	return p
 }
 
-// EarthquakeNPP publishes these parameters and scores for San Jacinto.
+// EarthquakeNPP publishes these parameters for San Jacinto, and the scores 1.133 and -5.398.
+// The values wanted here are those of a brute-force sum in NumPy with the same parameters.
 func TestReproducesTheBenchmark(t *testing.T) {
 	const km2, a, gamma, rho = 10306.063, 1.256128, 0.833517, 0.470075
 	d := pow10(-2.493899)
@@ -53,9 +54,9 @@ func TestReproducesTheBenchmark(t *testing.T) {
 	// Its Earth has the equator's radius, which makes every distance a little longer.
 	const stretch = 6378.1 * 6378.1 / (earthKm * earthKm)
 	m.D, everywhere.km2 = m.D/stretch, km2/stretch
-	s, err := newProcess(t, m, everywhere).Score(t.Context(), readEvents(t, "san_jacinto_qtm.csv", newYear(2018)), newYear(2016))
+	s, err := newProcess(t, m, everywhere).Score(t.Context(), readEvents(t, "san_jacinto_qtm.csv", newYear(2018)), Period{newYear(2016), newYear(2018)})
 	s.Spatial -= math.Log(stretch)
-	if err != nil || s.Events != 4400 || math.Abs(s.Temporal-1.133) > 0.001 || math.Abs(s.Spatial+5.398) > 0.001 {
-		t.Errorf("the scores are %+v (%v), want 4400 events, 1.133 and -5.398", s, err)
+	if err != nil || s.Events != 4400 || math.Abs(s.Temporal-1.13197) > 1e-4 || math.Abs(s.Spatial+5.39802) > 5e-4 {
+		t.Errorf("the scores are %+v (%v), want 4400 events, 1.13197 and -5.39802", s, err)
 	}
 }

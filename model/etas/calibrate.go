@@ -54,8 +54,9 @@ type trial struct {
 
 // Calibrate returns the most probable calibration for the question of whether an event
 // of the magnitude comes within the days. It follows the events that the process's
-// model was fitted to, which must have no calibration yet.
-func (p *Process) Calibrate(ctx context.Context, events []Event, period Period, mag, days float64) (*Calibration, error) {
+// model was fitted to, which must have no calibration yet. It also returns the holes in
+// those events, which it leaves out.
+func (p *Process) Calibrate(ctx context.Context, events []Event, period Period, mag, days float64) (*Calibration, []Period, error) {
 	const trialsPerHorizon, mostTrials = 3, 20_000
 	step := max(days/trialsPerHorizon, (period.To-period.From)/mostTrials)
 	var targets []float64
@@ -69,7 +70,7 @@ func (p *Process) Calibrate(ctx context.Context, events []Event, period Period, 
 	var issued []float64
 	for day := max(period.From, events[0].Day) + step; day+days <= period.To; day += step {
 		if err := ctx.Err(); err != nil {
-			return nil, err
+			return nil, nil, err
 		}
 		for h.Len() < len(events) && events[h.Len()].Day <= day {
 			h.Append(events[h.Len()])
@@ -90,7 +91,8 @@ func (p *Process) Calibrate(ctx context.Context, events []Event, period Period, 
 			known = append(known, t)
 		}
 	}
-	return fitCalibration(known, min(step/days, 1))
+	c, err := fitCalibration(known, min(step/days, 1))
+	return c, holes, err
 }
 
 func (o *Outlook) trial(q question) trial {

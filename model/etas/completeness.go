@@ -8,7 +8,7 @@ import "math"
 const (
 	rollOff = 3.5
 	// driftLevels are the levels, a class apart, among which the drift is tracked.
-	driftLevels = 32
+	driftLevels = 48
 	// driftCost is the log-likelihood that a change of level must gain.
 	driftCost = 9
 	// recoverySlope is the fall of the level for each tenfold age of a large event.

@@ -13,7 +13,7 @@ import (
 const (
 	// MinEvents is the fewest events in the area to which a model is fitted. The
 	// priors then supply most of it.
-	MinEvents = 10
+	MinEvents = 5
 	// mostTargets bounds the events whose rates a fit evaluates. Beyond it they are
 	// thinned evenly, though all still trigger.
 	mostTargets = 16_000
@@ -76,7 +76,7 @@ func Fit(ctx context.Context, events []Event, area *Area, mc float64, period Per
 			}
 			m.Background = slices.Clone(sources)
 			for i, t := range l.targets {
-				m.Background[i].Weight = max(t.fromIt, 1e-9)
+				m.Background[i].Weight = roundUp(max(t.fromIt, tolerance))
 			}
 		}
 	}

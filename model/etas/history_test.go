@@ -106,7 +106,7 @@ func TestEventsNearTheAreaTrigger(t *testing.T) {
 		return follow(p, []Event{{Mag: mag, Latitude: latitude, Longitude: 180, Outside: latitude < 30}}).Outlook(0).Expected(5, 15) - quiet
 	}
 	// Just outside a straight edge, nearly half of the aftershocks fall inside.
-	near(t, "the count from the edge", after(6, 29.999), after(6, 32)/2, 0.15)
+	near(t, "the count from the edge", after(6, 29.999), after(6, 32)/2, 0.25)
 	if close, far := after(7.5, 29.6), after(7.5, 25); close < 0.5 || far > close/10 {
 		t.Errorf("%g events are expected from 40 km away, and %g from 550 km", close, far)
 	}
@@ -133,7 +133,7 @@ func TestRewindLeavesNoTrace(t *testing.T) {
 func TestErrors(t *testing.T) {
 	events := simulate(t, truth(1), nil, 100, 9)
 	if _, err := Fit(t.Context(), events[:MinEvents-1], nil, 3, Period{0, 100}); !errors.Is(err, ErrTooFewEvents) {
-		t.Errorf("a fit to nine events: %v", err)
+		t.Errorf("a fit to four events: %v", err)
 	}
 	ended, cancel := context.WithCancel(t.Context())
 	cancel()

@@ -37,12 +37,14 @@ func (o *Outlook) HasPlaces() bool { return o.process.area != nil }
 // complete, apart from the hours after a large event.
 func (o *Outlook) Completeness() float64 { return o.Model().Mc + o.state.drift.level }
 
-// Mainshock returns the largest event whose sequence is under way: one whose own
-// aftershocks still come at half the rate of the background or more.
+// Mainshock returns the largest event whose sequence is under way. It is of M5 or
+// more, or two units above Mc, and tomorrow its own aftershocks will still come at a
+// tenth of the background's rate.
 func (o *Outlook) Mainshock() (mainshock Event, found bool) {
-	r := o.process.rates(&o.state)
-	for i, q := range o.state.sequences[:o.state.active] {
-		if r.sequences[i] >= r.background/2 && (!found || q.mag > mainshock.Mag) {
+	m, s := o.Model(), &o.state
+	for i := range s.active {
+		q := &s.sequences[i]
+		if q.mag >= min(5, m.Mc+2)-tolerance && (!found || q.mag > mainshock.Mag) && o.process.tomorrow(q, o.Day) >= m.Mu*s.background.mean()/10 {
 			mainshock, found = o.records[q.index].Event, true
 		}
 	}

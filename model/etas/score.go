@@ -15,18 +15,20 @@ type Scores struct {
 	Temporal float64
 	// Spatial is that of its place, with densities per km². It is NaN without an area.
 	Spatial float64
+	// Holes are those of the whole catalogue, up to the period's end.
+	Holes []Period
 }
 
-// Score follows events in time order, and scores those in the area from the given day
-// on. The first event of all, and the first after a hole, are not scored.
-func (p *Process) Score(ctx context.Context, events []Event, from float64) (Scores, error) {
+// Score follows events in time order, and scores those in the area from the period's
+// start on. The first event of all, and the first after a hole, are not scored.
+func (p *Process) Score(ctx context.Context, events []Event, period Period) (Scores, error) {
 	// Of more events than mostPlaces, only evenly spaced ones have their place scored.
 	const precision, mostPlaces = 0.02, 20_000
 	h := p.NewHistory()
 	places := placeScorer{parents: query{law: p.law, precision: precision}, sources: query{precision: precision}}
 	stride := 1
 	for i, e := range events {
-		if e.Day >= from {
+		if e.Day >= period.From {
 			stride += (len(events) - i) / mostPlaces
 			break
 		}
@@ -39,12 +41,12 @@ func (p *Process) Score(ctx context.Context, events []Event, from float64) (Scor
 			return s, ctx.Err()
 		}
 		var logWait, extra float64
-		if e.Day >= from {
+		if e.Day >= period.From {
 			logWait, extra = h.correctWait(e.Day)
 		}
 		a := h.arrive(e)
 		hazard, known = hazard+a.hazard+extra, known && !a.hole
-		if known && !e.Outside && e.Day >= from {
+		if known && !e.Outside && e.Day >= period.From {
 			if p.area != nil && s.Events%stride == 0 {
 				s.Spatial, placed = s.Spatial+places.logDensity(h, &a), placed+1
 			}
@@ -55,6 +57,7 @@ func (p *Process) Score(ctx context.Context, events []Event, from float64) (Scor
 		}
 	}
 	s.Temporal, s.Spatial = s.Temporal/float64(s.Events), s.Spatial/placed
+	s.Holes = h.Holes(period.To)
 	return s, nil
 }
 

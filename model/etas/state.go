@@ -196,6 +196,11 @@ func (p *Process) observe(s *state, r *rates, excess, blinded float64) {
 	s.drift.observe(p.detection, excess, blinded)
 }
 
+// tomorrow returns the rate of a sequence's own aftershocks, one day after the given one.
+func (p *Process) tomorrow(q *sequence, day float64) float64 {
+	return q.mean() * q.productivity * p.law.at(day+1-q.day)
+}
+
 // trigger adds the last of the records to the state. If that ends a sequence, its
 // record keeps what was learned.
 func (p *Process) trigger(s *state, records []record) {
@@ -214,10 +219,9 @@ func (p *Process) trigger(s *state, records []record) {
 		return
 	}
 	// The one that promises least for tomorrow makes way.
-	promise := func(q *sequence) float64 { return q.mean() * q.productivity * p.law.at(s.day-q.day+1) }
-	weakest, least := &q, promise(&q)
+	weakest, least := &q, p.tomorrow(&q, s.day)
 	for i := range s.sequences {
-		if v := promise(&s.sequences[i]); v < least {
+		if v := p.tomorrow(&s.sequences[i], s.day); v < least {
 			weakest, least = &s.sequences[i], v
 		}
 	}

@@ -1,59 +1,76 @@
 package forecast
 
 import (
+	"sort"
+
 	"github.com/labquake/streamd/catalog"
-	"github.com/labquake/streamd/model/forecast/internal/temporal"
+	"github.com/labquake/streamd/model"
+	"github.com/labquake/streamd/model/etas"
 )
 
-// The bundle only estimates what happened before a region's first event. The region
-// is ready to forecast once that estimate matters little.
+// The model takes the time before a region's first event as typical. The region is
+// ready to forecast once that guess matters little: after warmDays or a full window
+// of events, or at once after an event of warmMagnitude.
 const (
-	// With a full window, that takes warmDays, or until the estimate is at most
-	// maxCarriedShare of the Omori score.
-	warmDays        = 30
-	maxCarriedShare = 0.2
-	// A quiet region needs years to fill its window. The rate model forecasts
-	// alone once it has this many days and events.
-	rateOnlyDays   = 90
-	rateOnlyEvents = 5
+	warmDays      = 30
+	warmMagnitude = 6
 )
 
-// rateModel follows the rate of earthquakes in a region. It is given the events
-// whole, with their places.
-type rateModel struct {
-	*Model
-	rates *temporal.Rates
+// Outlook returns the region's rate model as of the feed's clock, for counts, maps and
+// simulated catalogues. It stays valid when the region changes, and may be used on
+// another goroutine. It is nil until the region has had an event or a heartbeat.
+func (r *Region) Outlook() *etas.Outlook {
+	if r.clock.now.IsZero() {
+		return nil
+	}
+	o := r.outlook()
+	o.Adjust(r.window.adjustment())
+	return o.Clone()
 }
 
-// invalidate says that the events have changed from position on.
-func (m rateModel) invalidate(position int) { m.rates.Invalidate(position) }
-
-// isReady reports whether the events support a forecast on the given day.
-func (m rateModel) isReady(events *catalog.Store, day float64) bool {
-	n := events.Len()
-	if n == 0 {
-		return false
+// catchUp reads the events that have changed since it was last called.
+func (r *Region) catchUp() {
+	r.events.update()
+	for r.rate.Len() < r.events.store.Len() {
+		r.rate.Append(RateEvent(r.events.region, r.events.store, r.rate.Len()))
 	}
-	first := events.Times()[0]
-	if n <= m.manifest.Window {
-		return n >= rateOnlyEvents && day-first >= rateOnlyDays && m.background.Precedes(first)
-	}
-	if day-first >= warmDays {
-		return true
-	}
-	state := m.rates.At(events.Times(), events.Mags(), day)
-	return m.rates.CarriedShare(&state, first, day) <= maxCarriedShare
+	r.window.update(r.events.times, r.events.mags)
 }
 
-// forecast sets the result's probabilities. The trees adjust them once their window is full.
-func (m rateModel) forecast(result *Result, events *catalog.Store, day float64, w *window) {
-	state := m.rates.At(events.Times(), events.Mags(), day)
-	inputs := m.rates.Inputs(&state)
-	result.RateProbability = m.manifest.RateStack.Predict(inputs[:temporal.InputTrees])
-	result.Probability = result.RateProbability
-	if w.features != nil {
-		inputs[temporal.InputTrees] = w.margin
-		result.Probability = m.manifest.Stack.Predict(inputs[:])
+// outlook returns the rate model's own view, which the trees have not adjusted.
+func (r *Region) outlook() *etas.Outlook {
+	r.catchUp()
+	return r.rate.Outlook(catalog.Days(r.clock.now))
+}
+
+func (r *Region) isReady(o *etas.Outlook) bool {
+	mainshock, found := o.Mainshock()
+	times := r.events.store.Times()
+	return len(times) > 0 && o.Day-times[0] >= warmDays || r.window.features != nil || found && mainshock.Mag >= warmMagnitude-catalog.Tolerance
+}
+
+// answer sets the result's probabilities and counts.
+func (r *Region) answer(result *Result, o *etas.Outlook) {
+	c := r.model.manifest
+	result.RateProbability = o.Probability(c.Magnitude, c.HorizonDays)
+	o.Adjust(r.window.adjustment())
+	count := o.Count(c.Magnitude, c.HorizonDays)
+	low, high := count.Range()
+	result.Probability, result.Expected, result.ExpectedLow, result.ExpectedHigh = count.Probability, count.Expected, float64(low), float64(high)
+	for i, magnitude := range model.TableMagnitudes {
+		if magnitude < c.Region.Mc-catalog.Tolerance {
+			continue // the region sees too few of these to be held to an answer
+		}
+		for j, days := range model.TableDays {
+			result.Table[i][j] = o.Probability(magnitude, days)
+		}
 	}
-	result.Table = m.horizons.Table(result.Probability, &state)
+	if mainshock, found := o.Mainshock(); found {
+		store := r.events.store
+		i := sort.SearchFloat64s(store.Times(), mainshock.Day)
+		for store.Mags()[i] != mainshock.Mag {
+			i++
+		}
+		result.Mainshock, result.LargerDay7 = store.At(i), o.Probability(mainshock.Mag+o.Model().Magnitudes.Step, 7)
+	}
 }

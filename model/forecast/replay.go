@@ -56,7 +56,8 @@ func (p Replay) Run(ctx context.Context, m *Model, b catalog.Batch, emit func(*R
 			return err
 		}
 		r.advance(midnight, p.Received)
-		emit(r.forecast(false))
+		r.forecast(false).AtMidnight = true
+		emit(&r.result)
 	}
 	if err := applyThrough(end, onEvent); err != nil {
 		return err
@@ -83,11 +84,11 @@ func Clock(b catalog.Batch) time.Time {
 func (p Replay) firstMidnight(r *Region, pending []catalog.Event, end time.Time) time.Time {
 	ceiling := func(t time.Time) time.Time { return t.Add(oneDay - 1).Truncate(oneDay) }
 	if p.Midnights {
-		if r.events.Len() > 0 {
+		if r.events.update(); len(r.events.times) > 0 {
 			return ceiling(p.From)
 		}
 		for _, e := range pending {
-			if r.events.Region().Contains(e) {
+			if r.events.region.Contains(e) {
 				return ceiling(e.Time)
 			}
 		}

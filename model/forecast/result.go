@@ -6,7 +6,7 @@ import (
 	"time"
 
 	"github.com/labquake/streamd/catalog"
-	"github.com/labquake/streamd/model/forecast/internal/temporal"
+	"github.com/labquake/streamd/model"
 	"github.com/labquake/streamd/wire"
 )
 
@@ -21,8 +21,9 @@ type Result struct {
 	// Events counts the region's events, and Newest is the last of them, if there is one.
 	Events int
 	Newest catalog.Event
-	// AtEvent is true if the arrival of Newest caused this forecast.
-	AtEvent bool
+	// AtEvent is true if the arrival of Newest caused this forecast, and AtMidnight if it
+	// is one of the daily forecasts of a [Replay].
+	AtEvent, AtMidnight bool
 	// Ready is false while the region has too little history to forecast.
 	Ready bool
 
@@ -31,7 +32,14 @@ type Result struct {
 	// RateProbability and TreesProbability are the same chance from the rate model alone, and from the trees alone.
 	RateProbability, TreesProbability float64
 	// Table holds the chances of M5+ and of M6+ within 1, 7, 15 and 30 days.
-	Table [2][4]float64
+	Table model.QuestionTable
+	// Expected is the mean count of target events within the horizon. The count lies
+	// from ExpectedLow to ExpectedHigh with a chance of at least 95%.
+	Expected, ExpectedLow, ExpectedHigh float64
+	// Mainshock is the largest event of a sequence that is under way, and LargerDay7 the
+	// chance of a larger one in the region within a week. With no sequence they are zero and NaN.
+	Mainshock  catalog.Event
+	LargerDay7 float64
 
 	// BValue and BPositive are two estimates of the Gutenberg-Richter slope of the newest events.
 	BValue, BPositive float64
@@ -46,7 +54,8 @@ func emptyResult(m *Model) Result {
 	nan := math.NaN()
 	return Result{
 		Model: m, Probability: nan, RateProbability: nan, TreesProbability: nan,
-		Table: temporal.UnknownTable(), BValue: nan, BPositive: nan,
+		Table:    model.QuestionTable{{nan, nan, nan, nan}, {nan, nan, nan, nan}},
+		Expected: nan, ExpectedLow: nan, ExpectedHigh: nan, LargerDay7: nan, BValue: nan, BPositive: nan,
 	}
 }
 
@@ -57,11 +66,13 @@ func (r *Result) Message(region string) wire.CatalogPrediction {
 	p := wire.CatalogPrediction{
 		Envelope: wire.NewEnvelope(r.Time, wire.OK), Region: region, Model: r.Model.name, Events: r.Events, Backfill: r.Backfill,
 
-		Magnitude: c.Magnitude, HorizonDays: c.HorizonDays, Probability: number(r.Probability), BaseRate: number(c.Stack.BaseRate),
+		Magnitude: c.Magnitude, HorizonDays: c.HorizonDays, Probability: number(r.Probability),
 		TreesProbability: number(r.TreesProbability), RateProbability: number(r.RateProbability),
 
 		M5Day1: number(m5[0]), M5Day7: number(m5[1]), M5Day15: number(m5[2]), M5Day30: number(m5[3]),
 		M6Day1: number(m6[0]), M6Day7: number(m6[1]), M6Day15: number(m6[2]), M6Day30: number(m6[3]),
+
+		Expected: number(r.Expected), ExpectedLow: number(r.ExpectedLow), ExpectedHigh: number(r.ExpectedHigh),
 
 		BValue: number(r.BValue), BPositive: number(r.BPositive),
 		Driver1: r.Drivers[0], Driver2: r.Drivers[1], Driver3: r.Drivers[2],
@@ -70,10 +81,15 @@ func (r *Result) Message(region string) wire.CatalogPrediction {
 		p.EventID, p.EventTime = e.Key(), e.Time
 		p.EventMag, p.EventLatitude, p.EventLongitude = number(e.Mag), number(e.Latitude), number(e.Longitude)
 	}
+	if c.BaseRate > 0 {
+		p.BaseRate = number(c.BaseRate)
+	}
+	if e := &r.Mainshock; !math.IsNaN(r.LargerDay7) {
+		p.MainshockID, p.MainshockMag, p.LargerDay7 = e.Key(), number(e.Mag), number(r.LargerDay7)
+	}
 	if !r.Ready {
 		p.Envelope = wire.NewEnvelope(r.Time, wire.Warming)
-		p.Hint = fmt.Sprintf("needs more history: %d events of M%g+ over %d days, or %d over %d days; it holds %d",
-			c.Window+1, c.Region.Mc, warmDays, rateOnlyEvents, rateOnlyDays, r.Events)
+		p.Hint = fmt.Sprintf("needs more history: events of M%g+ over %d days, or %d of them; it holds %d", c.Region.Mc, warmDays, c.Window+1, r.Events)
 	}
 	return p
 }

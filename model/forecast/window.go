@@ -4,6 +4,7 @@ import (
 	"math"
 
 	"github.com/labquake/streamd/catalog"
+	"github.com/labquake/streamd/model/etas"
 	"github.com/labquake/streamd/model/internal/num"
 )
 
@@ -22,7 +23,7 @@ type window struct {
 
 func newWindow(m *Model) window {
 	c, columns := m.manifest, append([]int{featureBPositive}, m.columns...)
-	return window{model: m, extractor: NewExtractor(c.Window, c.Region.Mc, columns, m.background.Tallies)}
+	return window{model: m, extractor: NewExtractor(c.Window, c.Region.Mc, columns, m.tallies)}
 }
 
 // invalidate says that the events have changed from position on.
@@ -32,12 +33,12 @@ func (w *window) invalidate(position int) {
 }
 
 // update reads the events again if they have changed.
-func (w *window) update(events *catalog.Store) {
+func (w *window) update(times, mags []float64) {
 	if w.upToDate {
 		return
 	}
-	w.upToDate, w.features = true, w.extractor.Row(events.Times(), events.Mags())
-	if w.features == nil {
+	w.upToDate, w.features = true, w.extractor.Row(times, mags)
+	if w.features == nil || w.model.trees == nil {
 		return
 	}
 	w.margin = w.model.trees.Margin(num.Pick(nil, w.features, w.model.columns))
@@ -46,14 +47,41 @@ func (w *window) update(events *catalog.Store) {
 	}
 }
 
-// describe sets the parts of a result that come from the window.
-func (w *window) describe(result *Result) {
+// adjustment returns the number by which the trees multiply the rate.
+func (w *window) adjustment() float64 {
+	if w.features == nil || w.model.trees == nil {
+		return 1
+	}
+	term := w.model.manifest.TreesTerm
+	return math.Exp(term.Weight * term.Centre(w.margin))
+}
+
+// describe sets the parts of a result that come from the window. The catalogue is
+// complete from the given magnitude.
+func (w *window) describe(result *Result, mags []float64, complete float64) {
 	if w.features == nil {
 		return
 	}
-	result.TreesProbability, result.Drivers = num.Sigmoid(w.margin), w.drivers
-	result.BValue, result.BPositive = w.features[catalog.FeatureB], w.features[featureBPositive]
+	if w.model.trees != nil {
+		result.TreesProbability, result.Drivers = num.Sigmoid(w.margin), w.drivers
+	}
+	result.BValue, result.BPositive = bValue(mags[len(mags)-w.model.manifest.Window:], complete), w.features[featureBPositive]
 	result.FeatureNames, result.Features = featureNames[:len(w.features)], w.features
+}
+
+// bValue is Aki's estimate from the magnitudes that reach complete, with Utsu's
+// allowance of half a step for their rounding.
+func bValue(mags []float64, complete float64) float64 {
+	var count, excess float64
+	for _, mag := range mags {
+		if mag >= complete-catalog.Tolerance {
+			count, excess = count+1, excess+mag-complete
+		}
+	}
+	if count < MinWindow {
+		return math.NaN()
+	}
+	return math.Log10E / (excess/count + etas.RoundingStep(mags)/2)
 }
 
 // drivers names the features that move the trees' answer most, either way.

@@ -45,30 +45,25 @@ func Page(e *forecasttrain.Evaluation, b catalog.Batch) (*report.Page, error) {
 		return nil, err
 	}
 	m, s := e.Model.Manifest(), e.Scores
-	days, events := issuedAt(e, true), issuedAt(e, false)
 
 	p := report.NewPage("Forecast model "+e.Model.Name(), fmt.Sprintf("%s; %s; scored from %s to %s",
 		m.Question(), m.Region, s.From.Format(time.DateOnly), s.To.Format(time.DateOnly)))
 	p.Note(model.ForecastCaveat + " " + e.Standing())
-	if e.McNote != "" {
-		p.Note(e.McNote)
+	for _, remark := range s.Remarks() {
+		p.Note(remark)
 	}
-	p.Facts(
-		headline("Brier skill per day", s.PerDay.Served.BrierSkill),
-		headline("AUC per day", s.PerDay.Served.AUC),
-		headline("AUC per event", s.PerEvent.Served.AUC),
-		report.Fact{Label: "Base rate", Value: report.Number(e.BaseRate, 3)},
-	)
+	if !s.TooFewEpisodes {
+		p.Facts(
+			headline("Brier skill per day", s.PerDay.Served.BrierSkill),
+			headline("AUC per day", s.PerDay.Served.AUC),
+			headline("AUC per event", s.PerEvent.Served.AUC),
+			report.Fact{Label: "Base rate", Value: report.Number(e.BaseRate, 3)},
+		)
+	}
 	p.Section("Forecasts")
 	p.Charts(timeChart(e, all))
-	p.Charts(rocChart("ROC, per day", days), rocChart("ROC, per event", events))
-	p.Charts(reliabilityChart(days), report.NewBars("Importance of the trees' features", "mean |SHAP|, in log-odds", m.Features, e.Importance()))
-	p.Section("Scores")
-	p.Text("Brackets hold 95% block-bootstrap intervals. Skill and gain are against the base rate: 0 is no better, and less is worse. " +
-		"Scores per event are dominated by aftershocks; those per day say how the forecast does on any day.")
-	for _, t := range s.Tables() {
-		cells := t.Cells()
-		p.Table(report.Table{Title: t.Title, Header: cells[0], Rows: cells[1:], Highlight: "served"})
+	if !s.TooFewEpisodes {
+		addScores(p, e)
 	}
 	p.Section("Catalogue")
 	p.Charts(frequencyChart(all.Mags(), m.Region.Mc), magnitudeChart(all, m.Region.Mc))
@@ -79,6 +74,28 @@ func Page(e *forecasttrain.Evaluation, b catalog.Batch) (*report.Page, error) {
 	}
 	p.Table(facts)
 	return p, nil
+}
+
+func addScores(p *report.Page, e *forecasttrain.Evaluation) {
+	days, events, features := issuedAt(e, true), issuedAt(e, false), e.Model.Manifest().Features
+	if len(features) == 0 {
+		p.Charts(rocChart("ROC, per day", days, probabilities[:1]), rocChart("ROC, per event", events, probabilities[:1]))
+		p.Charts(reliabilityChart(days, probabilities[:1]))
+	} else {
+		ranked := append(slices.Clip(probabilities), x6Alone)
+		p.Charts(rocChart("ROC, per day", days, ranked), rocChart("ROC, per event", events, ranked))
+		p.Charts(reliabilityChart(days, probabilities), report.NewBars("Importance of the trees' features", "mean |SHAP|, in log-odds", features, e.Importance()))
+	}
+	p.Section("Scores")
+	p.Text("Brackets hold 95% block-bootstrap intervals. Skill and gain are against the base rate: 0 is no better, and less is worse. " +
+		"Scores per event are dominated by aftershocks; those per day say how the forecast does on any day.")
+	for _, t := range e.Scores.Tables() {
+		cells := t.Cells()
+		p.Table(report.Table{Title: t.Title, Header: cells[0], Rows: cells[1:], Highlight: "served"})
+	}
+	if cells := e.Scores.QuestionCells(); len(cells) > 1 {
+		p.Table(report.Table{Title: model.QuestionsTitle, Header: cells[0], Rows: cells[1:]})
+	}
 }
 
 func headline(label string, e *model.Estimate) report.Fact {
@@ -125,10 +142,12 @@ var (
 	indicator = map[bool]float64{false: 0, true: 1}
 )
 
-func rocChart(title string, forecasts []scored) *report.Chart {
+func rocChart(title string, forecasts []scored, predictors []predictor) *report.Chart {
 	c := unitChart(title, "false positive rate", "true positive rate")
-	c.Caption = "Where the trees have little weight, the rate model's curve covers the served one."
-	for _, p := range append(slices.Clip(probabilities), x6Alone) {
+	if len(predictors) > 1 {
+		c.Caption = "Where the trees have little weight, the rate model's curve covers the served one."
+	}
+	for _, p := range predictors {
 		values, happened := column(forecasts, p.value), make([]bool, len(forecasts))
 		for i, f := range forecasts {
 			happened[i] = f.Happened
@@ -140,10 +159,10 @@ func rocChart(title string, forecasts []scored) *report.Chart {
 	return c.Guide("chance", diagonal, diagonal)
 }
 
-func reliabilityChart(days []scored) *report.Chart {
+func reliabilityChart(days []scored, predictors []predictor) *report.Chart {
 	c := unitChart("Reliability, per day", "forecast probability", "share followed by an event")
 	c.Caption = "The days are sorted by forecast into ten equal groups. A forecast that can be trusted lies on the diagonal."
-	for _, p := range probabilities {
+	for _, p := range predictors {
 		values, outcomes := column(days, p.value), column(days, func(f scored) float64 { return indicator[f.Happened] })
 		stat.SortWeighted(values, outcomes)
 		var forecast, observed []float64
@@ -178,6 +197,6 @@ func frequencyChart(mags []float64, mc float64) *report.Chart {
 func magnitudeChart(all *catalog.Store, mc float64) *report.Chart {
 	times := all.Times()
 	c := report.NewChart("Magnitudes over time", report.Axis{Time: true}, report.Axis{Label: "magnitude"})
-	c.Caption = "Mc should lie above the ragged lower edge, above all in the newest years."
+	c.Caption = "Where the ragged lower edge lies above Mc, the model allows for the missing events, but the trees do not."
 	return c.Scatter("", times, all.Mags()).Guide(fmt.Sprintf("Mc %g", mc), []float64{times[0], times[len(times)-1]}, []float64{mc, mc})
 }

@@ -9,6 +9,7 @@ import (
 
 	"github.com/labquake/streamd/catalog"
 	"github.com/labquake/streamd/model"
+	"github.com/labquake/streamd/model/etas"
 	"github.com/labquake/streamd/model/forecast"
 )
 
@@ -23,9 +24,6 @@ type Evaluation struct {
 	// InSample is true if the model was fitted to some of the period.
 	InSample bool
 
-	// McNote is set if the model that is served has another Mc than the one that was scored.
-	McNote string
-
 	// Model is the model that was scored, and Region selects the events that it was given.
 	Model  *forecast.Model
 	Region catalog.Region
@@ -39,35 +37,54 @@ type Forecast struct {
 	Midnight bool    // issued at midnight, not at an event
 	EventID  string  // of the newest event
 
+	// Trees and X6 are NaN for a model without trees.
 	Served, Trees, Rate, X6 float64
 	// Quiet is true outside aftershock periods.
 	Happened, Quiet bool
 }
 
 // Evaluate replays d through the served pipeline, and scores the forecasts issued
-// at each event and each midnight from the given time on. It leaves out those
-// with no full window, and those whose horizon is still open when d ends.
+// at each event and each midnight from the given time on. It leaves out those whose
+// horizon is still open when d ends or meets a hole, and those for which the model's
+// trees have no full window.
 func Evaluate(ctx context.Context, b *model.Bundle, d *Data, from time.Time) (*Evaluation, error) {
 	m, err := forecast.NewModel(b)
 	if err != nil {
 		return nil, err
 	}
-	c := b.Catalog
-	e := &Evaluation{BaseRate: c.Stack.BaseRate, Model: m, Region: d.region}
-	q := d.ask(c.Magnitude, c.HorizonDays)
-	explainEvery := stride(len(d.times)-d.count(catalog.Days(from)), explainedRows)
+	period := etas.Period{From: math.Inf(-1), To: d.end}
+	if !from.IsZero() {
+		period.From = catalog.Days(from)
+	}
+	next, err := m.Process().Score(ctx, d.nearby, period)
+	if err != nil {
+		return nil, err
+	}
+	c, series := b.Catalog, d.series
+	series.holes = next.Holes
+	e := &Evaluation{Model: m, Region: d.region}
+	q := series.ask(c.Magnitude, c.HorizonDays)
+	var days []daily
+	explainEvery := stride(len(d.times)-d.count(period.From), explainedRows)
 	replay := forecast.Replay{Events: true, Midnights: true, From: from, SkipDrivers: true}
 	err = replay.Run(ctx, m, d.batch(), func(r *forecast.Result) {
-		p := point{day: catalog.Days(r.Time), events: r.Events, midnight: !r.AtEvent}
-		if r.Features == nil || !q.known(p) {
+		p := point{day: catalog.Days(r.Time), events: r.Events, midnight: r.AtMidnight}
+		if !r.Ready || !r.AtEvent && !r.AtMidnight || len(c.Features) > 0 && r.Features == nil || !q.known(p) || q.inHole(p) {
 			return
 		}
-		e.Forecasts = append(e.Forecasts, Forecast{
-			Day: p.day, Midnight: p.midnight, EventID: r.Newest.Key(),
-			Served: r.Probability, Trees: r.TreesProbability, Rate: r.RateProbability,
-			X6: r.Features[catalog.FeatureX6], Happened: q.happens(p), Quiet: q.quiet(p),
-		})
-		if !p.midnight && p.events%explainEvery == 0 {
+		f := Forecast{
+			Day: p.day, Midnight: p.midnight, Served: r.Probability, Trees: r.TreesProbability, Rate: r.RateProbability,
+			X6: math.NaN(), Happened: q.happens(p), Quiet: q.quiet(p),
+		}
+		if r.Events > 0 {
+			f.EventID = r.Newest.Key()
+		}
+		if r.Features != nil {
+			f.X6 = r.Features[catalog.FeatureX6]
+		}
+		if e.Forecasts = append(e.Forecasts, f); p.midnight {
+			days = append(days, daily{p, r.Table, r.Expected, r.ExpectedLow, r.ExpectedHigh})
+		} else if p.events%explainEvery == 0 {
 			e.explained = append(e.explained, slices.Clone(r.Features))
 		}
 	})
@@ -75,9 +92,10 @@ func Evaluate(ctx context.Context, b *model.Bundle, d *Data, from time.Time) (*E
 		return nil, err
 	}
 	if len(e.Forecasts) == 0 {
-		return nil, fmt.Errorf("nothing to score: no forecast has %d events of M%g+ before it and %g days of catalogue after it", c.Window+1, c.Region.Mc, c.HorizonDays)
+		return nil, fmt.Errorf("%w: no forecast has enough events of M%g+ before it and %g days of catalogue after it", ErrNothingToScore, c.Region.Mc, c.HorizonDays)
 	}
-	e.Scores = score(c, e.Forecasts)
+	e.score(q, days, next)
+	e.Scores.Notes = slices.Concat(e.driftNote(), holesNote(next.Holes, period), d.typesNote(c.Magnitude))
 	e.InSample = e.Scores.From.Before(c.Training.To) && e.Scores.To.After(c.Training.From)
 	return e, nil
 }
@@ -85,7 +103,7 @@ func Evaluate(ctx context.Context, b *model.Bundle, d *Data, from time.Time) (*E
 // UnseenFrom returns the end of the model's training data if d holds a whole
 // horizon after it, and otherwise the zero time.
 func UnseenFrom(m *model.CatalogManifest, d *Data) time.Time {
-	if d.end > catalog.Days(m.Training.To)+m.HorizonDays+1 {
+	if !m.Training.To.IsZero() && d.end > catalog.Days(m.Training.To)+m.HorizonDays+1 {
 		return m.Training.To
 	}
 	return time.Time{}
@@ -93,6 +111,9 @@ func UnseenFrom(m *model.CatalogManifest, d *Data) time.Time {
 
 // Standing says in a sentence how far the scores can be trusted.
 func (e *Evaluation) Standing() string {
+	if e.Model.Manifest().Training.Events == 0 {
+		return "Held out: the model is generic, and was fitted to nothing."
+	}
 	fittedTo := e.Model.Manifest().Training.To.Format(time.DateOnly)
 	if e.InSample {
 		return "IN SAMPLE: the model was fitted to events up to " + fittedTo + ", so these scores flatter it. The bundle records its held-out scores."

@@ -17,26 +17,33 @@ import (
 type Imported struct {
 	Trees  *trees.Model
 	Window int
-	// TrainedTo is the end of the trees' training data. Their weight in the stack
+	// TrainedTo is the end of the trees' training data. Their weight
 	// is fitted only to later forecasts; if it is zero, they get none.
 	TrainedTo time.Time
+	// EstimateMc says that the data holds every magnitude.
+	EstimateMc bool
 }
 
-// Import fits the rate model and the stack to d, around trees that stay as they are.
+// Import fits the rate model and the trees' weight to d, around trees that stay as they are.
 func Import(ctx context.Context, d *Data, t Target, in Imported) (*model.Bundle, error) {
 	names, err := in.features()
 	if err != nil {
 		return nil, err
 	}
+	d = d.prepared(t, in.EstimateMc, len(d.times))
 	if err := errors.Join(forecast.CheckWindow(in.Window), t.check(d, in.Window+minFitRows)); err != nil {
 		return nil, err
 	}
-	r := &recipe{Target: t, window: in.Window, features: names, treesSeen: math.Inf(1)}
-	r.fitTrees = func(trees.Data) (*trees.Model, error) { return in.Trees, nil }
+	r := &treesRecipe{window: in.Window, features: names, seen: math.Inf(1)}
+	r.fit = func(trees.Data) (*trees.Model, error) { return in.Trees, nil }
 	if !in.TrainedTo.IsZero() {
-		r.treesSeen = catalog.Days(in.TrainedTo) + t.HorizonDays // their labels reach this far
+		r.seen = catalog.Days(in.TrainedTo) + t.HorizonDays // their labels reach this far
 	}
-	return r.fit(ctx, d, model.Progress(nil).Start("", 0))
+	f, err := newDraft(ctx, d, t)
+	if err != nil {
+		return nil, err
+	}
+	return f.bundle(ctx, r, nil)
 }
 
 // features returns the trees' inputs. Trees with no names must take a whole set,

@@ -2,6 +2,7 @@ package forecasttrain
 
 import (
 	"cmp"
+	"math"
 	"math/rand/v2"
 	"slices"
 
@@ -10,6 +11,7 @@ import (
 
 	"github.com/labquake/streamd/catalog"
 	"github.com/labquake/streamd/model"
+	"github.com/labquake/streamd/model/etas"
 	"github.com/labquake/streamd/model/internal/num"
 )
 
@@ -21,37 +23,121 @@ const (
 	fewestBlocks  = 10
 )
 
-func score(m *model.CatalogManifest, forecasts []Forecast) *model.CatalogScores {
-	first, last := forecasts[0].Day, forecasts[len(forecasts)-1].Day
-	blockDays := max(m.HorizonDays, min(blockHorizons*m.HorizonDays, (last-first)/fewestBlocks))
-	table := func(midnight, onlyQuiet bool) model.ScoreTable {
-		leftOut := func(f Forecast) bool { return f.Midnight != midnight || onlyQuiet && !f.Quiet }
-		return scoreTable(m, slices.DeleteFunc(slices.Clone(forecasts), leftOut), blockDays)
-	}
-	return &model.CatalogScores{
-		From: catalog.FromDays(first), To: catalog.FromDays(last), Mc: new(m.Region.Mc),
-		PerEvent: table(false, false), PerDay: table(true, false),
-		QuietPerEvent: table(false, true), QuietPerDay: table(true, true),
-	}
+// daily is the rest of a forecast at midnight.
+type daily struct {
+	point
+	table               model.QuestionTable
+	expected, low, high float64
 }
 
-func scoreTable(m *model.CatalogManifest, rows []Forecast, blockDays float64) model.ScoreTable {
-	t := model.ScoreTable{Forecasts: len(rows)}
+// score sets the base rate and the scores of the forecasts, which answer q.
+func (e *Evaluation) score(q question, days []daily, next etas.Scores) {
+	m := e.Model.Manifest()
+	first, last := e.Forecasts[0].Day, e.Forecasts[len(e.Forecasts)-1].Day
+	rows := func(midnight, onlyQuiet bool) []Forecast {
+		return slices.DeleteFunc(slices.Clone(e.Forecasts), func(f Forecast) bool { return f.Midnight != midnight || onlyQuiet && !f.Quiet })
+	}
+	e.BaseRate = baseRateOr(m.BaseRate, rows(true, false))
+	table := func(midnight, onlyQuiet bool) model.ScoreTable {
+		return e.scoreTable(rows(midnight, onlyQuiet), blockDays(q.days, last-first))
+	}
+	s := &model.CatalogScores{
+		From: catalog.FromDays(first), To: catalog.FromDays(last), Mc: new(m.Region.Mc), Episodes: q.episodes(first, last+q.days),
+		PerEvent: table(false, false), PerDay: table(true, false),
+		QuietPerEvent: table(false, true), QuietPerDay: table(true, true),
+		Questions: scoreQuestions(m, q.series, days), Count: scoreCounts(q, days),
+	}
+	s.TooFewEpisodes = s.Episodes < model.MinEpisodes
+	if num.Finite(next.Temporal) {
+		s.NextEvent = &model.NextEventScores{Events: next.Events, Temporal: next.Temporal}
+		if num.Finite(next.Spatial) {
+			s.NextEvent.Spatial = &next.Spatial
+		}
+	}
+	e.Scores = s
+}
+
+func blockDays(horizon, period float64) float64 {
+	return max(horizon, min(blockHorizons*horizon, period/fewestBlocks))
+}
+
+// baseRateOr returns the base rate of training or, for a model that has none, that of
+// the rows themselves, which is the harder one to beat.
+func baseRateOr(training float64, rows []Forecast) float64 {
+	if training > 0 {
+		return training
+	}
+	return (float64(positives(rows)) + 0.5) / float64(len(rows)+1)
+}
+
+func positives(rows []Forecast) (count int) {
+	for _, f := range rows {
+		count += int(indicator(f.Happened))
+	}
+	return count
+}
+
+func served(f Forecast) float64 { return f.Served }
+
+func (e *Evaluation) scoreTable(rows []Forecast, blockDays float64) model.ScoreTable {
+	t := model.ScoreTable{Forecasts: len(rows), Positives: positives(rows)}
 	if len(rows) == 0 {
 		return t
 	}
-	for _, f := range rows {
-		t.Positives += int(indicator(f.Happened))
+	m, b := e.Model.Manifest(), newBootstrap(rows, blockDays)
+	skill := func(p func(Forecast) float64) model.Skill { return b.skill(p, p, e.BaseRate) }
+	t.Served, t.BaseRate = skill(served), skill(func(Forecast) float64 { return e.BaseRate })
+	if t.Rate = t.Served; m.TreesTerm.Weight > 0 {
+		t.Rate = skill(func(f Forecast) float64 { return f.Rate })
 	}
-	b := newBootstrap(rows, blockDays)
-	base := m.Stack.BaseRate
-	skill := func(p func(Forecast) float64) model.Skill { return b.skill(p, p, base) }
-	t.Served = skill(func(f Forecast) float64 { return f.Served })
-	t.Trees = skill(func(f Forecast) float64 { return f.Trees })
-	t.Rate = skill(func(f Forecast) float64 { return f.Rate })
-	t.BaseRate = skill(func(Forecast) float64 { return base })
-	t.X6 = b.skill(func(f Forecast) float64 { return m.X6.Predict([]float64{f.X6}) }, func(f Forecast) float64 { return f.X6 }, base)
+	if len(m.Features) > 0 {
+		t.Trees = skill(func(f Forecast) float64 { return f.Trees })
+		t.X6 = b.skill(func(f Forecast) float64 { return m.X6.Predict([]float64{f.X6}) }, func(f Forecast) float64 { return f.X6 }, e.BaseRate)
+	}
 	return t
+}
+
+func scoreQuestions(m *model.CatalogManifest, s series, days []daily) (all []model.QuestionScores) {
+	for i, magnitude := range model.TableMagnitudes {
+		for j, horizon := range model.TableDays {
+			q := s.ask(magnitude, horizon)
+			var rows []Forecast
+			var sum float64
+			for _, d := range days {
+				if p := d.table[i][j]; q.known(d.point) && !q.inHole(d.point) && !math.IsNaN(p) {
+					rows, sum = append(rows, Forecast{Day: d.day, Served: p, Happened: q.happens(d.point)}), sum+p
+				}
+			}
+			if len(rows) == 0 {
+				continue
+			}
+			first, last, n := rows[0].Day, rows[len(rows)-1].Day, float64(len(rows))
+			scores := model.QuestionScores{
+				Magnitude: magnitude, HorizonDays: horizon, Episodes: q.episodes(first, last+horizon),
+				Forecast: sum / n, Happened: float64(positives(rows)) / n,
+			}
+			if scores.Episodes >= model.MinEpisodes {
+				// Sequences outlast a short horizon, so its blocks are no shorter than the model's own.
+				b := newBootstrap(rows, blockDays(max(horizon, m.HorizonDays), last-first))
+				scores.Skill = b.skill(served, served, baseRateOr(m.TableBaseRates[i][j], rows))
+			}
+			all = append(all, scores)
+		}
+	}
+	return all
+}
+
+func scoreCounts(q question, days []daily) *model.CountScores {
+	if len(days) == 0 {
+		return nil
+	}
+	c, n := &model.CountScores{}, float64(len(days))
+	for _, d := range days {
+		came := float64(q.came(d.point))
+		c.Expected, c.Came, c.InRange = c.Expected+d.expected, c.Came+came, c.InRange+indicator(came >= d.low && came <= d.high)
+	}
+	c.Expected, c.Came, c.InRange = c.Expected/n, c.Came/n, c.InRange/n
+	return c
 }
 
 // bootstrap holds the same resamples for every forecast in a table.
@@ -106,21 +192,24 @@ func (b *bootstrap) sums(value func(Forecast) float64) []float64 {
 	return sums
 }
 
+func one(Forecast) float64 { return 1 }
+
+// ratio estimates the sum of top over the sum of bottom.
+func (b *bootstrap) ratio(top, bottom func(Forecast) float64) *model.Estimate {
+	tops, bottoms := b.sums(top), b.sums(bottom)
+	return b.estimate(func(draw []float64) float64 { return floats.Dot(draw, tops) / floats.Dot(draw, bottoms) })
+}
+
 // skill scores a probability, and the ranking that it comes from.
 func (b *bootstrap) skill(probability, rank func(Forecast) float64, baseRate float64) model.Skill {
-	ratio := func(top, bottom func(Forecast) float64) *model.Estimate {
-		tops, bottoms := b.sums(top), b.sums(bottom)
-		return b.estimate(func(draw []float64) float64 { return floats.Dot(draw, tops) / floats.Dot(draw, bottoms) })
-	}
-	one := func(Forecast) float64 { return 1 }
 	brier := func(p float64, f Forecast) float64 { return (p - indicator(f.Happened)) * (p - indicator(f.Happened)) }
 	return model.Skill{
 		AUC: b.estimate(b.auc(rank)),
-		BrierSkill: ratio(
+		BrierSkill: b.ratio(
 			func(f Forecast) float64 { return brier(baseRate, f) - brier(probability(f), f) },
 			func(f Forecast) float64 { return brier(baseRate, f) }),
-		LogGain:  ratio(func(f Forecast) float64 { return logLoss(baseRate, f.Happened) - logLoss(probability(f), f.Happened) }, one),
-		Accuracy: ratio(func(f Forecast) float64 { return indicator(probability(f) >= 0.5 == f.Happened) }, one),
+		LogGain:  b.ratio(func(f Forecast) float64 { return logLoss(baseRate, f.Happened) - logLoss(probability(f), f.Happened) }, one),
+		Accuracy: b.ratio(func(f Forecast) float64 { return indicator(probability(f) >= 0.5 == f.Happened) }, one),
 	}
 }
 

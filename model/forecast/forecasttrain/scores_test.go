@@ -13,7 +13,6 @@ import (
 
 // servedSkill scores against a base rate of a half.
 func servedSkill(rows []Forecast, blockDays float64) model.Skill {
-	served := func(f Forecast) float64 { return f.Served }
 	return newBootstrap(rows, blockDays).skill(served, served, 0.5)
 }
 

@@ -4,9 +4,12 @@ import (
 	"fmt"
 	"math"
 	"slices"
+	"sort"
 	"time"
 
 	"github.com/labquake/streamd/catalog"
+	"github.com/labquake/streamd/model/etas"
+	"github.com/labquake/streamd/model/forecast"
 )
 
 // fitShare is the part of the events that comes before a held-out part.
@@ -14,55 +17,70 @@ const fitShare = 0.7
 
 // split is the data of each step of the protocol.
 type split struct {
-	fitted   *Data // the events before the test period
-	scored   *Data // all the events, at fitted's Mc
+	all      *Data
+	before   *Data // the test period
 	testFrom time.Time
-	served   *Data // all the events, for the last fit
 }
 
-// split counts off the test period before any Mc is estimated, so that its
-// magnitudes move neither the boundary nor the Mc of the model that it scores.
+// split counts off the test period before Mc is estimated, so that its magnitudes
+// move neither the boundary nor Mc.
 func (c Config) split(d *Data) (s split, err error) {
+	if len(d.times) < etas.MinEvents {
+		return s, c.Target.check(d, etas.MinEvents)
+	}
 	boundary := int(fitShare * float64(len(d.times)))
-	s.scored, s.served = d, d
-	if c.EstimateMc {
-		if s.served, err = d.complete(len(d.times)); err != nil {
-			return s, fmt.Errorf("%w: %w", ErrNoMc, err)
+	last := d.times[boundary-1]
+	if !c.TestFrom.IsZero() {
+		last = catalog.Days(c.TestFrom.Add(-time.Microsecond))
+		if boundary = d.count(last); boundary == 0 || last >= d.end {
+			return s, fmt.Errorf("the test period starts on %s, outside the catalogue, which runs from %s to %s", c.TestFrom.Format(time.DateOnly), date(d.times[0]), date(d.end))
 		}
 	}
-	// The validation part is the smallest, and loses a window to its gap.
-	gap := slices.Max(c.Windows)
-	needBefore := float64(gap+minFitRows) / (1 - fitShare)
-	if err := c.Target.check(s.served, int(math.Ceil(needBefore/fitShare))); err != nil {
-		return s, err
-	}
-	if c.EstimateMc {
-		if s.scored, err = d.complete(boundary); err != nil {
-			return s, fmt.Errorf("%w before the test period: %w", ErrNoMc, err)
+	s.all = d.prepared(c.Target, c.EstimateMc, boundary)
+	s.before, s.testFrom = s.all.until(last), c.TestFrom
+	if c.TestFrom.IsZero() {
+		// A window of events parts the two, as in the paper, if there are that many.
+		first, gap := len(s.before.times), forecast.DefaultWindow
+		if c.Set != NoTrees {
+			gap = slices.Max(c.Windows)
+		}
+		if s.testFrom = catalog.FromDays(last).Add(time.Microsecond); first+gap < len(s.all.times) {
+			s.testFrom = catalog.FromDays(s.all.times[first+gap])
 		}
 	}
-	last, mc := d.times[boundary-1], s.scored.region.Mc
-	before := s.scored.count(last)
-	if after := len(s.scored.times) - before; before < int(needBefore) || after <= gap || c.Magnitude < mc-catalog.Tolerance {
-		return s, fmt.Errorf("%w: the test period starts on %s, and Mc is %g before it: that leaves %d events to fit to and %d to test on, "+
-			"where a test needs %d, %d and a target magnitude of Mc or more",
-			ErrNoMc, catalog.FromDays(last).Format(time.DateOnly), mc, before, after, int(needBefore), gap+1)
-	}
-	s.fitted = &Data{source: d.source, region: s.scored.region, series: s.scored.head(before)}
-	s.testFrom = catalog.FromDays(s.scored.times[before+gap])
 	return s, nil
 }
 
-// complete returns all the events that reach the Mc of the first n.
-func (d *Data) complete(n int) (*Data, error) {
-	mc, err := catalog.EstimateMc(d.times[:n], d.mags[:n])
-	if err != nil {
-		return nil, err
+func date(day float64) string { return catalog.FromDays(day).Format(time.DateOnly) }
+
+// prepared returns d with an area, if it has places, and with an Mc, which is that of
+// its first n events if it is to be estimated.
+func (d *Data) prepared(t Target, estimateMc bool, n int) *Data {
+	region := d.region
+	if estimateMc && n > 0 {
+		mc, err := catalog.EstimateMc(d.times[:n], d.mags[:n])
+		if err != nil { // too few to judge, so ETAS is left to track the completeness
+			mc = math.Floor(slices.Min(d.mags[:n])*10+catalog.Tolerance) / 10
+		}
+		region.Mc = min(mc, t.Magnitude)
 	}
-	kept := &Data{source: d.source, store: d.store, region: d.region, series: series{end: d.end}}
-	kept.region.Mc = mc
-	for _, i := range d.ask(mc, 0).positions {
-		kept.times, kept.mags = append(kept.times, d.times[i]), append(kept.mags, d.mags[i])
+	if !region.HasArea() {
+		unplaced := 0
+		for _, e := range d.nearby {
+			unplaced += int(indicator(math.IsNaN(e.Latitude + e.Longitude)))
+		}
+		// An area leaves out the events with no place, which is no price for a few.
+		if 10*unplaced < len(d.nearby) {
+			region.Box = catalog.BoxAround(d.store)
+		}
 	}
-	return kept, nil
+	return d.within(region)
+}
+
+// until returns the data as it was known on an earlier day.
+func (d *Data) until(day float64) *Data {
+	earlier := *d
+	earlier.series = d.series.until(day)
+	earlier.nearby = d.nearby[:sort.Search(len(d.nearby), func(i int) bool { return d.nearby[i].Day > day })]
+	return &earlier
 }

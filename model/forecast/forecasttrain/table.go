@@ -3,6 +3,7 @@ package forecasttrain
 import (
 	"context"
 	"math"
+	"slices"
 	"sort"
 
 	"github.com/labquake/streamd/model/forecast"
@@ -26,13 +27,15 @@ type table struct {
 	rows   [][]float64 // one for each point
 }
 
-// newTable starts at the event after the first skip, which is at least a window.
-func newTable(ctx context.Context, d *Data, window, skip int, names []string) (*table, error) {
+// newTable starts at the event after the first skip, which is at least a window. It
+// leaves out the points whose horizon of the given days meets a hole.
+func newTable(ctx context.Context, d *Data, days float64, window, skip int, names []string) (*table, error) {
 	columns, err := forecast.Columns(names)
 	if err != nil {
 		return nil, err
 	}
 	t := &table{names: names, points: d.points(skip, min(maxFitRows, maxFitValues/len(names)))}
+	t.points = slices.DeleteFunc(t.points, question{days: days, series: d.series}.inHole)
 	extractor := forecast.NewExtractor(window, d.region.Mc, columns, nil)
 	t.rows = make([][]float64, len(t.points))
 	for i, p := range t.points {

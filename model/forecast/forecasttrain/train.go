@@ -1,8 +1,8 @@
 // Package forecasttrain fits and scores the forecast model of a region.
 //
 // The events are split by count, in time order: the first 70% for fitting and
-// the rest for the test, and the first part 70/30 again to choose the window,
-// the features and the trees' settings. The test scores that recipe through
+// the rest for the test, and the first part 70/30 again to choose the trees'
+// window, features and settings. The test scores that recipe through
 // package forecast. It is then fitted once more, to all the events.
 package forecasttrain
 
@@ -27,28 +27,38 @@ type Target struct {
 	Magnitude, HorizonDays float64
 }
 
+// NoTrees is the [Config.Set] of a model that is ETAS alone.
+const NoTrees = "none"
+
 // Config says what to train.
 type Config struct {
 	Target
-	// Windows are the sizes to choose among, on validation.
+	// Set is [NoTrees], or one of [forecast.FeatureSet].
+	Set string
+	// Windows are the sizes that the trees choose among, on validation.
 	Windows []int
-	Set     string // see [forecast.FeatureSet]
 	Seed    uint64
-	// EstimateMc says that the data holds every magnitude. The model that is
-	// scored then takes its Mc from the events before the test period, and the
-	// last fit from all of them.
+	// EstimateMc says that the data holds every magnitude. Mc is then estimated from
+	// the events before the test period, so that the model served has the Mc scored.
 	EstimateMc bool
+	// TestFrom, if it is not zero, starts the test period in place of the split by count.
+	TestFrom time.Time
 	// Progress, if not nil, shows how far the run has come.
 	Progress model.Progress
 }
 
 // Trained is a model of all the data, and the test of its recipe.
 type Trained struct {
-	Bundle  *model.Bundle
-	HeldOut *Evaluation
+	Bundle *model.Bundle
+	// HeldOut is nil if the data is too little for any test, and WhyNoTest then says why.
+	HeldOut   *Evaluation
+	WhyNoTest error
+	// WhyNoTrees is set if trees were asked for and the data cannot support them.
+	WhyNoTrees error
 }
 
 // Train runs the whole protocol. Its result does not depend on the number of cores.
+// Data that is too little for the trees or the test still gives a model.
 func Train(ctx context.Context, d *Data, c Config) (*Trained, error) {
 	if err := c.check(); err != nil {
 		return nil, err
@@ -57,33 +67,72 @@ func Train(ctx context.Context, d *Data, c Config) (*Trained, error) {
 	if err != nil {
 		return nil, err
 	}
-	r, err := choose(ctx, parts.fitted, c)
+	t := &Trained{}
+	var whole, early *draft
+	err = inParallel(ctx, 2, func(i int) (err error) {
+		if i == 0 {
+			whole, err = newDraft(ctx, parts.all, c.Target)
+		} else if early, err = newDraft(ctx, parts.before, c.Target); errors.Is(err, ErrTooFewEvents) && c.TestFrom.IsZero() {
+			t.WhyNoTest, err = fmt.Errorf("before the test period: %w", err), nil
+		} else if err != nil {
+			err = fmt.Errorf("before the test period: %w", err)
+		}
+		return err
+	})
 	if err != nil {
 		return nil, err
 	}
+	var recipe *treesRecipe
+	if c.Set != NoTrees {
+		if recipe, err = choose(ctx, cmp.Or(early, whole).data, c); isTooLittle(err) {
+			t.WhyNoTrees = err
+		} else if err != nil {
+			return nil, err
+		}
+	}
+	if early != nil {
+		tested, err := early.bundle(ctx, recipe, c.Progress)
+		if err != nil {
+			return nil, err
+		}
+		if t.HeldOut, err = Evaluate(ctx, tested, parts.all, parts.testFrom); errors.Is(err, ErrNothingToScore) {
+			t.WhyNoTest = err
+		} else if err != nil {
+			return nil, fmt.Errorf("the test period: %w", err)
+		}
+	}
+	if t.Bundle, err = whole.bundle(ctx, recipe, c.Progress); err != nil {
+		return nil, err
+	}
+	if t.HeldOut != nil {
+		t.Bundle.Catalog.HeldOut = t.HeldOut.Scores
+	}
+	return t, nil
+}
 
-	tested, err := r.fit(ctx, parts.fitted, c.Progress.Start("folds before the test period", folds+1))
+// Fit returns the ETAS model of all of d, with no trees and no test. It runs on one
+// goroutine, and reads only the Target and EstimateMc of c.
+func Fit(ctx context.Context, d *Data, c Config) (*model.Bundle, error) {
+	f, err := newDraft(ctx, d.prepared(c.Target, c.EstimateMc, len(d.times)), c.Target)
 	if err != nil {
 		return nil, err
 	}
-	heldOut, err := Evaluate(ctx, tested, parts.scored, parts.testFrom)
-	if err != nil {
-		return nil, fmt.Errorf("the test period: %w", err)
-	}
-	final, err := r.fit(ctx, parts.served, c.Progress.Start("folds of all the events", folds+1))
-	if err != nil {
-		return nil, err
-	}
-	final.Catalog.HeldOut = heldOut.Scores
-	heldOut.McNote = final.Catalog.McNote()
-	return &Trained{Bundle: final, HeldOut: heldOut}, nil
+	return f.bundle(ctx, nil, nil)
+}
+
+func isTooLittle(err error) bool {
+	return errors.Is(err, ErrTooFewEvents) || errors.Is(err, ErrTooShort) || errors.Is(err, ErrNeverHappens) || errors.Is(err, ErrAlwaysHappens)
 }
 
 func (c Config) check() error {
+	if c.Set == NoTrees {
+		return nil
+	}
 	if len(c.Windows) == 0 {
 		return errors.New("no window size is given")
 	}
-	return cmp.Or(forecast.CheckWindow(slices.Min(c.Windows)), forecast.CheckWindow(slices.Max(c.Windows)))
+	_, unknownSet := forecast.FeatureSet(c.Set)
+	return cmp.Or(unknownSet, forecast.CheckWindow(slices.Min(c.Windows)), forecast.CheckWindow(slices.Max(c.Windows)))
 }
 
 func (t Target) check(d *Data, events int) error {
@@ -101,7 +150,11 @@ type trial struct {
 }
 
 // choose runs the search on d, which holds no test event.
-func choose(ctx context.Context, d *Data, c Config) (*recipe, error) {
+func choose(ctx context.Context, d *Data, c Config) (*treesRecipe, error) {
+	// The validation part is the smallest, and loses a window to its gap.
+	if err := c.Target.check(d, int(float64(slices.Max(c.Windows)+minFitRows)/(1-fitShare))); err != nil {
+		return nil, fmt.Errorf("before the test period: %w", err)
+	}
 	names, err := forecast.FeatureSet(c.Set)
 	if err != nil {
 		return nil, err
@@ -128,8 +181,8 @@ func choose(ctx context.Context, d *Data, c Config) (*recipe, error) {
 		return nil, err
 	}
 
-	r := &recipe{Target: c.Target, window: chosen.window, features: train.Names, settings: &best.CatalogTrees, treesSeen: math.Inf(-1)}
-	r.fitTrees = func(rows trees.Data) (*trees.Model, error) {
+	r := &treesRecipe{window: chosen.window, features: train.Names, settings: &best.CatalogTrees, seen: math.Inf(-1)}
+	r.fit = func(rows trees.Data) (*trees.Model, error) {
 		params := treeParams(best.CatalogTrees)
 		params.Threads = 1 // the folds run side by side
 		m, _, err := trees.Train(rows, nil, params)
@@ -142,7 +195,7 @@ func choose(ctx context.Context, d *Data, c Config) (*recipe, error) {
 // the boundary, so that every window is judged on the same rows.
 func coarseTrial(ctx context.Context, d *Data, c Config, window int, names []string) (*trial, error) {
 	gap := slices.Max(c.Windows)
-	table, err := newTable(ctx, d, window, gap, names)
+	table, err := newTable(ctx, d, c.HorizonDays, window, gap, names)
 	if err != nil {
 		return nil, err
 	}

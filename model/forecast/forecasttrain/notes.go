@@ -1,0 +1,47 @@
+package forecasttrain
+
+import (
+	"fmt"
+	"math"
+	"slices"
+
+	"github.com/labquake/streamd/model/etas"
+	"github.com/labquake/streamd/model/internal/num"
+)
+
+// driftNote says if target events followed far more or fewer days than in training.
+// Any forecast that merely follows such a change then shows skill.
+func (e *Evaluation) driftNote() []string {
+	const leastOddsRatio = 1.5
+	days := slices.DeleteFunc(slices.Clone(e.Forecasts), func(f Forecast) bool { return !f.Midnight })
+	if len(days) == 0 || e.Scores.TooFewEpisodes {
+		return nil
+	}
+	b := newBootstrap(days, blockDays(e.Model.Manifest().HorizonDays, days[len(days)-1].Day-days[0].Day))
+	share := b.ratio(func(f Forecast) float64 { return indicator(f.Happened) }, one)
+	if share.Low <= e.BaseRate && e.BaseRate <= share.High || math.Abs(num.Logit(share.Value)-num.Logit(e.BaseRate)) < math.Log(leastOddsRatio) {
+		return nil
+	}
+	return []string{fmt.Sprintf("The base rate drifted: a target event followed %.0f%% of these days, and %.0f%% of those in training. "+
+		"Against the period's own rate, the daily Brier skill is %s.", 100*share.Value, 100*e.BaseRate, b.skill(served, served, share.Value).BrierSkill)}
+}
+
+// holesNote says how much of the period is unknown time.
+func holesNote(holes []etas.Period, period etas.Period) []string {
+	var days float64
+	var longest etas.Period
+	for _, hole := range holes {
+		if hole.To > period.From {
+			if days += hole.To - max(hole.From, period.From); hole.To-hole.From > longest.To-longest.From {
+				longest = hole
+			}
+		}
+	}
+	if days == 0 {
+		return nil
+	}
+	return []string{fmt.Sprintf("The catalogue has holes, which are taken as unknown time and not scored: %.0f days in all, the longest from %s to %s.",
+		days, date(longest.From), date(longest.To))}
+}
+
+func (d *Data) typesNote(float64) []string { return nil }
