@@ -4,7 +4,7 @@
 # Usage: scripts/train-catalog-models.sh DIR
 #
 # DIR holds two exports of the USGS ComCat catalogue, described in
-# docs/forecast-accuracy.md. Mc is estimated, so that it holds for today's feed.
+# docs/forecast-accuracy.md. Mc is estimated from the years before the test period.
 set -eu
 
 data=$(cd "${1:?usage: $0 DIR}" && pwd)

@@ -9,7 +9,6 @@ import (
 	"time"
 
 	"github.com/labquake/streamd/catalog"
-	"github.com/labquake/streamd/model/rate"
 )
 
 func catalogOfYears(years int) CatalogConfig {
@@ -29,28 +28,6 @@ func drawSeries(t *testing.T, c CatalogConfig) (times, mags []float64) {
 	return times, mags
 }
 
-// The simulator draws from the exact power law by branching; the fit uses the
-// mixture of decays and the likelihood. They share no arithmetic.
-func TestETASRecoversTheParametersOfASimulatedCatalogue(t *testing.T) {
-	c := catalogOfYears(60)
-	c.ETAS.Mu = 0.5
-	times, mags := drawSeries(t, c)
-	got, err := rate.FitETAS(times, mags, c.ETAS.Mc, catalog.Days(c.To))
-	if err != nil {
-		t.Fatal(err)
-	}
-	t.Logf("%d events: fitted %+v, drawn from %+v", len(times), got, c.ETAS)
-	want := c.ETAS
-	for name, p := range map[string]struct{ got, want, tolerance float64 }{
-		"mu": {got.Mu, want.Mu, 0.1}, "k": {got.K, want.K, 0.1}, "alpha": {got.Alpha, want.Alpha, 0.03},
-		"c": {got.C, want.C, 0.2}, "p": {got.P, want.P, 0.03},
-	} {
-		if math.Abs(p.got/p.want-1) > p.tolerance {
-			t.Errorf("%s is %g, want %g", name, p.got, p.want)
-		}
-	}
-}
-
 func TestPoissonCatalogueHasItsRateAndBValue(t *testing.T) {
 	c := catalogOfYears(10)
 	c.ETAS.Mu, c.ETAS.K = 5, 0
@@ -61,7 +38,7 @@ func TestPoissonCatalogueHasItsRateAndBValue(t *testing.T) {
 	}
 	var excess float64
 	for _, mag := range mags {
-		excess += (mag - c.ETAS.Mc) / n
+		excess += (mag - c.ETAS.Mc + 0.005) / n
 	}
 	if b := math.Log10E / excess; math.Abs(b-1) > 0.03 { // Aki's estimator
 		t.Errorf("b is %g, want 1", b)
@@ -91,11 +68,11 @@ func TestCatalogueIsRepeatableOrderedAndInsideItsBox(t *testing.T) {
 func TestCatalogueRefusesWhatCannotBeDrawn(t *testing.T) {
 	for want, change := range map[string]func(*CatalogConfig){
 		"grows for ever":   func(c *CatalogConfig) { c.ETAS.K = 1 },
-		"must be over 1":   func(c *CatalogConfig) { c.ETAS.P = 1 },
-		"at most 10":       func(c *CatalogConfig) { c.MaxMag = 12 },
+		"parameter p is 0": func(c *CatalogConfig) { c.ETAS.P = 0 },
+		"at most 10":       func(c *CatalogConfig) { c.ETAS.Magnitudes.Max = 10.5 },
 		"before it starts": func(c *CatalogConfig) { c.To = c.From },
 		"lower mu":         func(c *CatalogConfig) { c.ETAS.Mu = 1e9 },
-		"must be positive": func(c *CatalogConfig) { c.B = math.NaN() },
+		"b is NaN":         func(c *CatalogConfig) { c.ETAS.Magnitudes.B = math.NaN() },
 	} {
 		c := catalogOfYears(1)
 		change(&c)

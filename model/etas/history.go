@@ -97,8 +97,10 @@ func (h *History) arrive(e Event) (a arrival) {
 func (h *History) add(a *arrival) {
 	p, s, m := h.process, &h.state, h.process.model
 	excess := a.Mag - m.Mc + m.Magnitudes.Step/2
-	// An event far under the level shows that the level is wrong.
-	a.productivity = p.startingProductivity(&a.record) + atLevel(&p.detection.hidden, min(a.incomplete, excess+1/rollOff))
+	// An event far under the level shows that the level is wrong. The many that are
+	// missed at a very high level count as part of the sequence that hides them.
+	const highestLevel = 1.2
+	a.productivity = p.startingProductivity(&a.record) + atLevel(&p.detection.hidden, min(a.incomplete, excess+1/rollOff, highestLevel))
 	if m.Learning != nil && !a.Outside {
 		p.observe(s, &a.rates, excess, p.blinded(a.glare))
 	}

@@ -33,8 +33,8 @@ type likelihood struct {
 	targets []target
 	weight  float64 // the events for which each target stands
 	// The pairs of a target and a possible parent, target by target.
-	ages, km2s, logWeights []float64
-	parentClasses          []uint8
+	ages, km2s, logWeights, hidden []float64
+	parentClasses                  []uint8
 
 	days     float64 // observed, each by the share of events detected
 	exposure []classExposure
@@ -52,16 +52,15 @@ type target struct {
 // product of a part in time and a part in space, which is exact while either kernel is
 // that of the base model.
 type classExposure struct {
-	decays   spectrum
-	coverage ringValues
-	total    float64 // the class's count of aftershocks under the base model, for K 1
+	own, hidden spectrum // for K 1; own leaves out the factor of Alpha too
+	coverage    ringValues
+	total       float64 // the class's count of aftershocks under the base model
 }
 
-// relative returns a record's productivity over the plain one of its class.
-func (p *Process) relative(r *record) float64 {
-	m := p.model
-	hidden := r.productivity - p.startingProductivity(r)
-	return (m.productivity(r.Mag) + hidden) / m.productivity(m.classMag(m.class(r.Mag)))
+// hidden returns the productivity, for K 1, of the missed events that a record stands
+// for. It is held apart from the record's own, or Alpha would be fitted to it.
+func (p *Process) hidden(r *record) float64 {
+	return (r.productivity - p.startingProductivity(r)) / p.model.K
 }
 
 // setPairs lists the likely parents of the records at the given positions.
@@ -69,17 +68,18 @@ func (l *likelihood) setPairs(p *Process, records []record, positions []int) {
 	const precision = 0.5
 	m := p.model
 	parents, sources := query{law: p.law, precision: precision}, query{precision: precision}
-	l.targets, l.ages, l.km2s, l.logWeights, l.parentClasses = l.targets[:0], l.ages[:0], l.km2s[:0], l.logWeights[:0], l.parentClasses[:0]
+	l.targets, l.parentClasses = l.targets[:0], l.parentClasses[:0]
+	l.ages, l.km2s, l.logWeights, l.hidden = l.ages[:0], l.km2s[:0], l.logWeights[:0], l.hidden[:0]
 	var earlier past
 	var terms []term
-	relative := make([]float64, 0, len(records))
+	hidden := make([]float64, 0, len(records))
 	for number, position := range positions {
 		e := &records[position]
 		// An event at the very same time is no parent: catalogues that give only dates
 		// would otherwise drive C to nothing.
-		for terms = terms[:0]; records[len(relative)].Day < e.Day; {
-			r := &records[len(relative)]
-			terms, relative = append(terms, p.term(r, len(relative))), append(relative, p.relative(r))
+		for terms = terms[:0]; records[len(hidden)].Day < e.Day; {
+			r := &records[len(hidden)]
+			terms, hidden = append(terms, p.term(r, len(hidden))), append(hidden, p.hidden(r))
 		}
 		earlier.add(terms...)
 		at, density := place{}, 1.0
@@ -92,7 +92,7 @@ func (l *likelihood) setPairs(p *Process, records []record, positions []int) {
 		for _, pick := range parents.picks {
 			r := &records[pick.index]
 			l.ages, l.km2s = append(l.ages, e.Day-r.Day), append(l.km2s, pick.km2)
-			l.logWeights = append(l.logWeights, pick.weight*relative[pick.index])
+			l.logWeights, l.hidden = append(l.logWeights, pick.weight), append(l.hidden, hidden[pick.index])
 			l.parentClasses = append(l.parentClasses, uint8(m.class(r.Mag)))
 		}
 		l.targets = append(l.targets, target{end: len(l.ages), background: density})
@@ -131,9 +131,9 @@ func (l *likelihood) setExposure(p *Process, records []record, spans []span, fro
 		for len(l.exposure) <= class {
 			l.exposure = append(l.exposure, classExposure{})
 		}
-		e, weight := &l.exposure[class], p.relative(r)
-		f64.AddScaled(e.decays[:], weight*r.inArea, ahead[:])
-		weight *= ahead.dot(&p.law.weights)
+		e, weight := &l.exposure[class], r.productivity*ahead.dot(&p.law.weights)
+		f64.AddScaled(e.own[:], r.inArea, ahead[:])
+		f64.AddScaled(e.hidden[:], p.hidden(r)*r.inArea, ahead[:])
 		e.total += weight * r.inArea
 		if l.spatial {
 			coverage := p.area.coverage(&r.Event, r.Mag-m.Mc)
@@ -150,7 +150,7 @@ func (l *likelihood) expected(m *Model) float64 {
 		if e.total <= 0 {
 			continue
 		}
-		count := m.productivity(mag) * e.decays.dot(&law.weights)
+		count := m.productivity(mag)*e.own.dot(&law.weights) + m.K*e.hidden.dot(&law.weights)
 		if l.spatial {
 			masses := ringMasses(m.width(mag), m.Rho)
 			count *= masses.dot(&e.coverage) / e.total
@@ -162,8 +162,9 @@ func (l *likelihood) expected(m *Model) float64 {
 
 // classTerms are what the pairs of one class of parent share.
 type classTerms struct {
-	logScale, width, logWidth, excess float64
-	perWidth, fromD                   float64 // 1/width, and the part of the width that D gives
+	size, excess              float64 // the factor of Alpha, and the slope of its log
+	logScale, width, logWidth float64
+	perWidth, fromD           float64 // 1/width, and the part of the width that D gives
 }
 
 // evaluate returns the log-likelihood at x, its gradient, and the sum of the outer
@@ -173,7 +174,7 @@ func (l *likelihood) evaluate(x *vector) (value float64, gradient vector, inform
 	var table [classes]classTerms
 	for class := range l.exposure {
 		mag, t := m.classMag(class), &table[class]
-		*t = classTerms{logScale: math.Log(m.productivity(mag)), width: 1, excess: math.Ln10 * (mag - m.Mc)}
+		*t = classTerms{size: m.productivity(mag) / m.K, logScale: x[byK], width: 1, excess: math.Ln10 * (mag - m.Mc)}
 		if l.spatial {
 			t.width, t.fromD = m.width(mag), m.D*pow10(m.Gamma*(mag-m.Mc))
 			t.logWidth, t.perWidth = math.Log(t.width), 1/t.width
@@ -224,10 +225,13 @@ func (l *likelihood) triggered(m *Model, table *[classes]classTerms, first, end 
 	f64.AddScaled(rates, -(1 + m.Rho), logSpreads)
 	f64.ExpInPlace(rates)
 	var sum, alpha, c, d, gamma, width, logWidth float64
-	for i, rate := range rates {
+	for i, hidden := range l.hidden[first:end] {
 		t := &table[parents[i]]
+		own := rates[i] * t.size
+		rate := own + rates[i]*hidden
+		rates[i] = rate
 		byWidth := rate * (m.Rho*t.perWidth - (1+m.Rho)/(km2s[i]+t.width))
-		sum, alpha, c = sum+rate, alpha+rate*t.excess, c+rate/(ages[i]+m.C)
+		sum, alpha, c = sum+rate, alpha+own*t.excess, c+rate/(ages[i]+m.C)
 		d, gamma = d+byWidth*t.fromD, gamma+byWidth*t.fromD*t.excess
 		width, logWidth = width+byWidth*t.width, logWidth+rate*t.logWidth
 	}

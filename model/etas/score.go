@@ -61,10 +61,12 @@ func (p *Process) Score(ctx context.Context, events []Event, period Period) (Sco
 	return s, nil
 }
 
-// placeScorer gives the density of an event's place.
+// placeScorer gives the density of an event's place. It takes each earlier event at the
+// productivity that it started with: what is learned from times alone places them no better.
 type placeScorer struct {
 	past             past
-	added            int // records, to past
+	added            int      // records, to past
+	triggering       spectrum // of those records, in the area
 	parents, sources query
 }
 
@@ -73,7 +75,14 @@ func (s *placeScorer) logDensity(h *History, e *arrival) float64 {
 	p, m := h.process, h.process.model
 	terms := make([]term, 0, len(h.records)-s.added)
 	for ; s.added < len(h.records); s.added++ {
-		terms = append(terms, p.term(&h.records[s.added], s.added))
+		r, next := &h.records[s.added], e.Day
+		if s.added+1 < len(h.records) {
+			next = h.records[s.added+1].Day
+		}
+		terms = append(terms, p.term(r, s.added))
+		for k, left := range p.law.left(next - r.Day) {
+			s.triggering[k] = (s.triggering[k] + r.productivity*r.inArea) * left
+		}
 	}
 	s.past.add(terms...)
 	at := newPlace(e.Latitude, e.Longitude)
@@ -82,16 +91,11 @@ func (s *placeScorer) logDensity(h *History, e *arrival) float64 {
 	s.past.search(&s.parents)
 	for _, pick := range s.parents.picks {
 		r := &h.records[pick.index]
-		width, learned := p.widths[m.class(r.Mag)], r.learned
-		for i := range h.state.active {
-			if q := &h.state.sequences[i]; q.index == pick.index {
-				learned = q.mean()
-			}
-		}
+		width := p.widths[m.class(r.Mag)]
 		kernel := m.Rho / (math.Pi * width) * math.Exp(-(1+m.Rho)*math.Log1p(pick.km2/width))
-		density += pick.weight * learned * r.productivity * p.law.at(e.Day-r.Day) * kernel
+		density += pick.weight * r.productivity * p.law.at(e.Day-r.Day) * kernel
 	}
-	return math.Log(density / (e.total - e.triggered + e.triggered/h.state.triggered.mean()))
+	return math.Log(density / (e.background + s.triggering.dot(&p.law.weights)))
 }
 
 // waitBins is the number of [Learning.Waits] that a fit gives. They cover half an hour.

@@ -38,8 +38,7 @@ func chile(t testing.TB) *forecast.Model {
 	return m
 }
 
-// simulated returns about 40 events a year in the chile model's region, and
-// more under its Mc.
+// simulated returns about 100 events a year in the chile model's region.
 func simulated(t testing.TB, from, to int) []catalog.Event {
 	t.Helper()
 	events, err := sim.Catalog(sim.DefaultCatalogConfig(date(from), date(to)))

@@ -30,14 +30,12 @@ func TestWarmingEndsWhenTheHistorySupportsANumber(t *testing.T) {
 		batch       catalog.Batch
 		warm, trees bool
 	}{
-		"only a heartbeat":                  {catalog.Batch{Heartbeat: late}, false, false},
-		"one great event":                   {spaced(late, 1, day, 8.8), false, false},
-		"four events in a year":             {spaced(late, 4, 100*day, 5), false, false},
-		"fifty events in fifty days":        {spaced(late, 50, day, 5), false, false},
-		"ten events in three months":        {spaced(late, 10, 10*day, 5), true, false},
-		"a full window in fifty days":       {spaced(late, 51, day, 5), true, true},
-		"a swarm that outweighs the past":   {spaced(late, 51, time.Hour, 5), true, true},
-		"ten events and nothing to precede": {spaced(date(1980), 10, 10*day, 5), false, false},
+		"only a heartbeat":          {catalog.Batch{Heartbeat: late}, false, false},
+		"one great event":           {spaced(late, 1, day, 8.8), true, false},
+		"one moderate event":        {spaced(late, 1, day, 5.5), false, false},
+		"twenty events in ten days": {spaced(late, 20, day/2, 5), false, false},
+		"two events in two months":  {spaced(late, 2, 60*day, 5), true, false},
+		"a full window in two days": {spaced(late, 51, time.Hour, 5), true, true},
 	} {
 		r := restored(t, chile(t), c.batch)
 		p := latest(t, r)
@@ -64,6 +62,51 @@ func TestForecastJumpsAfterALargeEventAndDecaysWithTheClock(t *testing.T) {
 			t.Errorf("after %d days the forecast is %g, up from %g", days, p, last)
 		}
 		last = p
+	}
+}
+
+func TestASequenceIsNamedAndCounted(t *testing.T) {
+	r := restored(t, chile(t), catalog.Batch{Events: simulated(t, 2026, 2030), Heartbeat: date(2030)})
+	if p := latest(t, r); p.MainshockID != "" || p.LargerDay7 != nil || *p.ExpectedLow != 0 {
+		t.Errorf("a quiet day gives %s", text(t, p))
+	}
+	// This one is outside the box, as the Maule earthquake was.
+	outside := catalog.Event{ID: "near", Time: date(2030).Add(time.Hour), Latitude: -36.1, Longitude: -72.9, Mag: 8.8}
+	before := latest(t, r).Events
+	issued := apply(t, r, batch(outside), now)
+	if len(issued) != 1 {
+		t.Fatalf("%d forecasts were issued", len(issued))
+	}
+	p := issued[0]
+	if p.Events != before || p.MainshockID != "near" || *p.MainshockMag != 8.8 || *p.Probability < 0.93 || *p.LargerDay7 > 0.1 ||
+		!(*p.ExpectedLow < *p.Expected && *p.Expected < *p.ExpectedHigh) {
+		t.Errorf("an M8.8 next to the box gives %s", text(t, p))
+	}
+	if o := r.Outlook(); o.Probability(5, 15) != *p.Probability || o.Expected(5, 15) != *p.Expected {
+		t.Error("the outlook differs from the forecast")
+	}
+}
+
+func TestTheBValueAllowsForRounding(t *testing.T) {
+	// The quantiles of a b-value of 1.6, from half a step under Mc, rounded to tenths.
+	mc := chile(t).Region().Mc
+	var events []catalog.Event
+	for i := range 100 {
+		mag := mc - 0.05 - math.Log10((float64(i*7%50)+0.5)/50)/1.6
+		events = append(events, quake(fmt.Sprint(i), date(2030).Add(time.Duration(i)*day), math.Round(mag*10)/10))
+	}
+	if b := *latest(t, restored(t, chile(t), batch(events...))).BValue; math.Abs(b-1.6) > 0.05 {
+		t.Errorf("the b-value is %g, want 1.6", b)
+	}
+}
+
+func TestYearsOfSilenceAreUnknownAndNotCalm(t *testing.T) {
+	r := restored(t, chile(t), catalog.Batch{Events: simulated(t, 2010, 2019), Heartbeat: date(2030)})
+	if p := latest(t, r); math.Abs(*p.Probability-*p.BaseRate) > 0.06 {
+		t.Errorf("the forecast is %g, against a base rate of %g", *p.Probability, *p.BaseRate)
+	}
+	if _, known := r.Outcome(date(2025), 5, 15); known {
+		t.Error("an outcome within the hole is known")
 	}
 }
 
@@ -152,7 +195,7 @@ func TestRecentRealEventsGiveNearlyTheWholeHistorysForecast(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		events := slices.DeleteFunc(b.Events, func(e catalog.Event) bool { return !m.Region().Contains(e) })
+		events := slices.DeleteFunc(b.Events, func(e catalog.Event) bool { return !m.Surroundings().Contains(e) })
 		// The years include those just after the great earthquakes of 2010 and 2011.
 		if mean, largest := recentOnly(t, m, events, 2008, 2019, 180); mean > 0.015 || largest > 0.05 {
 			t.Errorf("%s: the difference is %g on average and up to %g", name, mean, largest)

@@ -95,7 +95,7 @@ func Evaluate(ctx context.Context, b *model.Bundle, d *Data, from time.Time) (*E
 		return nil, fmt.Errorf("%w: no forecast has enough events of M%g+ before it and %g days of catalogue after it", ErrNothingToScore, c.Region.Mc, c.HorizonDays)
 	}
 	e.score(q, days, next)
-	e.Scores.Notes = slices.Concat(e.driftNote(), holesNote(next.Holes, period), d.typesNote(c.Magnitude))
+	e.Scores.Notes = slices.Concat(e.driftNote(), holesNote(next.Holes, period), d.typesNote())
 	e.InSample = e.Scores.From.Before(c.Training.To) && e.Scores.To.After(c.Training.From)
 	return e, nil
 }

@@ -6,7 +6,6 @@ import (
 	"time"
 
 	"github.com/labquake/streamd/model/forecast"
-	"github.com/labquake/streamd/model/forecast/internal/temporal"
 	"github.com/labquake/streamd/model/trees"
 )
 
@@ -14,7 +13,7 @@ import (
 func memorised(t *testing.T, d *Data, loss trees.Loss, features int) *trees.Model {
 	t.Helper()
 	names, _ := forecast.FeatureSet("ssf")
-	table, err := newTable(t.Context(), d, 50, 50, names[:features])
+	table, err := newTable(t.Context(), d, 15, 50, 50, names[:features])
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -37,7 +36,7 @@ func TestImportedTreesEarnWeightOnlyAfterTheirTrainingData(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		if w := b.Catalog.Stack.Terms[temporal.InputTrees].Weight; w > 0 != weighs || b.Catalog.Features[0] != "t_days" {
+		if w := b.Catalog.TreesTerm.Weight; w > 0 != weighs || b.Catalog.Features[0] != "t_days" {
 			t.Errorf("trained to %s: the weight is %g, and the first feature %s", trainedTo, w, b.Catalog.Features[0])
 		}
 	}

@@ -2,8 +2,10 @@ package forecasttrain
 
 import (
 	"fmt"
+	"maps"
 	"math"
 	"slices"
+	"strings"
 
 	"github.com/labquake/streamd/model/etas"
 	"github.com/labquake/streamd/model/internal/num"
@@ -44,4 +46,29 @@ func holesNote(holes []etas.Period, period etas.Period) []string {
 		days, date(longest.From), date(longest.To))}
 }
 
-func (d *Data) typesNote(float64) []string { return nil }
+// typesNote says if the region's magnitudes are of several scales, which differ by
+// tenths of a unit. A change of scale then looks like a change of rate.
+func (d *Data) typesNote() []string {
+	const leastShare = 0.1
+	counts, total := map[string]float64{}, 0.0
+	for _, e := range d.read {
+		if e.MagType != "" && d.region.Contains(e) {
+			scale := strings.ToLower(e.MagType)
+			if strings.HasPrefix(scale, "mw") { // mww, mwc and the like are ways to measure one scale
+				scale = "mw"
+			}
+			counts[scale]++
+			total++
+		}
+	}
+	var common []string
+	for _, scale := range slices.Sorted(maps.Keys(counts)) {
+		if counts[scale] >= leastShare*total {
+			common = append(common, fmt.Sprintf("%s %.0f%%", scale, 100*counts[scale]/total))
+		}
+	}
+	if len(common) < 2 {
+		return nil
+	}
+	return []string{"The magnitudes are of mixed types (" + strings.Join(common, ", ") + "), which the model takes as one scale."}
+}

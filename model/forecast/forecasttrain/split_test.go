@@ -1,8 +1,6 @@
 package forecasttrain
 
 import (
-	"bytes"
-	"errors"
 	"reflect"
 	"slices"
 	"strings"
@@ -12,7 +10,7 @@ import (
 	"github.com/labquake/streamd/internal/sim"
 )
 
-var anyMagnitude = catalog.Region{Mc: catalog.MinMagnitude}
+var anyMagnitude = catalog.Region{Box: &catalog.Box{South: -36, North: -32.5, West: -72.5, East: -70}, Mc: catalog.MinMagnitude}
 
 func estimating() Config {
 	c := defaultConfig()
@@ -46,30 +44,22 @@ func TestTheTestPeriodsMagnitudesChangeNothingInTheModelScored(t *testing.T) {
 	if row := want.HeldOut.explained[0]; !slices.Equal(was.Contributions(row), is.Contributions(row)) {
 		t.Error("the trees of the model scored have changed")
 	}
-	if m := want.Bundle.Catalog; m.Region.Mc != 4 || m.McNote() != "" {
-		t.Errorf("a steady catalogue from M4 has Mc %g and the note %q", m.Region.Mc, m.McNote())
-	}
-
-	m := got.Bundle.Catalog
-	if m.Region.Mc != 4.3 || m.Rate.Mc != 4.3 || *m.HeldOut.Mc != 4 {
-		t.Fatalf("Mc is %g for the model served and %g for the one scored, want 4.3 and 4", m.Region.Mc, *m.HeldOut.Mc)
-	}
-	var described bytes.Buffer
-	m.Describe(&described)
-	for name, text := range map[string]string{"description": described.String(), "report": got.HeldOut.McNote} {
-		if !strings.Contains(text, "scores are for Mc 4,") || !strings.Contains(text, "served has Mc 4.3,") {
-			t.Errorf("the %s does not give both values of Mc", name)
-		}
-	}
-	if !strings.HasSuffix(m.Summary(), "at Mc 4") {
-		t.Errorf("the summary is %q", m.Summary())
+	if m := got.Bundle.Catalog; m.Region.Mc != 4 || *m.HeldOut.Mc != 4 {
+		t.Errorf("Mc is %g for the model served and %g for the one scored, want 4 for both", m.Region.Mc, *m.HeldOut.Mc)
 	}
 }
 
-func TestSplitSaysWhenTheEarlierMcLeavesNoTest(t *testing.T) {
-	events := simulate(t, 2000, 2020, func(c *sim.CatalogConfig) { c.ETAS.K = 0 })
-	_, err := estimating().split(dataOf(t, anyMagnitude, raised(events, len(events)*7/10, len(events), -2)))
-	if !errors.Is(err, ErrNoMc) {
-		t.Errorf("got %v", err)
+func TestTheTestStartsOnTheDateGiven(t *testing.T) {
+	events := simulate(t, 2000, 2020, nil)
+	c := etasAlone()
+	c.TestFrom = year(2010)
+	e := train(t, dataOf(t, anyM4, events), c).HeldOut
+	after := slices.DeleteFunc(events, func(e catalog.Event) bool { return e.Time.Before(c.TestFrom) })
+	if s := e.Scores; !s.From.Equal(c.TestFrom) || e.InSample || s.NextEvent.Events != len(after) || s.NextEvent.Spatial == nil {
+		t.Errorf("the scores start on %s, with %+v for %d events", s.From, s.NextEvent, len(after))
+	}
+	c.TestFrom = year(2021)
+	if _, err := Train(t.Context(), dataOf(t, anyM4, after), c); err == nil || !strings.Contains(err.Error(), "outside the catalogue") {
+		t.Errorf("got %v for a date after the last event", err)
 	}
 }

@@ -24,6 +24,8 @@ func defaultConfig() Config {
 	return Config{Target: Target{Name: "test", Magnitude: 5, HorizonDays: 15}, Windows: []int{50}, Set: "ssf", Seed: 1}
 }
 
+func etasAlone() Config { return Config{Target: defaultConfig().Target, Set: NoTrees} }
+
 func simulate(t testing.TB, from, to int, change func(*sim.CatalogConfig)) []catalog.Event {
 	t.Helper()
 	c := sim.DefaultCatalogConfig(year(from), year(to))
@@ -152,7 +154,7 @@ func TestTheTestPeriodReachesNoChoiceAndNoEarlierForecast(t *testing.T) {
 			}
 		}
 	}
-	if compared < 100 || got.Bundle.Catalog.Stack.BaseRate == want.Bundle.Catalog.Stack.BaseRate {
+	if compared < 100 || got.Bundle.Catalog.BaseRate == want.Bundle.Catalog.BaseRate {
 		t.Errorf("%d forecasts were compared; the last refit must see the change", compared)
 	}
 }
@@ -191,7 +193,7 @@ func TestCentralChileOnThePapersSplit(t *testing.T) {
 		"trees' AUC per event": {s.PerEvent.Trees.AUC, 0.82}, // the paper's figure
 		"AUC per event":        {s.PerEvent.Served.AUC, 0.88},
 		"AUC per day":          {s.PerDay.Served.AUC, 0.69},
-		"Brier skill per day":  {s.PerDay.Served.BrierSkill, 0.10},
+		"Brier skill per day":  {s.PerDay.Served.BrierSkill, 0.12},
 	} {
 		if c.got.Value < c.least {
 			t.Errorf("the %s is %s, want %g or more", name, c.got, c.least)
@@ -202,13 +204,9 @@ func TestCentralChileOnThePapersSplit(t *testing.T) {
 func TestTrainSaysWhatItLacks(t *testing.T) {
 	d := dataOf(t, anyM4, simulate(t, 2000, 2010, nil))
 	for want, change := range map[string]func(*Config){
-		"too few events":            func(c *Config) { c.Windows = []int{1000} },
 		"the window is 3 events":    func(c *Config) { c.Windows = []int{50, 3} },
 		"must be from Mc":           func(c *Config) { c.Magnitude = 3 },
 		"the horizon is NaN":        func(c *Config) { c.HorizonDays = math.NaN() },
-		"no event is followed by":   func(c *Config) { c.Magnitude = 9.5 },
-		"every event is followed":   func(c *Config) { c.Magnitude, c.HorizonDays = 4, 200 },
-		"too short for the horizon": func(c *Config) { c.HorizonDays = 3000 },
 		`unknown feature set "mel"`: func(c *Config) { c.Set = "mel" },
 	} {
 		c := defaultConfig()
@@ -217,15 +215,83 @@ func TestTrainSaysWhatItLacks(t *testing.T) {
 			t.Errorf("got %v, want an error with %q", err, want)
 		}
 	}
-	swarm := simulate(t, 2000, 2001, func(c *sim.CatalogConfig) { c.To, c.ETAS.Mu = c.From.AddDate(0, 0, 5), 100 })
-	hourly := defaultConfig()
-	hourly.HorizonDays = 0.04
-	if _, err := Train(t.Context(), dataOf(t, anyM4, swarm), hourly); err == nil || !strings.Contains(err.Error(), "too few for a base rate") {
-		t.Errorf("got %v for a catalogue of five days", err)
+	if _, err := Fit(t.Context(), dataOf(t, anyM4, simulate(t, 2000, 2010, nil)[:4]), etasAlone()); !errors.Is(err, ErrTooFewEvents) {
+		t.Errorf("got %v for four events", err)
 	}
 	ctx, cancel := context.WithCancel(t.Context())
 	cancel()
 	if _, err := Train(ctx, d, defaultConfig()); !errors.Is(err, context.Canceled) {
 		t.Errorf("got %v after an interrupt", err)
+	}
+}
+
+func TestTooLittleForTreesStillGivesAModelThatAnswers(t *testing.T) {
+	events := simulate(t, 2000, 2010, nil)
+	placeless := slices.Clone(events[:30])
+	for i := range placeless {
+		placeless[i].Latitude, placeless[i].Longitude = math.NaN(), math.NaN()
+	}
+	for name, c := range map[string]struct {
+		events          []catalog.Event
+		magnitude, days float64
+		why             error
+	}{
+		"six events":       {events[:6], 5, 15, ErrTooFewEvents},
+		"no places":        {placeless, 5, 15, ErrTooFewEvents},
+		"no M5":            {slices.DeleteFunc(slices.Clone(events), func(e catalog.Event) bool { return e.Mag >= 5 }), 5, 15, ErrNeverHappens},
+		"a certain target": {events, 4, 200, ErrAlwaysHappens},
+		"a long horizon":   {events, 5, 3000, ErrTooShort},
+	} {
+		config := defaultConfig()
+		config.Magnitude, config.HorizonDays = c.magnitude, c.days
+		trained := train(t, dataOf(t, anyM4, c.events), config)
+		if _, scored := trained.Bundle.Catalog.DailySkill(); scored || !errors.Is(trained.WhyNoTrees, c.why) {
+			t.Errorf("%s: it is scored (%t), and has no trees because of %v", name, scored, trained.WhyNoTrees)
+		}
+		m, err := forecast.NewModel(trained.Bundle)
+		if err != nil {
+			t.Fatal(err)
+		}
+		large := c.events[0]
+		large.ID, large.Time, large.Mag = "large", year(2010), 7
+		r := forecast.NewRegion(m)
+		if err := r.Apply(catalog.Batch{Events: append(slices.Clip(c.events), large)}, large.Time, nil); err != nil {
+			t.Fatal(err)
+		}
+		if p := r.Forecast().Table[0][2]; !(p >= 0.6) || m.Region().HasArea() == (name == "no places") {
+			t.Errorf("%s: an M7 gives %g in the region %s", name, p, m.Region())
+		}
+	}
+}
+
+func TestScoresSayWhatCouldMislead(t *testing.T) {
+	early := simulate(t, 1980, 2005, nil)
+	late := simulate(t, 2005, 2020, func(c *sim.CatalogConfig) { c.Seed, c.ETAS.Mu = 2, 0.6 })
+	events := slices.DeleteFunc(slices.Concat(early, late), func(e catalog.Event) bool { return e.Time.Year() == 2012 || e.Time.Year() == 2013 })
+	for i := range events {
+		events[i].MagType = []string{"mb", "Mww", "mwc", "mb"}[i%4]
+	}
+	c := etasAlone()
+	c.TestFrom = year(2005)
+	e := train(t, dataOf(t, anyM4, events), c).HeldOut
+	var text strings.Builder
+	e.Scores.Describe(&text)
+	for _, want := range []string{"base rate drifted", "has holes", "(mb 50%, mw 50%)", "independent episodes", "M6+ in 30 d", "95% range held"} {
+		if !strings.Contains(text.String(), want) {
+			t.Errorf("the scores lack %q:\n%s", want, &text)
+		}
+	}
+	if slices.ContainsFunc(e.Forecasts, func(f Forecast) bool { return catalog.FromDays(f.Day).Year() == 2013 }) {
+		t.Error("days within the hole are scored")
+	}
+	if own := e.Scores.Questions[2]; *own.BrierSkill != *e.Scores.PerDay.Served.BrierSkill {
+		t.Errorf("M5 in 15 days scores %s in one table and %s in the other", own.BrierSkill, e.Scores.PerDay.Served.BrierSkill)
+	}
+
+	c.TestFrom = year(2020).AddDate(0, 0, -40)
+	text.Reset()
+	train(t, dataOf(t, anyM4, events), c).Bundle.Catalog.Describe(&text)
+	if !strings.Contains(text.String(), "cannot be scored") || strings.Contains(text.String(), "Brier") {
+		t.Errorf("forty days give:\n%s", &text)
 	}
 }
