@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"math"
 	"os"
+	"slices"
 	"strings"
 	"testing"
 )
@@ -22,12 +23,17 @@ func TestBundlesOfFormat1KeepTheirMeaning(t *testing.T) {
 		}
 		for i := range want {
 			for key, value := range want[i] {
-				if key != "hint" && !nearlySame(got[i][key], value) {
+				if key != "hint" && !(kind == "catalog" && isFromTheRateModel(key)) && !nearlySame(got[i][key], value) {
 					t.Errorf("%s, message %d: %s is %v, want %v", kind, i, key, got[i][key], value)
 				}
 			}
 		}
 	}
+}
+
+// isFromTheRateModel is true of the keys that generic ETAS now gives a bundle of format 1.
+func isFromTheRateModel(key string) bool {
+	return strings.HasPrefix(key, "p_m") || slices.Contains([]string{"status", "status_code", "probability", "rate_probability", "b_value"}, key)
 }
 
 func jsonObjects(t *testing.T, text string) (objects []map[string]any) {

@@ -161,11 +161,12 @@ func TestTheTestPeriodReachesNoChoiceAndNoEarlierForecast(t *testing.T) {
 
 func TestPoissonCatalogueGivesTheBaseRate(t *testing.T) {
 	skipIfShort(t)
-	events := simulate(t, 1980, 2020, func(c *sim.CatalogConfig) { c.ETAS.K = 0 })
+	// It has no event over M6, which the model would answer whatever it had learned.
+	events := simulate(t, 1980, 2020, func(c *sim.CatalogConfig) { c.ETAS.K, c.ETAS.Magnitudes.Max = 0, 6 })
 	c := defaultConfig()
 	c.Windows, c.Set = []int{25, 50}, "positive"
 	e := train(t, dataOf(t, anyM4, events), c).HeldOut
-	if want := 1 - math.Exp(-0.015*15); math.Abs(e.BaseRate-want) > 0.05 {
+	if want := 1 - math.Exp(-0.15*(0.1-0.01)/0.99*15); math.Abs(e.BaseRate-want) > 0.05 {
 		t.Errorf("the base rate is %g, want about %g", e.BaseRate, want)
 	}
 	if auc := e.Scores.PerEvent.Served.AUC; auc.Low > 0.5 || auc.High < 0.5 {
