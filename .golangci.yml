@@ -69,7 +69,6 @@ linters:
           files:
             - "${base-path}/model/trees/**"
             - "${base-path}/model/network/**"
-            - "${base-path}/model/rate/**"
             - "${base-path}/model/etas/**"
             - "${base-path}/model/stack/**"
             - "${base-path}/model/tracker/**"
@@ -79,7 +78,6 @@ linters:
           allow:
             - github.com/labquake/streamd/model/trees
             - github.com/labquake/streamd/model/network
-            - github.com/labquake/streamd/model/rate
             - github.com/labquake/streamd/model/etas
             - github.com/labquake/streamd/model/stack
             - github.com/labquake/streamd/model/tracker
@@ -102,7 +100,6 @@ linters:
             - github.com/labquake/streamd/model/builtin
             - github.com/labquake/streamd/model/trees
             - github.com/labquake/streamd/model/network
-            - github.com/labquake/streamd/model/rate
             - github.com/labquake/streamd/model/etas
             - github.com/labquake/streamd/model/stack
             - github.com/labquake/streamd/model/tracker
@@ -123,7 +120,6 @@ linters:
             - github.com/labquake/streamd/model/builtin
             - github.com/labquake/streamd/model/trees
             - github.com/labquake/streamd/model/network
-            - github.com/labquake/streamd/model/rate
             - github.com/labquake/streamd/model/etas
             - github.com/labquake/streamd/model/stack
             - github.com/labquake/streamd/model/tracker
@@ -145,7 +141,6 @@ linters:
             - github.com/labquake/streamd/model/builtin
             - github.com/labquake/streamd/model/trees
             - github.com/labquake/streamd/model/network
-            - github.com/labquake/streamd/model/rate
             - github.com/labquake/streamd/model/etas
             - github.com/labquake/streamd/model/stack
             - github.com/labquake/streamd/model/tracker

@@ -72,7 +72,7 @@ func TestBadEventsAreNamedAndTheRestKept(t *testing.T) {
 		}
 	}
 	statuses.Find("the counts", func(s wire.CatalogStatus) bool {
-		return s.Events == 1 && s.Rejected == 3 && s.Clock.Year() == 2010 && s.Status == wire.Warming
+		return s.Events == 1 && s.Rejected == 3 && s.Clock.Year() == 2010 && s.Status == wire.OK
 	})
 }
 
