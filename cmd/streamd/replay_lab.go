@@ -11,6 +11,7 @@ import (
 	"github.com/labquake/streamd/ingest"
 	"github.com/labquake/streamd/ingest/recording"
 	"github.com/labquake/streamd/internal/client"
+	"github.com/labquake/streamd/model/lab/scan"
 )
 
 // maxReplayChunk bounds the memory of --chunk. A message is cut to the server's limit in any case.
@@ -82,6 +83,9 @@ func replayRecording(a *app, conn *nats.Conn, path string, options recording.Opt
 	log.Info().Msg(file.Report().Line(ingest.DefaultRate))
 	for _, note := range file.Notes() {
 		log.Warn().Msg(note)
+	}
+	if err == nil && settings.Marks != nil && sent.Marks == 0 {
+		log.Warn().Msgf("%s: %v", info.Name, withLabAdvice(scan.ErrClocksDiffer))
 	}
 	if err == nil {
 		log.Info().Str("file", info.Name).Int64("samples", sent.Samples).Msg("replayed")

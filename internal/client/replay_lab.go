@@ -38,6 +38,7 @@ type LabReplay struct {
 
 // LabReplayed is what a replay sent.
 type LabReplayed struct {
+	Marks   int
 	Samples int64     // or rows
 	End     time.Time // the Start for the next recording, so that their times do not overlap
 }
@@ -65,7 +66,7 @@ func ReplayLab(ctx context.Context, conn *nats.Conn, file *recording.Reader, set
 	}
 	err = playback.Play(ctx, file, settings.Options, r)
 	err = cmp.Or(err, r.finish())
-	return LabReplayed{Samples: r.samples, End: r.dates.end}, err
+	return LabReplayed{Samples: r.samples, Marks: r.marks, End: r.dates.end}, err
 }
 
 // labReplayer is the [playback.Sink] that publishes.
@@ -89,7 +90,9 @@ type labReplayer struct {
 	reached     time.Time // the end of the samples or rows played
 	unsettled   bool      // the daemon may not have dealt with all of them
 	heldStress  *wire.StressSample
+	unconfirmed time.Time // of the first stress sample since the last request
 	stressAhead int
+	marks       int
 }
 
 // replayedStream is one channel, or one set of interleaved channels.
@@ -147,8 +150,13 @@ func (r *labReplayer) sendPending() error {
 	stream.played += ingest.Duration(int64(c.Frames()), c.Rate)
 	stream.last = c.Slice(c.Frames(), c.Frames())
 	r.played = max(r.played, stream.played)
-	if err := cmp.Or(r.pace(), r.sendHeldStress()); err != nil {
+	if err := r.pace(); err != nil {
 		return err
+	}
+	if !r.unconfirmed.After(stream.last.Time) {
+		if err := r.sendHeldStress(); err != nil {
+			return err
+		}
 	}
 	r.samples += int64(c.Frames() * len(c.Channels))
 	return r.publisher.Send(r.ctx, c)

@@ -41,7 +41,7 @@ func (d *replayDates) of(t time.Time) time.Time {
 
 // The daemon must see marks, stress and samples in the order in which they are played, though
 // each has a subject of its own. So a mark waits for the samples before it and is a request,
-// and the last stress sample before any samples is a request too.
+// and a stress sample is sent as a request whenever samples are about to pass unconfirmed stress.
 
 // Mark sends a failure.
 func (r *labReplayer) Mark(mark wire.Failure) error {
@@ -53,6 +53,7 @@ func (r *labReplayer) Mark(mark wire.Failure) error {
 	if mark.Run != "" {
 		mark.Run = r.runName(mark.Run)
 	}
+	r.marks++
 	return cmp.Or(r.catchUp(), r.request(r.Prefix.Failures(r.Rig), mark))
 }
 
@@ -66,6 +67,7 @@ func (r *labReplayer) Stress(s wire.StressSample) error {
 	}
 	held := r.heldStress
 	if r.heldStress = &s; held == nil {
+		r.unconfirmed = s.Time
 		return nil
 	}
 	return r.publisher.Stress(held.Time, held.Value)

@@ -133,9 +133,9 @@ func TestReplayLabKeepsARecordingsGapsAndMarks(t *testing.T) {
 	}
 	got := daemon.lines()
 	want := []string{
-		"streamd.samples.r1.x ab 0 2026-03-01T12:00:00Z",
 		`streamd.failures.r1 {"index":1}`,
 		`streamd.stress.r1 {"time":"2026-03-01T12:00:00Z","value":3}`,
+		"streamd.samples.r1.x ab 0 2026-03-01T12:00:00Z",
 		"streamd.samples.r1.x ab 700 2026-03-01T12:01:00Z",
 		"streamd.samples.r1.x 702 2026-03-01T12:01:01Z true",
 	}

@@ -14,11 +14,19 @@ import (
 	"github.com/labquake/streamd/wire"
 )
 
-// pieceFrames bounds how far marks and stress run ahead of their samples.
-const pieceFrames = 1 << 16
+const (
+	// pieceFrames bounds how far marks and stress run ahead of their samples.
+	pieceFrames = 1 << 16
+	// streamd's own recordings store marks and stress just after the samples around them. Chunks
+	// are held back for lookAhead, within maxHeldBytes and maxHeldChunks, so that those go first.
+	lookAhead     = 100 * time.Millisecond
+	maxHeldBytes  = 16 << 20
+	maxHeldChunks = 4096
+)
 
 // Sink takes what a rig sends. Marks and stress come just before the samples or the row that pass
-// them, unless the recording stored them later. Every chunk and row has a time and, but for a row of inputs, a rate.
+// them, unless the recording stored them much later. Every chunk and row has a time
+// and, but for a row of inputs, a rate. They are valid only during the call.
 type Sink interface {
 	Chunk(ingest.Chunk) error
 	Row(*recording.Row) error
@@ -44,6 +52,11 @@ type player struct {
 	samples  labeller
 	channels map[string]*labeller // a table may list one channel after another
 
+	holds     bool // the file may store marks and stress after their samples
+	held      []ingest.Chunk
+	heldBytes int
+	spare     []byte
+
 	// Where a recording has no times at all, its runs follow one another.
 	run           string
 	runStart, end time.Time
@@ -53,14 +66,14 @@ type player struct {
 func Play(ctx context.Context, file *recording.Reader, options Options, sink Sink) error {
 	options.Rate = cmp.Or(file.Info().Rate, options.Rate, ingest.DefaultRate)
 	p := &player{Options: options, sink: sink, channels: map[string]*labeller{}, end: cmp.Or(options.Start, recording.Epoch)}
-	p.samples = p.newLabeller()
+	p.samples, p.holds = p.newLabeller(), file.Info().Channels == nil
 	for ctx.Err() == nil {
 		block, err := file.Next()
 		if errors.Is(err, io.EOF) {
 			return p.finish()
 		}
 		if err != nil {
-			return err
+			return errors.Join(err, p.finish())
 		}
 		if err := p.play(block); err != nil {
 			return err
@@ -127,10 +140,27 @@ func (p *player) playSamples(block *recording.Block) error {
 		if block.Stress != nil && p.Options.Stress == nil {
 			err = cmp.Or(err, p.samples.sendStressColumn(piece, block.Stress[from:to]))
 		}
-		if err := cmp.Or(err, p.sink.Chunk(piece)); err != nil {
+		if err := cmp.Or(err, p.send(piece)); err != nil {
 			return err
 		}
 		from = to
+	}
+	return nil
+}
+
+// send gives the sink a chunk, or holds it and gives those that are due.
+func (p *player) send(c ingest.Chunk) error {
+	if !p.holds {
+		return p.sink.Chunk(c)
+	}
+	c.Data, p.spare = append(p.spare[:0], c.Data...), nil
+	p.held, p.heldBytes = append(p.held, c), p.heldBytes+len(c.Data)
+	for len(p.held) > 1 && (c.Time.Sub(p.held[1].Time).Abs() >= lookAhead || p.heldBytes > maxHeldBytes || len(p.held) > maxHeldChunks) {
+		oldest := p.held[0]
+		p.held, p.heldBytes, p.spare = p.held[1:], p.heldBytes-len(oldest.Data), oldest.Data
+		if err := p.sink.Chunk(oldest); err != nil {
+			return err
+		}
 	}
 	return nil
 }
@@ -157,6 +187,11 @@ func (p *player) playRow(row *recording.Row) error {
 }
 
 func (p *player) finish() error {
+	for _, c := range p.held {
+		if err := p.sink.Chunk(c); err != nil {
+			return err
+		}
+	}
 	err := p.samples.sendLastMark()
 	for _, l := range p.channels {
 		err = cmp.Or(err, l.sendLastMark())
