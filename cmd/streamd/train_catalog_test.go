@@ -120,7 +120,7 @@ func TestCatalogueCommandsNameWhatIsWrong(t *testing.T) {
 		"outside its area":   {"predict", "catalog", events, "--model", "japan"},
 		"neither a file nor": {"predict", "catalog", events, "--model", "peru"},
 		"nothing to score":   {"evaluate", "catalog", events, "--model", "chile", "--from", "2024"},
-		"lower --mc":         {"train", "catalog", events, "--to", "2023-01-08", "--out", out},
+		"lower --mc":         {"train", "catalog", events, "--mc", "5.4", "--magnitude", "6", "--to", "2023-09-01", "--out", out},
 		"cannot write":       {"train", "catalog", events, "--out", filepath.Join(out, "absent", "m.zip")},
 		"grows for ever":     {"simulate", "catalog", "--out", out, "--k", "1"},
 		"events.csv: ":       {"model", "import", "catalog", events, events, "--out", out},
