@@ -88,5 +88,5 @@ storage:
 limits:
   channels: 1024         # on this instance
   rig_channels: 256      # of one rig
-  backlog_mib: 96        # samples waiting for a worker, over all channels
+  backlog_mib: 96        # samples that wait for a worker; chunks out of order may take half as much again
   idle_after: 10m        # a silent channel is forgotten

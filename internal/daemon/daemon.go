@@ -122,6 +122,7 @@ func (d *Daemon) start(ctx context.Context, c *config.Config) (err error) {
 	}
 	d.inBackground(d.runTimers)
 	d.inBackground(d.watchUsage)
+	d.inBackground(func(ctx context.Context) { d.channels.ClearOrphanedAlerts(ctx, d.store.RaisedLabAlerts) })
 	d.running.Store(true)
 	if err := d.serveReloads(); err != nil {
 		return err

@@ -115,7 +115,7 @@ func TestInputsAreAnsweredOrRefusedWithTheCause(t *testing.T) {
 }
 
 func TestAlertIsClearedWhenItsChannelGoesFlat(t *testing.T) {
-	conn := start(t, "lab: {alert: {raise: 100, clear: 200}}").connect()
+	conn := start(t, "lab: {stale_after: 1h, alert: {raise: 100, clear: 200}}").connect()
 	alerts := natstest.Collect[wire.Alert](t, conn, "streamd.alerts.lab.r.c")
 	samples := windows(t, 2)
 	send(t, conn, "streamd.samples.r.c", samples)

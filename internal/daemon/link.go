@@ -11,6 +11,7 @@ import (
 
 	"github.com/labquake/streamd/internal/config"
 	"github.com/labquake/streamd/internal/connect"
+	"github.com/labquake/streamd/wire"
 )
 
 const (
@@ -65,10 +66,12 @@ func (d *Daemon) samplesLost() {
 }
 
 func (d *Daemon) dial(ctx context.Context, c *config.Config, purpose string, options ...nats.Option) (conn *nats.Conn, err error) {
-	options = append(options, nats.ErrorHandler(func(_ *nats.Conn, _ *nats.Subscription, err error) {
+	options = append(options, nats.ErrorHandler(func(_ *nats.Conn, subscription *nats.Subscription, err error) {
 		d.bus.Errors.Report("NATS connection for "+purpose, err)
-		if purpose == "samples" && errors.Is(err, nats.ErrSlowConsumer) {
-			d.samplesLost()
+		if errors.Is(err, nats.ErrSlowConsumer) && subscription != nil {
+			if branch, _ := d.bus.Subjects.Split(subscription.Subject); branch == wire.BranchSamples {
+				d.samplesLost()
+			}
 		}
 	}))
 	if d.broker != nil {

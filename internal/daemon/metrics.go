@@ -34,7 +34,7 @@ func (c collector) Collect(out chan<- prometheus.Metric) {
 	if !c.running.Load() {
 		return
 	}
-	daemon.gauge("lab_backlog_bytes", "Samples that wait for a worker.", float64(c.channels.Backlog()))
+	daemon.gauge("lab_backlog_bytes", "Samples that wait for a worker, or for the chunks before them.", float64(c.channels.Backlog()))
 	if usage := c.usage.Load(); usage != nil {
 		daemon.gauge("store_bytes", "The size of the stored events.", float64(usage.Bytes))
 		if usage.Limit >= 0 {
@@ -63,6 +63,10 @@ func collectChannel(out chan<- prometheus.Metric, r channels.Report) {
 	s.counter("lost_samples", "Samples that never came.", status.LostSamples)
 	s.counter("duplicate_samples", "Samples that came again.", status.DuplicateSamples)
 	s.optional("live_error_seconds", "Mean absolute error of the countdown against the failure marks.", status.LiveError)
+	s.optional("recent_error_seconds", "That error over the last twelve cycles.", status.RecentError)
+	s.optional("clock_error_seconds", "The error, on the same windows, of a clock that knows only the lengths of past cycles.", status.ClockError)
+	s.gauge("cycles", "Whole cycles that the channel has learned from.", float64(status.Cycles))
+	s.counter("late_fits", "Learned models that were not ready when they were due.", status.LateFits)
 	if status.Status == wire.Stale {
 		return
 	}

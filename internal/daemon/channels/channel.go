@@ -41,6 +41,12 @@ type channel struct {
 	flushed *time.Time                // the value of heard at the last flush; only Tick uses it
 	dropped atomic.Int64              // frames that the queue lost, and that no index will show
 
+	rejections    rejections
+	rigRejections int64        // the rig's count when the channel began
+	rigLosses     atomic.Int64 // the rig's count at the last task
+	held          atomic.Int64 // bytes that the rig has counted, or -1 once the channel is freed
+	hasAlerted    atomic.Bool
+
 	scope   scope
 	memory  memory
 	cadence cadence // of rows; guarded by mu
@@ -48,6 +54,8 @@ type channel struct {
 	mu            sync.Mutex // held for a worker's turn
 	pipeline      *lab.Channel
 	settings      *rigSettings
+	progress      int64 // the pipeline's, as of progressed
+	progressed    time.Time
 	emitted       bool
 	skipOnlyTurns int
 	latest        wire.LabPrediction
@@ -59,43 +67,44 @@ type channel struct {
 
 func newChannel(r *rig, name string) *channel {
 	now := time.Now()
-	c := &channel{rig: r, name: name, used: now, settings: r.service.settings.Load().rig(r.name)}
+	c := &channel{rig: r, name: name, used: now, progressed: now, settings: r.service.settings.Load().rig(r.name)}
 	c.heard.Store(&now)
+	c.rigRejections = r.rejections.read().count
+	c.rigLosses.Store(r.losses.Load())
 	c.pipeline = r.pipeline.Channel(name)
 	c.pipeline.OnResult = c.publish
 	return c
 }
 
-// share returns the bytes of backlog that each channel can have if all want theirs.
-func (s *Service) share() (each, total int64) {
-	total = int64(s.settings.Load().config.Limits.BacklogMiB) << 20
-	return total / max(1, s.channels.Load()), total
-}
-
 func (c *channel) submit(t task) {
-	s := c.rig.service
+	r, s := c.rig, c.rig.service
+	r.addBacklog(t.bytes())
 	limit := int64(queueBytes)
-	if each, total := s.share(); s.backlog.Load() > total {
-		limit = min(limit, each)
+	if s.backlog.Load() > s.backlogLimit() {
+		limit = min(limit, r.channelShare())
 	}
-	t.afterLoss = s.interrupted.Load()
+	losses := r.losses.Load()
+	t.afterLoss = c.rigLosses.Swap(losses) != losses || s.interrupted.Load()
 	dropped, ok := c.queue.push(t, limit)
+	if !ok {
+		c.queue.markLoss()
+		dropped = append(dropped, t)
+	}
 	for _, old := range dropped {
-		s.backlog.Add(-old.bytes())
 		c.lose(old)
 	}
-	switch {
-	case ok:
-		s.backlog.Add(t.bytes())
-		c.schedule()
-	case t.answer != nil:
-		c.queue.markLoss()
-		c.lose(t)
-	}
+	c.schedule()
 }
 
+// lose accounts for a task that will not be run.
 func (c *channel) lose(t task) {
-	if !t.chunk.HasIndex {
+	c.rig.addBacklog(-t.bytes())
+	switch {
+	case t.control != nil:
+		return
+	case t.row != nil:
+		c.rejections.add(1, errBusy)
+	case !t.chunk.HasIndex:
 		c.dropped.Add(int64(t.chunk.Frames()))
 	}
 	t.answer.finish(errBusy)
@@ -103,19 +112,8 @@ func (c *channel) lose(t task) {
 
 func (c *channel) schedule() {
 	if c.rig.lease.State() != lease.Pending && !c.memory.restoring.Load() && c.queue.claimTurn() {
-		c.rig.service.ready <- c
+		c.rig.service.scheduler.add(c)
 	}
-}
-
-// isBehind reports whether so much waits after a chunk that its windows should be skipped.
-func (s *Service) isBehind(frames, bytes int64) bool {
-	each, _ := s.share()
-	return frames > backlogFrames || bytes > each/4 && s.underPressure()
-}
-
-func (s *Service) underPressure() bool {
-	_, total := s.share()
-	return s.backlog.Load() > total/2
 }
 
 // takeTurn works until a chunk has given a window, and then lets the next channel have the worker.
@@ -135,15 +133,18 @@ func (c *channel) takeTurn(worker *lab.Worker) {
 		if !ok {
 			break
 		}
-		skip := s.isBehind(frames, bytes) && !t.isRequest()
+		skip := c.rig.isBehind(frames, bytes) && !t.isRequest()
 		if state == lease.Held {
 			c.run(worker, &t, skip)
 		}
-		s.backlog.Add(-t.bytes())
-		if maySkipOnly && skip && !s.isBehind(frames-int64(t.chunk.Frames()), bytes-t.bytes()) {
+		c.rig.addBacklog(-t.bytes())
+		if maySkipOnly && skip && !c.rig.isBehind(frames-int64(t.chunk.Frames()), bytes-t.bytes()) {
 			c.skipOnlyTurns++
 			break
 		}
+	}
+	if progress := c.pipeline.Progress(); progress != c.progress {
+		c.progress, c.progressed = progress, time.Now()
 	}
 	if c.emitted {
 		c.skipOnlyTurns = 0
@@ -161,16 +162,24 @@ func (c *channel) run(worker *lab.Worker, t *task, skip bool) {
 	if t.afterLoss {
 		c.pipeline.Break()
 	}
+	defer c.limitHeld(worker)
 	switch {
 	case t.control != nil:
 		t.control(worker)
 	case t.row != nil:
-		t.answer.finish(c.takeRow(worker, t.row))
+		c.finish(t, c.takeRow(worker, t.row))
 	case skip:
-		t.answer.finish(c.pipeline.Skip(t.chunk))
+		c.finish(t, c.pipeline.Skip(t.chunk))
 	default:
-		t.answer.finish(c.pipeline.Push(worker, t.chunk))
+		c.finish(t, c.pipeline.Push(worker, t.chunk))
 	}
+}
+
+func (c *channel) finish(t *task, err error) {
+	if err != nil {
+		c.rejections.add(0, err) // the pipeline counts it
+	}
+	t.answer.finish(err)
 }
 
 func (c *channel) flush(worker *lab.Worker) { c.pipeline.Flush(worker) }
@@ -201,6 +210,9 @@ func (c *channel) setAlert(active bool, envelope wire.Envelope, ttf float64) {
 	changed := active != c.alert
 	c.alert, c.alertValue = active, ttf
 	if changed {
+		if !c.hasAlerted.Swap(true) {
+			c.rig.service.clearOrphan(c.rig.name, c.name)
+		}
 		c.rig.service.bus.PublishAlert(wire.Alert{
 			Envelope: envelope, Rig: c.rig.name, Channel: c.name,
 			Active: active, Key: "ttf_s", Value: ttf, Threshold: c.settings.Alert.ForCycle(c.cycle).Threshold(active),

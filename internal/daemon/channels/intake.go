@@ -10,7 +10,6 @@ import (
 	"github.com/labquake/streamd/ingest"
 	"github.com/labquake/streamd/internal/daemon/bus"
 	"github.com/labquake/streamd/internal/daemon/lease"
-	"github.com/labquake/streamd/model/lab"
 	"github.com/labquake/streamd/wire"
 )
 
@@ -38,7 +37,11 @@ func (s *Service) receive(msg *nats.Msg) {
 		err = r.receiveChunk(msg, path[1:], answer, now)
 	case branch == wire.BranchInputs:
 		err = r.receiveInputs(msg.Data, path[1], answer, now)
+	case branch == wire.BranchFailures && !r.share.marks.AllowN(now, 1):
+		r.rejections.add(1, errTooManyMarks)
+		err = errTooManyMarks
 	case branch == wire.BranchFailures:
+		r.releaseJoined() // a mark without an index follows the samples that were sent before it
 		err = r.refuse(r.receiveFailure(msg.Data, now))
 	default:
 		err = r.refuse(r.receiveStress(msg.Data, now))
@@ -47,11 +50,48 @@ func (s *Service) receive(msg *nats.Msg) {
 }
 
 func (r *rig) receiveChunk(msg *nats.Msg, path []string, answer *answer, now time.Time) error {
-	chunk, err := ingest.ParseMessage(path, msg.Header, msg.Data, r.service.settings.Load().rig(r.name).defaults, now)
+	settings, unanswered := r.service.settings.Load().rig(r.name), answer.inbox == ""
+	mayJoin := len(path) == 0 && unanswered && !r.service.interrupted.Load()
+	r.joiner.mu.Lock()
+	defer r.joiner.mu.Unlock()
+	if mayJoin && r.joiner.extend(msg, settings, now) {
+		if r.joiner.chunk.Frames() >= joinedFrames {
+			r.submitJoined()
+		}
+		return nil
+	}
+	r.submitJoined()
+	if len(path) == 0 && !r.share.allowsInterleaved(msg, settings, now) {
+		r.reject(nil, errTooManySmallChunks, unanswered)
+		return errTooManySmallChunks
+	}
+	chunk, err := ingest.ParseMessage(path, msg.Header, msg.Data, settings.defaults, now)
 	if err != nil {
-		r.reject(chunk.Channels, err, answer.inbox == "")
+		r.reject(chunk.Channels, err, unanswered)
 		return err
 	}
+	if mayJoin && isSmall(&chunk) && len(chunk.Data) > 0 {
+		r.joiner.begin(chunk, msg.Header, settings, r.releaseJoined)
+		return nil
+	}
+	return r.submitChunk(chunk, answer, now)
+}
+
+func (r *rig) releaseJoined() {
+	r.joiner.mu.Lock()
+	defer r.joiner.mu.Unlock()
+	r.submitJoined()
+}
+
+// submitJoined is called with the joiner's mutex held.
+func (r *rig) submitJoined() {
+	if chunk, ok := r.joiner.take(); ok {
+		answer := &answer{bus: r.service.bus, source: "rig " + r.name, waiting: 1}
+		answer.finish(r.submitChunk(chunk, answer, time.Now()))
+	}
+}
+
+func (r *rig) submitChunk(chunk ingest.Chunk, answer *answer, now time.Time) error {
 	channels, err := r.channelsNamed(chunk.Channels)
 	if err != nil {
 		return err
@@ -75,12 +115,15 @@ func (r *rig) refuse(err error) error {
 // reject shows a refused chunk in the status of the channels that it was for, or of them all.
 // unnoticed says that the sender was not told, and so will not send those samples again.
 func (r *rig) reject(names []string, cause error, unnoticed bool) {
-	channels, _ := r.channelsNamed(names) // a name that cannot be a channel has no status to show it in
 	if len(names) == 0 {
-		channels = r.allChannels()
+		if r.rejections.add(1, cause); unnoticed {
+			r.losses.Add(1)
+		}
+		return
 	}
+	channels, _ := r.channelsNamed(names) // a name that cannot be a channel has no status to show it in
 	for _, c := range channels {
-		c.submit(task{control: func(*lab.Worker) { c.pipeline.Reject(cause) }})
+		c.rejections.add(1, cause)
 		if unnoticed {
 			c.queue.markLoss()
 		}

@@ -1,6 +1,7 @@
 package channels
 
 import (
+	"slices"
 	"sync"
 
 	"github.com/labquake/streamd/ingest"
@@ -20,7 +21,12 @@ type task struct {
 	afterLoss bool // chunks before this one may be missing
 }
 
-func (t *task) bytes() int64 { return taskBytes + int64(t.chunk.Frames()*t.chunk.Format.Size()) }
+func (t *task) bytes() int64 {
+	if t.row != nil {
+		return taskBytes + 32*int64(len(t.row.Values))
+	}
+	return taskBytes + int64(t.chunk.Frames()*t.chunk.Format.Size())
+}
 
 func (t *task) isRequest() bool { return t.answer != nil && t.answer.inbox != "" }
 
@@ -35,18 +41,24 @@ type queue struct {
 }
 
 // push adds t. Over limit bytes it first drops the oldest chunks, whose loss the index of
-// a later one will show. It refuses t if what is oldest may not be dropped.
+// a later one will show. It refuses t if the oldest is a request. A control is never dropped or refused.
 func (q *queue) push(t task, limit int64) (dropped []task, ok bool) {
 	q.mu.Lock()
 	defer q.mu.Unlock()
-	for q.bytes > limit {
-		oldest := &q.tasks[0]
-		if oldest.answer == nil || oldest.isRequest() {
+	for t.control == nil && q.bytes > limit {
+		i := slices.IndexFunc(q.tasks, func(t task) bool { return t.control == nil })
+		if i < 0 {
+			break
+		}
+		oldest := q.tasks[i]
+		if oldest.isRequest() {
 			return dropped, false
 		}
+		copy(q.tasks[1:], q.tasks[:i])
+		q.tasks[0] = oldest
 		dropped = append(dropped, q.shift())
-		if len(q.tasks) > 0 {
-			q.tasks[0].afterLoss = true
+		if i < len(q.tasks) {
+			q.tasks[i].afterLoss = true
 		} else {
 			q.loss = true
 		}
@@ -69,13 +81,8 @@ func (q *queue) pop() (t task, frames, bytes int64, ok bool) {
 	return t, q.frames, q.bytes, true
 }
 
-func (q *queue) shift() (t task) {
-	t, q.tasks[0] = q.tasks[0], task{}
-	if len(q.tasks) == 1 {
-		q.tasks = q.tasks[:0] // the usual case keeps its slot
-	} else {
-		q.tasks = q.tasks[1:]
-	}
+func (q *queue) shift() task {
+	t := shift(&q.tasks)
 	q.bytes -= t.bytes()
 	q.frames -= int64(t.chunk.Frames())
 	return t

@@ -4,6 +4,7 @@ import (
 	"testing"
 
 	"github.com/labquake/streamd/ingest"
+	"github.com/labquake/streamd/model/lab"
 )
 
 func chunkTask(index int64, inbox string) task {
@@ -29,5 +30,36 @@ func TestFullQueueDropsItsOldestChunksButNoRequest(t *testing.T) {
 		if dropped, ok := q.push(chunkTask(index, "_INBOX.a"), limit); len(dropped) > 0 || ok != (index < 3) {
 			t.Errorf("request %d: dropped %d, taken %v", index, len(dropped), ok)
 		}
+	}
+}
+
+func TestFullQueueKeepsItsControls(t *testing.T) {
+	var q queue
+	control := task{control: func(*lab.Worker) {}}
+	for i, next := range []task{control, chunkTask(1, ""), chunkTask(2, ""), control, chunkTask(3, "")} {
+		if _, ok := q.push(next, 2*taskBytes); !ok {
+			t.Fatalf("task %d was refused", i)
+		}
+	}
+	if len(q.tasks) != 3 || q.tasks[0].control == nil || q.tasks[1].control == nil || q.tasks[2].chunk.Index != 3 || !q.tasks[1].afterLoss {
+		t.Errorf("got %+v, want both controls and the newest chunk", q.tasks)
+	}
+}
+
+func TestRigWithManyChannelsGetsNoMoreTurnsThanAnother(t *testing.T) {
+	var s scheduler
+	many, few := &rig{}, &rig{}
+	for range 256 {
+		s.add(&channel{rig: many})
+	}
+	s.add(&channel{rig: few})
+	turns := map[*rig]int{}
+	for range 100 {
+		c, _ := s.next()
+		turns[c.rig]++
+		s.add(c)
+	}
+	if turns[few] != 50 {
+		t.Errorf("the rig with one channel had %d of 100 turns", turns[few])
 	}
 }

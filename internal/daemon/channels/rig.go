@@ -22,10 +22,20 @@ type rig struct {
 	crowded  atomic.Bool
 	pipeline *lab.Rig
 
+	created    time.Time
+	forgotten  atomic.Bool
+	share      share
+	ready      []*channel // guarded by the scheduler's mutex
+	joiner     joiner
+	rejections rejections   // of messages that were for no channel in particular
+	losses     atomic.Int64 // those of them that may have held samples
+
 	mu       sync.Mutex
 	channels map[string]*channel
 	marks    []wire.Failure // they wait for the lease, to be published
 }
+
+func rigLease(name string) string { return "the rig " + name }
 
 // rig returns the rig of that name, and claims it if it is new.
 func (s *Service) rig(name string, now time.Time) (*rig, error) {
@@ -41,40 +51,50 @@ func (s *Service) rig(name string, now time.Time) (*rig, error) {
 	if err := wire.CheckName("rig", name); err != nil {
 		return nil, refusal(wire.CodeBadRequest, err)
 	}
+	err := s.withRoom(name, now, func() (err error) {
+		r, err = s.addRig(name, now)
+		return err
+	})
+	return r, err
+}
+
+func (s *Service) addRig(name string, now time.Time) (*rig, error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if r = s.rigs[name]; r != nil {
+	if r := s.rigs[name]; r != nil {
 		return r, nil
 	}
-	if limit := s.settings.Load().config.Limits.Channels; len(s.rigs) >= limit {
-		return nil, overLimit(&s.crowded, "this instance", limit, "channels")
+	if limit := s.settings.Load().config.Limits.Channels; len(s.rigs) >= limit || int(s.channels.Load()) >= limit {
+		return nil, errNoRoom
 	}
-	r = &rig{service: s, name: name, channels: map[string]*channel{}}
+	r := &rig{service: s, name: name, created: now, share: newShare(), channels: map[string]*channel{}}
 	var err error
 	if r.pipeline, err = lab.NewRig(r.pipelineConfig()); err != nil {
 		return nil, err
 	}
 	r.heard.Store(&now)
-	r.lease = s.keeper.Claim("the rig "+name, r.resume)
+	r.lease = s.keeper.Claim(rigLease(name), r.resume)
 	s.rigs[name] = r
 	return r, nil
 }
 
-// overLimit asks the next tick to make room by forgetting stale channels.
-func overLimit(crowded *atomic.Bool, who string, limit int, key string) error {
-	crowded.Store(true)
-	return refusal(wire.CodeLimit, fmt.Errorf("%s has reached its limit of %d channels (limits.%s)", who, limit, key))
+// channelsNamed returns the channels, creating those that are new: all of them or none.
+func (r *rig) channelsNamed(names []string) (channels []*channel, err error) {
+	err = r.service.withRoom(r.name, time.Now(), func() (err error) {
+		channels, err = r.addChannels(names)
+		return err
+	})
+	return channels, err
 }
 
-// channelsNamed returns the channels, creating those that are new: all of them or none.
-func (r *rig) channelsNamed(names []string) ([]*channel, error) {
+func (r *rig) addChannels(names []string) ([]*channel, error) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	channels := make([]*channel, len(names))
-	fresh := 0
+	fresh, now := 0, time.Now()
 	for i, name := range names {
 		if channels[i] = r.channels[name]; channels[i] != nil {
-			channels[i].used = time.Now()
+			channels[i].used = now
 			continue
 		}
 		if err := wire.CheckName("channel", name); err != nil {
@@ -88,9 +108,12 @@ func (r *rig) channelsNamed(names []string) ([]*channel, error) {
 	s := r.service
 	switch limits := s.settings.Load().config.Limits; {
 	case len(r.channels)+fresh > limits.RigChannels:
-		return nil, overLimit(&r.crowded, "the rig", limits.RigChannels, "rig_channels")
+		r.crowded.Store(true) // the next tick forgets its stale channels
+		return nil, refusal(wire.CodeLimit, fmt.Errorf("the rig has reached its limit of %d channels (limits.rig_channels)", limits.RigChannels))
+	case r.forgotten.Load():
+		return nil, errBusy
 	case int(s.channels.Load())+fresh > limits.Channels:
-		return nil, overLimit(&s.crowded, "this instance", limits.Channels, "channels")
+		return nil, errNoRoom
 	}
 	for i, name := range names {
 		if channels[i] != nil {
@@ -100,6 +123,7 @@ func (r *rig) channelsNamed(names []string) ([]*channel, error) {
 		channels[i], r.channels[name] = c, c
 		c.beginRestoring()
 		s.channels.Add(1)
+		r.share.channels.Add(1)
 	}
 	return channels, nil
 }
@@ -127,7 +151,11 @@ func (r *rig) freeChannels(since time.Time) {
 			delete(r.channels, name)
 			r.pipeline.Remove(name)
 			r.service.channels.Add(-1)
-			c.submit(task{control: c.retire})
+			r.share.channels.Add(-1)
+			c.forgetHeld()
+			if r.lease.State() == lease.Held { // otherwise it might never get a turn, and its alert counts as orphaned
+				c.submit(task{control: c.retire})
+			}
 		}
 	}
 }

@@ -14,10 +14,8 @@ import (
 
 	"github.com/nats-io/nats.go"
 
-	"github.com/labquake/streamd/internal/config"
 	"github.com/labquake/streamd/internal/daemon/bus"
 	"github.com/labquake/streamd/internal/daemon/lease"
-	"github.com/labquake/streamd/model/lab"
 )
 
 // Service is safe for concurrent use.
@@ -34,13 +32,15 @@ type Service struct {
 
 	channels    atomic.Int64 // how many there are
 	backlog     atomic.Int64 // bytes in all their queues
-	crowded     atomic.Bool  // the limit has turned a rig or a channel away
+	busyRigs    atomic.Int64 // those that have some of the backlog
+	held        atomic.Int64 // bytes of the chunks that wait because they came out of order
 	interrupted atomic.Bool
 
-	// ready holds each channel with work at most once, so turns go round in order.
-	ready   chan *channel
-	stop    chan struct{}
-	workers sync.WaitGroup
+	admission *admission
+	raised    raisedAlerts
+	scheduler scheduler
+	stop      chan struct{}
+	workers   sync.WaitGroup
 }
 
 // Start subscribes on samples, a connection that carries nothing else, and starts a worker a core.
@@ -48,30 +48,16 @@ func Start(b *bus.Bus, samples *nats.Conn, keeper *lease.Keeper, store LearnedSt
 	s := &Service{
 		bus: b, samples: samples, keeper: keeper, background: newBackground(store),
 		rigs: map[string]*rig{}, subscriptions: map[string]*nats.Subscription{},
-		ready: make(chan *channel, 2*config.MaxChannels), stop: make(chan struct{}),
+		admission: newAdmission(), stop: make(chan struct{}),
 	}
+	s.scheduler.changed.L, s.raised.alerts = &s.scheduler.mu, map[[2]string]*raisedAlert{}
 	if err := s.Configure(settings); err != nil {
 		return nil, err
 	}
 	for range runtime.GOMAXPROCS(0) {
-		s.workers.Go(s.work)
+		s.workers.Go(s.scheduler.work)
 	}
 	return s, nil
-}
-
-func (s *Service) work() {
-	worker := lab.NewWorker()
-	for {
-		select {
-		case <-s.stop:
-			return
-		case c := <-s.ready:
-			c.takeTurn(worker)
-			if len(s.ready) > 0 {
-				runtime.Gosched() // under load, the broker and the catalogue get their turn too
-			}
-		}
-	}
 }
 
 // Configure applies settings. Channels keep their samples, and change at their next chunk.
@@ -144,11 +130,15 @@ func (s *Service) Drain(ctx context.Context) {
 	if s.samples.IsConnected() && s.samples.Drain() == nil {
 		waitFor(ctx, s.samples.IsClosed)
 	}
+	for _, r := range s.allRigs() {
+		r.releaseJoined()
+	}
 	for _, c := range s.allChannels() {
 		c.submit(task{control: c.retire})
 	}
 	waitFor(ctx, func() bool { return s.backlog.Load()+s.background.saving.Load() == 0 || !s.keeper.Confirmed() })
 	close(s.stop)
+	s.scheduler.stop()
 	s.workers.Wait()
 }
 
@@ -158,8 +148,8 @@ func waitFor(ctx context.Context, done func() bool) {
 	}
 }
 
-// Backlog returns the bytes that wait for a worker.
-func (s *Service) Backlog() int64 { return s.backlog.Load() }
+// Backlog returns the bytes that wait for a worker, or for the chunks before them.
+func (s *Service) Backlog() int64 { return s.backlog.Load() + s.held.Load() }
 
 // find returns a channel, or nil, and the state of its rig's lease: Pending if the rig is unknown.
 func (s *Service) find(rig, name string) (*channel, lease.State) {

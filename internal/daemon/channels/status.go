@@ -2,6 +2,7 @@ package channels
 
 import (
 	"fmt"
+	"sync"
 	"time"
 
 	"github.com/labquake/streamd/internal/daemon/lease"
@@ -47,28 +48,71 @@ func (c *channel) report(now time.Time) Report {
 	status.Time = now.UTC()
 	status.Instance, status.Alert = c.rig.service.bus.Instance, c.alert
 	status.LostSamples += c.dropped.Load()
-	if silence := now.Sub(*c.heard.Load()); silence > c.staleAfter() {
+	own, shared := c.rejections.read(), c.rig.rejections.read()
+	status.Rejected += own.count + shared.count - c.rigRejections
+	if shared.count > c.rigRejections && shared.at.After(own.at) {
+		own = shared
+	}
+	if own.last != nil {
+		status.LastRejection = own.last.Error()
+	}
+	if silence := now.Sub(c.progressed); silence > c.staleAfter() {
 		status.Envelope = wire.NewEnvelope(now, wire.Stale)
-		status.Hint = fmt.Sprintf("no samples for %v", silence.Round(time.Second))
+		status.Hint = fmt.Sprintf("no new samples for %v", silence.Round(time.Second))
 	}
 	return Report{Status: status, Latest: c.latest}
 }
 
+// expireAlert clears the alert of a stale channel. A channel that is with a worker is left for the next tick.
+func (c *channel) expireAlert(now time.Time) {
+	if !c.hasAlerted.Load() || c.rig.lease.State() != lease.Held || !c.mu.TryLock() {
+		return
+	}
+	defer c.mu.Unlock()
+	if now.Sub(c.progressed) > c.staleAfter() {
+		c.withdrawAlert(now)
+	}
+}
+
+// rejections counts refused messages. Counting them here, not in the channels' queues, keeps a flood of them cheap.
+type rejections struct {
+	mu    sync.Mutex
+	state rejectionCount
+}
+
+type rejectionCount struct {
+	count int64
+	last  error
+	at    time.Time
+}
+
+func (r *rejections) add(count int64, cause error) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.state = rejectionCount{r.state.count + count, cause, time.Now()}
+}
+
+func (r *rejections) read() rejectionCount {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	return r.state
+}
+
 // Tick must be called several times a second, from one goroutine. It releases the
-// chunks that quiet channels hold back, and frees idle channels and rigs.
+// chunks that quiet channels hold back, clears the alerts of stale ones, and frees idle channels and rigs.
 func (s *Service) Tick(now time.Time) {
 	settings := s.settings.Load()
-	crowded := s.crowded.Swap(false)
 	s.endInterruption()
 	for _, r := range s.allRigs() {
 		for _, c := range r.allChannels() {
+			c.expireAlert(now)
 			if heard := c.heard.Load(); heard != c.flushed && now.Sub(*heard) > quietAfter {
 				c.flushed = heard
 				c.submit(task{control: c.flush})
 			}
 		}
 		idle := settings.config.Limits.IdleAfter
-		if r.crowded.Swap(false) || crowded {
+		if r.crowded.Swap(false) {
 			idle = min(idle, settings.rig(r.name).StaleAfter)
 		}
 		if !settings.config.Takes(r.name) {
@@ -89,7 +133,8 @@ func (s *Service) freeIdle(r *rig, now, since time.Time) {
 	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if r.heard.Load().Before(since) {
+	if s.rigs[r.name] == r && r.heard.Load().Before(since) {
+		r.forgotten.Store(true)
 		delete(s.rigs, r.name)
 		r.lease.Release()
 	}

@@ -48,7 +48,7 @@ type Store struct {
 	// diskError says why the server cannot write, since it gives a publisher no answer then.
 	diskError func() error
 
-	events, regions, forecasts, learned, history, statuses, leases string // stream names
+	events, regions, forecasts, alerts, learned, history, statuses, leases string // stream names
 }
 
 // New returns the store under a subject prefix. Ensure creates it.
@@ -65,7 +65,7 @@ func named(subjects wire.Subjects, limits config.Storage) *Store {
 	return &Store{
 		subjects: subjects, limits: limits,
 		events: name + "events", regions: name + "regions", forecasts: name + "forecasts", learned: name + "learned",
-		history: name + "history", statuses: name + "statuses", leases: name + "leases",
+		alerts: name + "alerts", history: name + "history", statuses: name + "statuses", leases: name + "leases",
 	}
 }
 
@@ -141,6 +141,10 @@ func (s *Store) streams() []jetstream.StreamConfig {
 	}, {
 		Name: s.learned, Subjects: []string{s.subjects.Store("learned", "*", "*")}, Metadata: format,
 		MaxBytes: learnedBytes, MaxMsgsPerSubject: 1,
+	}, {
+		// The server keeps each channel's last alert, so that one which outlives its instance can be cleared.
+		Name: s.alerts, Subjects: []string{s.subjects.Alerts(wire.Lab, ">")}, Metadata: format,
+		MaxBytes: smallStreamBytes, MaxMsgsPerSubject: 1, NoAck: true,
 	}, {
 		Name: s.history, Subjects: []string{s.subjects.Predictions(wire.Lab, ">"), s.subjects.Predictions(wire.Rig, ">")},
 		Storage: jetstream.MemoryStorage, MaxBytes: s.limits.HistoryMiB << 20, NoAck: true,
