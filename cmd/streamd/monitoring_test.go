@@ -107,9 +107,10 @@ func TestConfigsSuitARealDaemon(t *testing.T) {
 	t.Run("metrics", func(t *testing.T) {
 		page := daemon.page("/metrics")
 		text := repositoryFile(t, "configs/grafana/streamd.json") + repositoryFile(t, "configs/prometheus/alerts.yml") + repositoryFile(t, "docs/monitoring.md")
-		for _, name := range regexp.MustCompile(`streamd_(ready|(lab|catalog|process)_\w+)`).FindAllString(text, -1) {
-			// That one waits for a live forecast's horizon to close.
-			if !strings.Contains(page, "# TYPE "+name+" ") && name != "streamd_catalog_live_brier_skill" {
+		for _, name := range regexp.MustCompile(`streamd_(ready|(lab|catalog|store|process)_\w+)`).FindAllString(text, -1) {
+			// These wait for a live forecast's horizon to close, and for whole cycles of a rig.
+			late := map[string]bool{"streamd_catalog_live_brier_skill": true, "streamd_lab_recent_error_seconds": true, "streamd_lab_clock_error_seconds": true}
+			if !strings.Contains(page, "# TYPE "+name+" ") && !late[name] {
 				t.Errorf("the daemon has no metric %s", name)
 			}
 		}

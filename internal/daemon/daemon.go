@@ -106,7 +106,7 @@ func (d *Daemon) start(ctx context.Context, c *config.Config) (err error) {
 	// Results must have left before the leases pass on.
 	d.onClose(d.link.flush)
 
-	if d.channels, err = channels.Start(d.bus, d.link.samples, d.keeper, d.store, d.settings.channels); err != nil {
+	if d.channels, err = channels.Start(d.bus, d.link.samples, d.link.marks, d.keeper, d.store, d.settings.channels); err != nil {
 		return err
 	}
 	d.regions, err = regions.Start(d.bus, d.store, d.keeper, d.settings.regions)
@@ -198,7 +198,7 @@ func (d *Daemon) Ready() error {
 	switch {
 	case !d.running.Load():
 		return errNotRunning
-	case !d.link.control.IsConnected() || !d.link.samples.IsConnected():
+	case !d.link.control.IsConnected() || !d.link.samples.IsConnected() || !d.link.marks.IsConnected():
 		return errors.New("not connected to the NATS server")
 	case d.storageError() != nil:
 		return d.storageError()

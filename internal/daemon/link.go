@@ -11,7 +11,6 @@ import (
 
 	"github.com/labquake/streamd/internal/config"
 	"github.com/labquake/streamd/internal/connect"
-	"github.com/labquake/streamd/wire"
 )
 
 const (
@@ -19,15 +18,15 @@ const (
 	storeTimeout = 5 * time.Second
 )
 
-// link is the daemon's two connections. Samples have their own, so that a flood
-// of them delays no lease, event or result.
+// link is the daemon's connections. Samples have their own, so that a flood of them delays no lease,
+// event or result. Marks and stress have another, so that a flood of those delays no samples.
 type link struct {
-	control, samples *nats.Conn
+	control, samples, marks *nats.Conn
 }
 
 // flush waits until the server has received everything, unless the connection is down.
 func (l *link) flush(context.Context) error {
-	for _, conn := range []*nats.Conn{l.control, l.samples} {
+	for _, conn := range []*nats.Conn{l.control, l.samples, l.marks} {
 		if conn.IsConnected() {
 			_ = conn.FlushTimeout(time.Second) // the loss of a server is logged as it happens
 		}
@@ -55,6 +54,9 @@ func (d *Daemon) connect(ctx context.Context, c *config.Config) (err error) {
 		return err
 	}
 	d.bus.Conn = d.link.control
+	if d.link.marks, err = d.dial(ctx, c, "marks"); err != nil {
+		return err
+	}
 	d.link.samples, err = d.dial(ctx, c, "samples", nats.DisconnectErrHandler(func(*nats.Conn, error) { d.samplesLost() }))
 	return err
 }
@@ -66,12 +68,10 @@ func (d *Daemon) samplesLost() {
 }
 
 func (d *Daemon) dial(ctx context.Context, c *config.Config, purpose string, options ...nats.Option) (conn *nats.Conn, err error) {
-	options = append(options, nats.ErrorHandler(func(_ *nats.Conn, subscription *nats.Subscription, err error) {
+	options = append(options, nats.ErrorHandler(func(_ *nats.Conn, _ *nats.Subscription, err error) {
 		d.bus.Errors.Report("NATS connection for "+purpose, err)
-		if errors.Is(err, nats.ErrSlowConsumer) && subscription != nil {
-			if branch, _ := d.bus.Subjects.Split(subscription.Subject); branch == wire.BranchSamples {
-				d.samplesLost()
-			}
+		if purpose == "samples" && errors.Is(err, nats.ErrSlowConsumer) {
+			d.samplesLost()
 		}
 	}))
 	if d.broker != nil {

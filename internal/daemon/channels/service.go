@@ -16,12 +16,14 @@ import (
 
 	"github.com/labquake/streamd/internal/daemon/bus"
 	"github.com/labquake/streamd/internal/daemon/lease"
+	"github.com/labquake/streamd/wire"
 )
 
 // Service is safe for concurrent use.
 type Service struct {
 	bus        *bus.Bus
 	samples    *nats.Conn
+	marks      *nats.Conn
 	keeper     *lease.Keeper
 	background *background
 	settings   atomic.Pointer[Settings]
@@ -43,10 +45,10 @@ type Service struct {
 	workers   sync.WaitGroup
 }
 
-// Start subscribes on samples, a connection that carries nothing else, and starts a worker a core.
-func Start(b *bus.Bus, samples *nats.Conn, keeper *lease.Keeper, store LearnedStore, settings *Settings) (*Service, error) {
+// Start subscribes on two connections that carry nothing else, and starts a worker a core.
+func Start(b *bus.Bus, samples, marks *nats.Conn, keeper *lease.Keeper, store LearnedStore, settings *Settings) (*Service, error) {
 	s := &Service{
-		bus: b, samples: samples, keeper: keeper, background: newBackground(store),
+		bus: b, samples: samples, marks: marks, keeper: keeper, background: newBackground(store),
 		rigs: map[string]*rig{}, subscriptions: map[string]*nats.Subscription{},
 		admission: newAdmission(), stop: make(chan struct{}),
 	}
@@ -91,7 +93,11 @@ func (s *Service) Configure(settings *Settings) error {
 		if s.subscriptions[subject] != nil {
 			continue
 		}
-		subscription, err := s.samples.Subscribe(subject, s.receive)
+		conn := s.samples
+		if branch, _ := subjects.Split(subject); branch == wire.BranchFailures || branch == wire.BranchStress {
+			conn = s.marks
+		}
+		subscription, err := conn.Subscribe(subject, s.receive)
 		if err != nil {
 			return err
 		}
@@ -118,17 +124,21 @@ func (s *Service) endInterruption() {
 func (s *Service) undelivered() (messages int) {
 	s.mu.RLock()
 	defer s.mu.RUnlock()
-	for _, subscription := range s.subscriptions {
-		waiting, _, _ := subscription.Pending() // -1 once it is closed
-		messages += waiting
+	for subject, subscription := range s.subscriptions {
+		if branch, _ := s.bus.Subjects.Split(subject); branch == wire.BranchSamples {
+			waiting, _, _ := subscription.Pending() // -1 once it is closed
+			messages += waiting
+		}
 	}
 	return messages
 }
 
 // Drain stops taking samples, works off those already received, and stops the workers.
 func (s *Service) Drain(ctx context.Context) {
-	if s.samples.IsConnected() && s.samples.Drain() == nil {
-		waitFor(ctx, s.samples.IsClosed)
+	for _, conn := range []*nats.Conn{s.samples, s.marks} {
+		if conn.IsConnected() && conn.Drain() == nil {
+			waitFor(ctx, conn.IsClosed)
+		}
 	}
 	for _, r := range s.allRigs() {
 		r.releaseJoined()

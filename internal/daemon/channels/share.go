@@ -17,7 +17,7 @@ import (
 const (
 	marksPerSecond, markBurst = 100, 10_000
 	// A small interleaved chunk that cannot be joined to the last counts once for each channel after its first.
-	smallChunksPerSecond = 100_000
+	smallChunksPerSecond = 25_000
 )
 
 var (
