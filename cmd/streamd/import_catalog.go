@@ -29,6 +29,9 @@ func (c *importCatalogCmd) Run(a *app) (err error) {
 	if in.Trees, _, err = readTrees(c.Trees, trees.ParseXGBoost); err != nil {
 		return err
 	}
+	if kept, dropped := in.Trees.Len(), in.Trees.Dropped(); dropped > 0 {
+		fmt.Fprintf(a.stderr, "using the first %d of %d trees, up to the model's best_iteration\n", kept, kept+dropped)
+	}
 	region, err := c.region()
 	if err != nil {
 		return err

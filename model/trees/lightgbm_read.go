@@ -14,6 +14,8 @@ const leadingSpace = "\ufeff \t\r\n"
 
 // ParseLightGBM reads a model saved by [Model.Text], or by save_model in
 // LightGBM 3 or 4. It takes boosted trees with one output and numeric splits.
+//
+// The format has no best iteration: after early stopping, save_model itself leaves out the later trees.
 func ParseLightGBM(text []byte) (*Model, error) {
 	m, err := parseLightGBM(text)
 	if err != nil {

@@ -42,6 +42,7 @@ type Model struct {
 	names     []string
 	objective string
 	link      Link
+	dropped   int
 
 	// Built on first use: a search trains many models that it never evaluates.
 	ensemble  func() *leaves.Ensemble
@@ -92,6 +93,9 @@ func (m *Model) Link() Link { return m.link }
 
 // Len returns the number of trees.
 func (m *Model) Len() int { return len(m.forest) }
+
+// Dropped returns the number of trees that [ParseXGBoost] left out, because they follow the best round.
+func (m *Model) Dropped() int { return m.dropped }
 
 // results holds output slices for the leaves library, which would otherwise be allocated on each call.
 var results = sync.Pool{New: func() any { return new([1]float64) }}

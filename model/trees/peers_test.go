@@ -101,6 +101,23 @@ func TestModelsAnswerAsThePeersDo(t *testing.T) {
 	}
 }
 
+func TestTreesAfterTheBestRoundAreCounted(t *testing.T) {
+	file := readFixture(t, "xgboost_booster.json")
+	for name, c := range map[string]struct {
+		without string
+		dropped int
+	}{
+		"as saved":               {"no such key", 4}, // two rounds of patience, of two trees each
+		"as XGBoost 1 saves it":  {"iteration_indptr", 4},
+		"with no best iteration": {"best_iteration", 0},
+	} {
+		m, err := ParseXGBoost(bytes.Replace(file, []byte(c.without), []byte("other"), 1))
+		if err != nil || m.Dropped() != c.dropped {
+			t.Errorf("%s: got %+v (%v), want %d trees dropped", name, m, err, c.dropped)
+		}
+	}
+}
+
 // awkwardModel has names that LightGBM cannot hold, an infinite threshold and a tree of one leaf.
 func awkwardModel(t *testing.T, loss Loss, rounds int) *Model {
 	d := simulate(1, 1000, 10, loss)

@@ -23,7 +23,6 @@ var lightGBMObjectives = map[string]string{
 type xgbLearner struct {
 	Attributes struct {
 		BestIteration string `json:"best_iteration"`
-		ScikitLearn   string `json:"scikit_learn"`
 	} `json:"attributes"`
 	Names   []string `json:"feature_names"`
 	Booster struct {
@@ -33,6 +32,9 @@ type xgbLearner struct {
 			Dropped     []float32         `json:"weight_drop"`
 			RoundStarts []int             `json:"iteration_indptr"`
 			Trees       []json.RawMessage `json:"trees"`
+			Shape       struct {
+				TreesPerRound int `json:"num_parallel_tree,string"`
+			} `json:"gbtree_model_param"`
 		} `json:"model"`
 	} `json:"gradient_booster"`
 	Shape struct {
@@ -60,8 +62,9 @@ type xgbTree struct {
 
 // ParseXGBoost reads a model saved by XGBoost's save_model under a name that
 // ends in .json. It takes boosted trees with one output and numeric splits.
-// Like XGBoost, it drops the rounds after the best one only from a model saved
-// by the scikit-learn classes.
+//
+// If the file gives a best_iteration, as early stopping writes, the rounds after it are left out.
+// The model then answers as XGBClassifier and XGBRegressor do, and [Model.Dropped] counts those trees.
 func ParseXGBoost(data []byte) (*Model, error) {
 	m, err := parseXGBoost(data)
 	if err != nil {
@@ -108,7 +111,9 @@ func parseXGBoost(data []byte) (*Model, error) {
 		return nil, err
 	}
 	forest[0].shift(start)
-	return newModel(forest, l.Names, objective), nil
+	m := newModel(forest, l.Names, objective)
+	m.dropped = len(l.Booster.Model.Trees) - len(forest)
+	return m, nil
 }
 
 func (l *xgbLearner) check() error {
@@ -146,14 +151,27 @@ func baseMargin(text string, link Link) (float64, error) {
 	return margin, nil
 }
 
+// bestTrees returns the trees up to the end of the best round, or all of them if none is named.
+func (l *xgbLearner) bestTrees() ([]json.RawMessage, error) {
+	m, text := &l.Booster.Model, l.Attributes.BestIteration
+	if text == "" {
+		return m.Trees, nil
+	}
+	best, err := strconv.Atoi(text)
+	end := (best + 1) * max(1, m.Shape.TreesPerRound) // XGBoost 1 does not list where rounds start
+	if best >= 0 && best < len(m.RoundStarts)-1 {
+		end = m.RoundStarts[best+1]
+	}
+	if err != nil || end < 1 || end > len(m.Trees) {
+		return nil, fmt.Errorf("best_iteration is %.20q, which is not a round of the model's %d trees", text, len(m.Trees))
+	}
+	return m.Trees[:end], nil
+}
+
 func (l *xgbLearner) forest() ([]tree, error) {
-	sources, starts := l.Booster.Model.Trees, l.Booster.Model.RoundStarts
-	if text := l.Attributes.BestIteration; text != "" && l.Attributes.ScikitLearn != "" {
-		best, err := strconv.Atoi(text)
-		if err != nil || best < 0 || best >= len(starts)-1 || starts[best+1] < 0 || starts[best+1] > len(sources) {
-			return nil, fmt.Errorf("best_iteration is %.20q, which iteration_indptr does not list: save it with XGBoost 2 or later", text)
-		}
-		sources = sources[:starts[best+1]]
+	sources, err := l.bestTrees()
+	if err != nil {
+		return nil, err
 	}
 	forest := make([]tree, len(sources))
 	for i, source := range sources {
