@@ -30,6 +30,7 @@ type collector struct {
 	used      fieldSet // the fields that went into some origin time
 	zoneless  bool     // some origin time gave no offset
 	zoneKnown bool     // the options or a heading gave the zone
+	longRows  int      // with numbers after the last column that has a name
 	notes     []string
 }
 

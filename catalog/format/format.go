@@ -28,6 +28,7 @@ import (
 const (
 	MaxFileSize    = 2 << 30  // unpacked bytes for Read and ReadFile
 	MaxMessageSize = 16 << 20 // unpacked bytes for Parse
+	MaxColumns     = 2000     // in a table
 	MaxNesting     = 32       // levels of JSON or XML
 )
 

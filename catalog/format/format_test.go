@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"golang.org/x/text/encoding/unicode"
+	"pgregory.net/rapid"
 
 	"github.com/labquake/streamd/catalog"
 	"github.com/labquake/streamd/catalog/format"
@@ -228,23 +229,24 @@ func TestInputThatCannotBeTrustedNamesTheCause(t *testing.T) {
 		withTimes("date,time", "2010-02-03,6.57", "2010-02-27,18"):                                   "not hhmm or hhmmss",
 		withTimes("date,time", "2010-02-03,6", "2010-02-27,18"):                                      "whole hours",
 		"\xb9\xd6,\xb8\xd5\n2010-02-03,4\n":                                                          "save the file as UTF-8",
-		"hello":                                                                                      "not a catalogue",
-		"PK\x03\x04":                                                                                 "not text",
-		"<html><body>Error":                                                                          "<html> is not QuakeML",
-		replace(table, "mag", "size"):                                                                "no mag column",
-		replace(table, "longitude", "x"):                                                             "no longitude column",
-		"time,Mw,ML\n2020-01-01,1,2":                                                                 "are magnitudes",
-		withTimes("time", "03/02/2010", "04/02/2010"):                                                "day first or month first",
-		withTimes("time", "13/02/2010", "02/13/2010"):                                                "opposite order",
-		withTimes("Time (JST)", "2010-02-03", "2010-02-04"):                                          "not in UTC",
-		header + "JST,deg,deg,km,\n2010-02-03 06:34,1,2,3,4":                                         "not in UTC",
-		spellings["GeoJSON"][:280]:                                                                   "line 3",
-		quakeML[:len(quakeML)-30]:                                                                    "bad XML",
-		gzipped(table)[:60]:                                                                          "cut short",
-		strings.Repeat("[", 100):                                                                     "nested more than 32",
-		"<quakeml>" + strings.Repeat("<a>", 100):                                                     "nested more than 32",
-		header + strings.Repeat("x", 2<<20):                                                          "line 2: longer than the limit",
-		strings.Repeat("{}\n", 20000):                                                                "most records are bad",
+		"time,mag" + strings.Repeat(",a", 3000) + "\n2010-02-03,4" + strings.Repeat(",1", 3000):      "2000 columns",
+		"hello":                                              "not a catalogue",
+		"PK\x03\x04":                                         "not text",
+		"<html><body>Error":                                  "<html> is not QuakeML",
+		replace(table, "mag", "size"):                        "no mag column",
+		replace(table, "longitude", "x"):                     "no longitude column",
+		"time,Mw,ML\n2020-01-01,1,2":                         "are magnitudes",
+		withTimes("time", "03/02/2010", "04/02/2010"):        "day first or month first",
+		withTimes("time", "13/02/2010", "02/13/2010"):        "opposite order",
+		withTimes("Time (JST)", "2010-02-03", "2010-02-04"):  "not in UTC",
+		header + "JST,deg,deg,km,\n2010-02-03 06:34,1,2,3,4": "not in UTC",
+		spellings["GeoJSON"][:280]:                           "line 3",
+		quakeML[:len(quakeML)-30]:                            "bad XML",
+		gzipped(table)[:60]:                                  "cut short",
+		strings.Repeat("[", 100):                             "nested more than 32",
+		"<quakeml>" + strings.Repeat("<a>", 100):             "nested more than 32",
+		header + strings.Repeat("x", 2<<20):                  "line 2: longer than the limit",
+		strings.Repeat("{}\n", 20000):                        "most records are bad",
 	} {
 		if _, err := format.Parse([]byte(text), format.Options{}); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%.80q: got %v, want %q", text, err, want)
@@ -278,12 +280,13 @@ func TestEqualRowsOfDaysAndMagnitudesAreDifferentEvents(t *testing.T) {
 }
 
 func TestReadingAccountsForEveryColumn(t *testing.T) {
-	const text = "id,date,year,Lat (S),lon,depth,type,mag,Mw,place\n9,2010-02-03 06:34,2010,36,72,23000,ML,4.8,5,Sea\n9,2011-02-03 06:34,2011,36,72,9000,mb,4,,Sea\n"
+	const text = "id,date,year,Lat (S),lon,depth,type,mag,Mw,place\n9,2010-02-03 06:34,2010,36,72,23000,ML,4.8,5,Sea\n9,2011-02-03 06:34,2011,36,72,9000,mb,4,,Sea,MS,5\n"
 	_, reading, err := format.Read(strings.NewReader(text), format.Options{})
 	want := `{table UTC (assumed) [{id id } {date date } {year left out other columns give the whole time} {Lat (S) latitude counted south or west} ` +
 		`{lon longitude } {depth depth in metres, since its values run to thousands} {type magtype } {mag mag } ` +
-		`{Mw left out the mag is taken from "mag"} {place left out its name is not that of anything that is read}] ` +
-		`[2 events share their ids with others that lie far away in time, and are taken as different events.]}`
+		`{Mw left out the mag is taken from "mag"} {place left out not a name that is read}] ` +
+		`[2 events share their ids with others that lie far away in time, and are taken as different events. ` +
+		`Values after the last named column are left out, in 1 of the rows.]}`
 	if got := fmt.Sprint(reading); err != nil || got != want {
 		t.Errorf("got %s, %v", got, err)
 	}
@@ -318,6 +321,25 @@ func TestSniff(t *testing.T) {
 			t.Errorf("%q is taken for a catalogue", text)
 		}
 	}
+}
+
+// Fuzzing seldom finds a header that is known, so this draws tables from words that mean something.
+func TestAnyMixOfKnownHeadingsAndCellsGivesValidEventsOrAnError(t *testing.T) {
+	headings := strings.Split("id|time|date|year|month|day|doy|mjd|h|m|s|hour|min|sec|hhmm|lat|lat_min|lon|Lon (W)|depth|mag|ML|Mw|type|Event|ID|x||Time (JST)|tz", "|")
+	cells := strings.Split("|-|0|1|7|12|59|2021|2021.5|0.25|-3.5|1720|63411.5|44256|1e300|20210301|2021-03-01|01/02/2021|2021-03-01 10:00|10:00|6:34:11|PM|JAN|S|3 km|ML|a b|34°5′N", "|")
+	rapid.Check(t, func(t *rapid.T) {
+		delimiter := rapid.SampledFrom([]string{",", " ", "|"}).Draw(t, "delimiter")
+		header := append(rapid.SliceOfN(rapid.SampledFrom(headings), 1, 7).Draw(t, "header"), "mag")
+		text := strings.Join(header, delimiter)
+		for _, row := range rapid.SliceOfN(rapid.SliceOfN(rapid.SampledFrom(cells), len(header)-1, len(header)+2), 0, 3).Draw(t, "rows") {
+			text += "\n" + strings.Join(row, delimiter)
+		}
+		columns := rapid.MapOfN(rapid.SampledFrom([]string{"time", "date", "excel_day", "hour", "mag"}), rapid.SampledFrom([]string{"x", "time", "2", ""}), 0, 1)
+		b, _, _ := format.Read(strings.NewReader(text), format.Options{Columns: columns.Draw(t, "columns")})
+		if _, err := catalog.Load(catalog.Region{}, b.Events); err != nil {
+			t.Fatal(err)
+		}
+	})
 }
 
 // fuzz checks that whatever is accepted is valid, and survives the plain form.

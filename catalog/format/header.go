@@ -46,7 +46,7 @@ func (v vocabulary) meanings(header []string) []meaning {
 
 // isHeader is false of the row of units "UTC, deg, deg, m", although it seems to name a time and a magnitude.
 func (v vocabulary) isHeader(names []string) bool {
-	return missingField(fieldsOf(v.meanings(names))) == fieldCount && !slices.Contains(names, "deg")
+	return len(names) <= MaxColumns && missingField(fieldsOf(v.meanings(names))) == fieldCount && !slices.Contains(names, "deg")
 }
 
 func fieldsOf(meanings []meaning) (s fieldSet) {

@@ -152,13 +152,12 @@ func (j *jsonReader) array(o *jsonObject, key string) error {
 
 // meet looks up a key that has not been met before.
 func (j *jsonReader) meet(key, value string) meaning {
-	const mostKeys = 1000
 	col := column{meaning: j.names.lookUp(key, 0), name: key}
 	if !delimited.IsMissing(value) {
 		col.values = []string{value}
 	}
 	checkColumn(&col)
-	if len(j.meanings) < mostKeys {
+	if len(j.meanings) < MaxColumns || col.rank > 0 && j.column(col.field) == nil {
 		j.meanings[key], j.columns = col.meaning, append(j.columns, col)
 	}
 	return col.meaning

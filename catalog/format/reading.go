@@ -16,7 +16,7 @@ type ColumnUse = delimited.ColumnUse
 // Reading is an account of how a catalogue was read.
 type Reading struct {
 	Format  string      // such as "table", "FDSN text" or "GeoJSON"
-	Zone    string      // the zone of the origin times, and how that is known
+	Zone    string      // the zone of the origin times, and how that is known; empty if each time gives its own
 	Columns []ColumnUse // in the order of the input; none for QuakeML
 	Notes   []string    // sentences on what else was assumed or changed
 }
@@ -97,7 +97,6 @@ func (c *collector) reading() Reading {
 	r := Reading{Format: c.format, Notes: c.notes}
 	switch zone := c.times.Zone; {
 	case !c.zoneless:
-		r.Zone = "the zone that each time gives"
 	case zone != nil:
 		r.Zone = zone.String()
 	case c.format != "table" && c.format != "JSON" && c.format != "ZMAP" ||
@@ -105,6 +104,9 @@ func (c *collector) reading() Reading {
 		r.Zone = "UTC"
 	default:
 		r.Zone = "UTC (assumed)"
+	}
+	if c.longRows > 0 {
+		r.Notes = append(r.Notes, fmt.Sprintf("Values after the last named column are left out, in %d of the rows.", c.longRows))
 	}
 	for i := range c.columns {
 		r.Columns = append(r.Columns, c.useOf(&c.columns[i]))
@@ -126,7 +128,7 @@ func (c *collector) useOf(col *column) ColumnUse {
 			use.Note = `only the value "deleted" counts`
 		}
 	case col.rank == 0:
-		use.Note = cmp.Or(col.note, "its name is not that of anything that is read")
+		use.Note = cmp.Or(col.note, "not a name that is read")
 	case best != col:
 		use.Note = fmt.Sprintf("the %s is taken from %q", col.field, best.name)
 	default:

@@ -75,6 +75,9 @@ func (c *collector) addRow(shape *rowShape, in row) error {
 	if !fits {
 		return c.reject(in.line, "", fmt.Errorf("the row has %d fields, which does not match the header: %q", len(in.cells), delimited.Excerpt(in.text)))
 	}
+	if n := len(c.columns); len(cells) > n && slices.ContainsFunc(cells[n:], isNumeric) {
+		c.longRows++
+	}
 	for _, i := range shape.read {
 		if col := &c.columns[i]; col.partOf != nil {
 			r.text[col.partOf.field] = strings.TrimSpace(r.text[col.partOf.field] + " " + cells[i])
@@ -97,7 +100,7 @@ func (c *collector) readHeader(t *delimited.Table, sample []row) (*rowShape, err
 	header := t.Header
 	switch {
 	case header != nil && (first != nil || c.names.isHeader(header)):
-	case header == nil && c.names.hasNumbers():
+	case header == nil && first != nil && c.names.hasNumbers():
 		header = numberedHeader(len(first))
 	case isZMAP(first):
 		c.format, header = "ZMAP", zmapHeader[:min(len(first), len(zmapHeader))]
@@ -105,6 +108,9 @@ func (c *collector) readHeader(t *delimited.Table, sample []row) (*rowShape, err
 		header = fdsnHeader[:min(len(first), len(fdsnHeader))]
 	default:
 		return nil, errNoHeader(t, first)
+	}
+	if len(header) > MaxColumns {
+		return nil, fmt.Errorf("%w: the limit is %d columns", ErrTooLarge, MaxColumns)
 	}
 	if t.Delimiter == '|' && key(header[0]) == "eventid" {
 		c.format = "FDSN text"

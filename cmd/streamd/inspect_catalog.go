@@ -39,8 +39,14 @@ func describeCatalog(name string, b catalog.Batch, reading format.Reading) descr
 		}
 	}
 	summary := fmt.Sprintf("%d events", len(b.Events))
+	if len(b.Events) == 1 {
+		summary = "1 event"
+	}
 	if !first.IsZero() {
-		summary += fmt.Sprintf(" from %s to %s, read in %s", first.Format(time.RFC3339), last.Format(time.RFC3339), reading.Zone)
+		summary += fmt.Sprintf(" from %s to %s", first.Format(time.RFC3339), last.Format(time.RFC3339))
+	}
+	if reading.Zone != "" {
+		summary += ", read in " + reading.Zone
 	}
 	if unmeasured > 0 {
 		summary += fmt.Sprintf(", %d without a magnitude", unmeasured)
@@ -84,11 +90,11 @@ func (f *catalogFlags) describe(name string, r io.Reader) (d catalogDescription,
 	repeats := len(b.Events) - d.Events
 	for _, reason := range []catalog.Exclusion{catalog.Deleted, catalog.NotEarthquake, catalog.NoMagnitude} {
 		if n := store.Count(reason); n > 0 {
-			d.Notes, repeats = append(d.Notes, fmt.Sprintf("%d events are left out because they are %s.", n, reason)), repeats-n
+			d.Notes, repeats = append(d.Notes, fmt.Sprintf("Left out as %s: %d.", reason, n)), repeats-n
 		}
 	}
 	if repeats > 0 {
-		d.Notes = append(d.Notes, fmt.Sprintf("%d records are left out because they repeat an event, or are older versions of one.", repeats))
+		d.Notes = append(d.Notes, fmt.Sprintf("Left out as repeats or older versions of an event: %d.", repeats))
 	}
 	for _, r := range b.Rejected[:min(len(b.Rejected), mostRejectionsShown)] {
 		d.Notes = append(d.Notes, fmt.Sprintf("A bad record is left out: %v.", withCatalogFlag(r)))
