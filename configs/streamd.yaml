@@ -77,6 +77,12 @@ regions:
       clear: 0           # 0: two fifths of the odds of `raise`
       "off": false
   japan: {}
+  # anza:                # in place of a model, an area: the region then fits its own
+  #   box: [33, 34, -117, -116]  # or circle: [33.5, -116.5, 50], or polygon: anza.geojson
+  #   depth: [-5, 30]    # km; by default any
+  #   mc: 1              # by default estimated
+  #   magnitude: 5
+  #   horizon_days: 15
 
 # What JetStream may hold (restart). An existing stream grows to these, and never shrinks.
 storage:

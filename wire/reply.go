@@ -65,6 +65,28 @@ type Event struct {
 	Longitude *float64  `json:"longitude,omitempty"`
 }
 
+// Map answers api.map with the expected count of a region's target events in each cell of a grid.
+type Map struct {
+	Ack
+	Region string `json:"region"`
+	Model  string `json:"model"`
+	// Time is the feed's clock, from which the horizon runs.
+	Time        time.Time `json:"time"`
+	Magnitude   float64   `json:"magnitude"`
+	HorizonDays float64   `json:"horizon_days"`
+	// Expected is the count in the whole area.
+	Expected float64 `json:"expected"`
+
+	// South and West are the grid's corner, in degrees. Its longitudes may run on past 180.
+	South       float64 `json:"south"`
+	West        float64 `json:"west"`
+	CellDegrees float64 `json:"cell_degrees"`
+	Rows        int     `json:"rows"`
+	Columns     int     `json:"columns"`
+	// Cells holds the rows from south to north, each from west to east. A cell outside the area is 0.
+	Cells [][]float64 `json:"cells"`
+}
+
 // HistoryRequest is the optional payload of api.history.
 type HistoryRequest struct {
 	// Limit is the largest number of messages wanted, counted back from the newest.

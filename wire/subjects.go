@@ -38,6 +38,7 @@ const (
 	RequestHistory = "history" // takes a [HistoryRequest], and is answered with [History]
 	RequestEvents  = "events"  // answered with [Events]
 	RequestLearned = "learned" // answered with [Learned]
+	RequestMap     = "map"     // answered with [Map]
 	RequestWatch   = "watch"   // asks for a channel's [Scope] messages, and is answered with [Ack]
 )
 

@@ -53,6 +53,8 @@ type commands struct {
 		Catalog predictCatalogCmd `cmd:"" help:"Print a forecast for each event of a catalogue, or for each day."`
 	} `cmd:"" help:"Print the messages that the daemon would publish for files."`
 
+	Forecast forecastCmd `cmd:"" help:"Print one forecast from a catalogue: a summary, a map, or a CSEP or USGS file."`
+
 	Train struct {
 		Lab     trainLabCmd     `cmd:"" help:"Fit the time-to-failure model of a rig."`
 		Catalog trainCatalogCmd `cmd:"" help:"Fit the forecast model of a region."`

@@ -106,7 +106,13 @@ func (c *Config) checkRegions(p *problems) {
 		r, key := c.Regions[name], "regions."+name
 		p.add("regions", wire.CheckName("region", name))
 		p.add(key+".feed", wire.CheckName("feed", r.Feed))
-		p.require(r.Model != "", key+".model", r.Model, "name a bundle or a built-in model")
+		if r.HasArea() {
+			p.require(r.Model == "", key+".model", r.Model, "a model has its own area, so give either the model or a box, circle or polygon")
+		} else {
+			p.require(r.Model != "", key+".model", r.Model, "name a bundle or a built-in model, or give a box, circle or polygon")
+			p.require(len(r.Depth) == 0 && r.Mc == nil && r.Magnitude == 0 && r.HorizonDays == 0, key+".model", r.Model,
+				"a model has its own depth, mc, magnitude and horizon_days, so give those only with a box, circle or polygon")
+		}
 		zones[r.Feed] = cmp.Or(zones[r.Feed], r.Zone)
 		p.require(r.Zone == zones[r.Feed], key+".zone", r.Zone, "another region reads the same feed in the zone "+zones[r.Feed])
 		p.require(r.Poll >= time.Second, key+".poll", r.Poll, "it must be 1s or more")

@@ -85,9 +85,19 @@ type Rig struct {
 	Alert      Alert         `yaml:"alert"`
 }
 
-// Region is the settings of one region. Its area and completeness come from its model.
+// Region is the settings of one region. It has either a Model, or an area for which it fits its own.
 type Region struct {
-	Model      string        `yaml:"model"`
+	Model string `yaml:"model"`
+
+	// These are as for the train command. A Magnitude or HorizonDays of 0 is the default.
+	Box         []float64 `yaml:"box,omitempty,flow"`
+	Circle      []float64 `yaml:"circle,omitempty,flow"`
+	Polygon     string    `yaml:"polygon,omitempty"` // the path of a GeoJSON file
+	Depth       []float64 `yaml:"depth,omitempty,flow"`
+	Mc          *float64  `yaml:"mc,omitempty"`
+	Magnitude   float64   `yaml:"magnitude,omitempty"`
+	HorizonDays float64   `yaml:"horizon_days,omitempty"`
+
 	Feed       string        `yaml:"feed"`
 	Zone       string        `yaml:"zone"`
 	FDSN       URL           `yaml:"fdsn"`
@@ -96,6 +106,9 @@ type Region struct {
 	StaleAfter time.Duration `yaml:"stale_after"`
 	Alert      Alert         `yaml:"alert"`
 }
+
+// HasArea reports whether the region is given an area in place of a model.
+func (r Region) HasArea() bool { return len(r.Box) > 0 || len(r.Circle) > 0 || r.Polygon != "" }
 
 // Storage bounds what JetStream keeps, in MiB.
 type Storage struct {

@@ -84,7 +84,14 @@ func parse(text []byte, o Overrides) (Config, error) {
 	var rigErr, regionErr error
 	c.Rigs, rigErr = overDefaults(named.Rigs, func(string) Rig { return c.Lab })
 	if named.Regions != nil {
-		c.Regions, regionErr = overDefaults(named.Regions, DefaultRegion)
+		given := c.Regions
+		c.Regions, regionErr = overDefaults(named.Regions, func(name string) Region {
+			region := DefaultRegion(name)
+			if given[name].HasArea() {
+				region.Model = ""
+			}
+			return region
+		})
 	}
 	return c, errors.Join(rigErr, regionErr)
 }
@@ -128,6 +135,7 @@ func (c *Config) resolvePaths(dir string, keepModel func(string) bool) {
 	}
 	for name, region := range c.Regions {
 		resolveModel(&region.Model)
+		resolve(&region.Polygon)
 		c.Regions[name] = region
 	}
 }

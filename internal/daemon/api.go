@@ -87,7 +87,9 @@ func (d *Daemon) answer(ctx context.Context, msg *nats.Msg) any {
 	case request == wire.RequestLearned && isStreamPath(path):
 		reply, err = d.learned(ctx, path)
 	case request == wire.RequestEvents && isStreamPath(path) && path[0] == wire.Catalog:
-		reply, err = d.events(ctx, path[1])
+		reply, err = d.askRegion(ctx, path[1], d.regions.Events)
+	case request == wire.RequestMap && isStreamPath(path) && path[0] == wire.Catalog:
+		reply, err = d.askRegion(ctx, path[1], d.regions.Map)
 	default:
 		return wire.Refusal(wire.CodeBadRequest, fmt.Errorf(
 			"ask %s, or %s or %s followed by lab.<rig>.<channel>, rig.<rig> or catalog.<region>",
@@ -140,10 +142,11 @@ func (d *Daemon) latest(ctx context.Context, path []string) (any, error) {
 	return message, err
 }
 
-func (d *Daemon) events(ctx context.Context, region string) (any, error) {
+// askRegion answers a request that only the region's owner can.
+func (d *Daemon) askRegion(ctx context.Context, region string, ask func(region string) (answer any, served bool)) (any, error) {
 	loading := slices.Contains(d.regions.Loading(), region) // asked first, since it may end meanwhile
-	if events, ok := d.regions.Events(region); ok {
-		return events, nil
+	if answer, served := ask(region); served {
+		return answer, nil
 	}
 	if loading {
 		return nil, fmt.Errorf("the region %s is loading", region)

@@ -15,6 +15,8 @@ const (
 	// alertPatience is how long an alert outlives its feed's progress. It is longer than stale_after
 	// by default, because a feed without heartbeats is often silent, and an outage does not end the danger.
 	alertPatience = 24 * time.Hour
+	// assumedBaseRate stands in for a model that has none. It puts the default alert at a probability of a half.
+	assumedBaseRate = 1.0 / 6
 	// sweepEvery is the time between searches for regions that no instance serves.
 	sweepEvery = 3 * time.Second
 )
@@ -37,7 +39,10 @@ func (i *issuer) expireAlert(now time.Time) bool {
 }
 
 func (i *issuer) levels(p *wire.CatalogPrediction) config.Alert {
-	return i.settings.Alert.ForBaseRate(wire.Value(p.BaseRate))
+	if p.BaseRate == nil {
+		return i.settings.Alert.ForBaseRate(assumedBaseRate)
+	}
+	return i.settings.Alert.ForBaseRate(*p.BaseRate)
 }
 
 func (i *issuer) setAlert(active bool, envelope wire.Envelope, p *wire.CatalogPrediction) {
@@ -50,12 +55,9 @@ func (i *issuer) setAlert(active bool, envelope wire.Envelope, p *wire.CatalogPr
 }
 
 func queueAlert(state *store.RegionState, region string, active bool, envelope wire.Envelope, p *wire.CatalogPrediction, threshold float64) {
-	alert := wire.Alert{Envelope: envelope, Region: region, Active: active, Key: "probability"}
+	alert := wire.Alert{Envelope: envelope, Region: region, Active: active, Key: "probability", Threshold: threshold}
 	if p.Probability != nil {
 		alert.Value = *p.Probability
-	}
-	if wire.Number(threshold) != nil { // a default level needs a base rate
-		alert.Threshold = threshold
 	}
 	state.Alert, state.Unsent = active, append(state.Unsent, alert)
 }

@@ -16,12 +16,14 @@ func (s *Service) Owned(ctx context.Context, name string) (bool, error) {
 	return s.keeper.Taken(ctx, regionLease(name))
 }
 
-// Events returns a region's newest events as they now stand, if this instance serves it.
-func (s *Service) Events(name string) (wire.Events, bool) {
-	var events []catalog.Event
-	if !s.read(name, func(r *forecast.Region) { events = r.Newest(listedEvents) }) {
-		return wire.Events{}, false
+// Events returns a region's newest events as they now stand, as [wire.Events], if this instance serves it.
+func (s *Service) Events(name string) (any, bool) {
+	v := s.view(name)
+	if v == nil {
+		return nil, false
 	}
+	var events []catalog.Event
+	v.read(func(r *forecast.Region) { events = r.Newest(listedEvents) })
 	answer := wire.Events{Ack: wire.Ack{OK: true}, Events: []wire.Event{}}
 	for _, e := range events {
 		answer.Events = append(answer.Events, wire.Event{
@@ -31,13 +33,10 @@ func (s *Service) Events(name string) (wire.Events, bool) {
 	return answer, true
 }
 
-// read calls use with a region's pipeline, and reports whether this instance serves the region.
-func (s *Service) read(name string, use func(*forecast.Region)) bool {
+// view returns nil unless this instance serves the region.
+func (s *Service) view(name string) *view {
 	if r := s.region(name); r != nil {
-		if v := r.view.Load(); v != nil {
-			v.read(use)
-			return true
-		}
+		return r.view.Load()
 	}
-	return false
+	return nil
 }

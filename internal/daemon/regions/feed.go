@@ -91,7 +91,7 @@ func (f *feed) drain(ctx context.Context) error {
 	f.cancel()
 	f.lease.Release()
 	if f.lost > 0 {
-		return fmt.Errorf("%d messages of the feed %s were not stored before it stopped: send them again", f.lost, f.name)
+		return fmt.Errorf("up to %d messages of the feed %s were not stored before it stopped: send them again", f.lost, f.name)
 	}
 	return nil
 }

@@ -163,7 +163,7 @@ func TestAFeedThatFillsItsShareLeavesRoomForTheOthers(t *testing.T) {
 
 func (s *site) publishNewestFirst(n int) {
 	for k := range n {
-		event := quake(fmt.Sprint(k), time.Duration(k+1)*time.Hour, 1)
+		event := quake(fmt.Sprint(k), time.Duration(k+1000)*time.Hour, 4.5)
 		must(s.t, s.client.Publish("streamd.events.chile", format.AppendEvent(nil, &event)))
 	}
 	must(s.t, s.client.Flush())
@@ -176,6 +176,9 @@ func TestSingleEventsNewestFirstShareWritesAndSurviveAStop(t *testing.T) {
 	i.stop()
 	if events, batches := i.stored("chile"); i.drainErr != nil || len(events) != 5000 || batches > 2500 {
 		t.Errorf("%d events are stored, in %d batches (%v)", len(events), batches, i.drainErr)
+	}
+	if p := i.latest(); p.Events != 5000 {
+		t.Errorf("the last forecast is from %d events", p.Events)
 	}
 }
 

@@ -1,6 +1,7 @@
 package regions
 
 import (
+	"bytes"
 	"context"
 	"encoding/json"
 	"fmt"
@@ -18,6 +19,10 @@ import (
 // publishes any, so that neither a restart nor a takeover repeats a forecast or an alert.
 type issuer struct {
 	*region
+	trainer *trainer
+	model   *forecast.Model
+	seen    int // versions of events that the trainer could use
+
 	mu       sync.Mutex // lets the API read the pipeline between batches
 	pipeline *forecast.Region
 	state    store.RegionState
@@ -25,13 +30,15 @@ type issuer struct {
 	progress progress
 	// backlog is the sequence of the last batch that was stored before the issuer started.
 	backlog uint64
+	// overdue is true if batches have been applied since the last forecast, which may have changed it.
+	overdue bool
 
 	// What the present batch has given, to be stored and then published.
 	forecasts []json.RawMessage
 	outbox    []func()
 }
 
-// follow issues the forecasts of each batch as it is stored, until ctx ends.
+// follow issues the forecasts of each batch as it is stored. It returns nil when the trainer has a new model.
 func (i *issuer) follow(ctx context.Context) error {
 	ctx, cancel := context.WithCancelCause(ctx)
 	var reader sync.WaitGroup
@@ -54,10 +61,12 @@ func (i *issuer) follow(ctx context.Context) error {
 		select {
 		case <-ctx.Done():
 			return context.Cause(ctx)
+		case <-i.trainer.fitted:
+			return nil
 		case entry := <-entries:
 			err = i.take(unstoppable, entry)
 		case now := <-tick:
-			if i.state.Position >= i.backlog && i.expireAlert(now) {
+			if i.overdue || i.state.Position >= i.backlog && i.expireAlert(now) {
 				err = i.commit(unstoppable)
 			}
 		}
@@ -70,10 +79,20 @@ func (i *issuer) follow(ctx context.Context) error {
 func (i *issuer) take(ctx context.Context, entry store.Entry) error {
 	i.state.Position = entry.Sequence
 	i.state.Batches += min(1, len(entry.Events))
-	if err := i.apply(entry, i.add); err != nil {
+	// A change to the past costs a pass over all the events since, so while more
+	// batches are waiting, such changes share one forecast.
+	isNew := func(e catalog.Event) bool { return !e.Time.Before(i.latest.EventTime) }
+	emit := i.add
+	if entry.Waiting > 0 && entry.Heartbeat.IsZero() && !slices.ContainsFunc(entry.Events, isNew) {
+		emit, i.overdue = nil, true
+	}
+	if err := i.apply(entry, emit); err != nil {
 		i.feed.reject(1, err)
 	}
-	if len(i.outbox) == 0 && len(entry.Events) == 0 {
+	switch {
+	case emit == nil:
+		return nil
+	case len(i.outbox) == 0 && len(entry.Events) == 0 && !i.overdue:
 		i.show()
 		return nil
 	}
@@ -88,9 +107,14 @@ func (i *issuer) apply(entry store.Entry, emit func(*forecast.Result)) error {
 	// Another region's poller vouches only for its own area and service.
 	foreign := entry.Source != "" && i.settings.poller.Source != "" && entry.Source != i.settings.poller.Source
 	if foreign {
-		area := i.settings.model.Region()
+		area := i.settings.model.Surroundings()
 		entry.Heartbeat = time.Time{}
 		entry.Events = slices.DeleteFunc(entry.Events, func(e catalog.Event) bool { return e.Time.After(before) && !area.Contains(e) })
+	}
+	for k := 0; i.settings.area != nil && k < len(entry.Events); k++ {
+		if i.settings.area.Contains(entry.Events[k]) {
+			i.seen++
+		}
 	}
 	// A forecast is live or backfill by when it is issued, however long its events were stored.
 	err := i.pipeline.Apply(entry.Batch, now, emit)
@@ -128,7 +152,10 @@ func (i *issuer) add(result *forecast.Result) {
 		b.Errors.Report("region "+i.name, err)
 		return
 	}
-	i.latest, i.state.Latest = p, message
+	if i.overdue && bytes.Equal(message, i.state.Latest) {
+		return
+	}
+	i.latest, i.state.Latest, i.overdue = p, message, false
 	i.forecasts = append(i.forecasts, message)
 	i.later(func() { b.PublishJSON(b.Subjects.Predictions(wire.Catalog, i.name), message) })
 	if i.settings.Features {
@@ -147,6 +174,10 @@ func isLive(p *wire.CatalogPrediction) bool { return !p.Backfill && p.Probabilit
 func (i *issuer) later(publish func()) { i.outbox = append(i.outbox, publish) }
 
 func (i *issuer) commit(ctx context.Context) error {
+	if i.overdue {
+		i.read(func(r *forecast.Region) { i.add(r.Forecast()) })
+		i.overdue = false
+	}
 	s := i.service
 	i.state.Model = i.settings.digest
 	if err := s.store.SaveRegion(ctx, i.name, &i.state); err != nil {
@@ -174,10 +205,11 @@ func (i *issuer) show() {
 		Scored: score.Closed, LiveSkill: wire.Number(1 - score.Error/score.BaseError),
 	}
 	status.Alert = i.state.Alert
-	if skill, ok := i.settings.model.Manifest().DailySkill(); ok {
+	if skill, ok := i.model.Manifest().DailySkill(); ok {
 		status.HeldOutSkill = wire.Number(skill)
 	}
-	i.view.Store(&view{Report: Report{Status: status, Latest: i.latest}, position: i.state.Position, progress: i.progress.at, read: i.read})
+	i.view.Store(&view{Report: Report{Status: status, Latest: i.latest}, position: i.state.Position, progress: i.progress.at, read: i.read, drawMap: sync.OnceValue(i.drawMap)})
+	i.trainer.offered.Store(&offer{position: i.state.Position, events: i.seen, clock: now.Time})
 }
 
 // read lets another goroutine use the pipeline between batches.

@@ -12,9 +12,9 @@ import (
 )
 
 // loadIssuer brings a region back to where its saved state says that it was.
-func loadIssuer(ctx context.Context, r *region) (*issuer, error) {
-	st := r.service.store
-	i := &issuer{region: r, pipeline: forecast.NewRegion(r.settings.model), progress: progress{at: time.Now()}}
+func loadIssuer(ctx context.Context, r *region, t *trainer) (*issuer, error) {
+	st, m := r.service.store, t.model.Load()
+	i := &issuer{region: r, trainer: t, model: m, pipeline: forecast.NewRegion(m), progress: progress{at: time.Now()}}
 	var err error
 	if i.state, err = st.Region(ctx, r.name); err != nil {
 		return nil, err
@@ -47,7 +47,7 @@ func loadIssuer(ctx context.Context, r *region) (*issuer, error) {
 			i.setAlert(false, wire.NewEnvelope(issued.Time, wire.Stale), &issued)
 		}
 	}
-	if result := i.pipeline.Forecast(); !result.Time.IsZero() && (isNewModel || i.state.Retired) {
+	if result := i.pipeline.Forecast(); !result.Time.IsZero() && (isNewModel || issued.Model != m.Name() || i.state.Retired) {
 		i.add(result)
 	}
 	if len(i.outbox) > 0 || len(i.state.Unsent) > 0 || i.state.Rebuilding || i.state.Retired {

@@ -44,6 +44,7 @@ type view struct {
 	position uint64
 	progress time.Time
 	read     func(func(*forecast.Region))
+	drawMap  func() any // draws it once, when it is first asked for
 }
 
 func (s *Service) startRegion(name string, settings *regionSettings, f *feed) *region {
@@ -98,21 +99,41 @@ func (r *region) serve(parent context.Context) error {
 		r.await(ctx, lease.Standby)
 		cancel()
 	})
-	issuer, err := loadIssuer(ctx, r)
-	if err == nil {
-		if r.settings.poller.Run != nil {
-			helpers.Go(func() {
-				if err := r.settings.poller.Run(ctx, r.service.bus); err != nil {
-					r.service.bus.Errors.Report("feed "+r.feed.name, err)
-				}
-			})
-		}
-		err = issuer.follow(ctx)
-	}
+	err := r.issue(ctx, &helpers)
 	if ctx.Err() != nil {
 		return nil
 	}
 	return err
+}
+
+// issue runs an issuer, and a new one after each fit of the model. The last one's view stays up while the next loads.
+func (r *region) issue(ctx context.Context, helpers *sync.WaitGroup) error {
+	t, err := loadTrainer(ctx, r)
+	if err != nil {
+		return err
+	}
+	issuer, err := loadIssuer(ctx, r, t)
+	if err != nil {
+		return err
+	}
+	if r.settings.area != nil {
+		helpers.Go(func() { t.run(ctx) })
+	}
+	if poll := r.settings.poller.Run; poll != nil {
+		helpers.Go(func() {
+			if err := poll(ctx, r.service.bus); err != nil {
+				r.service.bus.Errors.Report("feed "+r.feed.name, err)
+			}
+		})
+	}
+	for {
+		if err := issuer.follow(ctx); err != nil {
+			return err
+		}
+		if issuer, err = loadIssuer(ctx, r, t); err != nil {
+			return err
+		}
+	}
 }
 
 // catchUp waits until the region has issued the forecasts of all that its feed has stored.

@@ -35,7 +35,8 @@ func closeHorizons(s *store.Score, region *forecast.Region) {
 			s.Error += squaredError(f.Probability, happened)
 			s.BaseError += squaredError(f.BaseRate, happened)
 		}
-		return known
+		// A horizon that has passed and is still not known met a hole in the feed, and is never scored.
+		return known || catalog.Days(region.Clock()) > f.Day+f.HorizonDays
 	})
 }
 

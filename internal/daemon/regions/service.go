@@ -27,6 +27,7 @@ type Service struct {
 	bus          *bus.Bus
 	store        *store.Store
 	keeper       *lease.Keeper
+	fitting      chan struct{} // holds a value while a region fits its model
 	strays       *nats.Subscription
 	stopSweeping func()
 
@@ -37,7 +38,7 @@ type Service struct {
 
 // Start subscribes to the regions' feeds, and serves each region whenever this instance owns it.
 func Start(b *bus.Bus, st *store.Store, keeper *lease.Keeper, settings Settings) (*Service, error) {
-	s := &Service{bus: b, store: st, keeper: keeper, feeds: map[string]*feed{}, regions: map[string]*region{}}
+	s := &Service{bus: b, store: st, keeper: keeper, fitting: make(chan struct{}, 1), feeds: map[string]*feed{}, regions: map[string]*region{}}
 	err := s.Configure(settings)
 	s.stopSweeping = inBackground(s.sweep)
 	if err != nil {

@@ -62,7 +62,8 @@ func TestARegionAddedLaterReadsWhatItsFeedHasStored(t *testing.T) {
 	wanted["twin"] = config.DefaultRegion("chile")
 	must(t, i.Configure(s.settings(wanted)))
 	i.await("twin", "both events", func(r regions.Report) bool { return r.Status.Events == 2 })
-	if listed, _ := i.Events("twin"); len(listed.Events) != 2 || listed.Events[1].ID != "b" {
+	answer, _ := i.Events("twin")
+	if listed := answer.(wire.Events); len(listed.Events) != 2 || listed.Events[1].ID != "b" {
 		t.Errorf("the region lists %+v", listed)
 	}
 }

@@ -1,8 +1,12 @@
 package regions
 
 import (
+	"cmp"
 	"context"
+	"crypto/sha256"
+	"encoding/json"
 	"fmt"
+	"reflect"
 	"time"
 
 	"github.com/labquake/streamd/catalog"
@@ -11,6 +15,14 @@ import (
 	"github.com/labquake/streamd/internal/delimited"
 	"github.com/labquake/streamd/model/builtin"
 	"github.com/labquake/streamd/model/forecast"
+)
+
+// The defaults of a region that is given only an area.
+const (
+	defaultMagnitude   = 5
+	defaultHorizonDays = 15
+	// startingMc can be low, because the model follows the completeness above it.
+	startingMc = 2.5
 )
 
 // Poller publishes the events of a web service on a region's feed.
@@ -30,7 +42,11 @@ type Settings map[string]*regionSettings
 
 type regionSettings struct {
 	config.Region
-	model  *forecast.Model
+	// model is a bundle's, or the generic one on which a region with an area starts.
+	model *forecast.Model
+	// area selects the events that a region fits its own model to. It is nil for a region with a bundle.
+	area *catalog.Region
+	// digest changes whenever earlier forecasts, and a model that was fitted, no longer apply.
 	digest string
 	zone   *time.Location
 	poller Poller
@@ -41,7 +57,11 @@ func LoadSettings(c *config.Config, newPoller NewPoller) (Settings, error) {
 	settings := Settings{}
 	for name, region := range c.Regions {
 		r := &regionSettings{Region: region}
-		if err := r.loadModel(); err != nil {
+		if region.HasArea() {
+			if err := r.loadArea(); err != nil {
+				return nil, fmt.Errorf("regions.%s: %w", name, err)
+			}
+		} else if err := r.loadModel(); err != nil {
 			return nil, fmt.Errorf("regions.%s.model: %w", name, err)
 		}
 		var err error
@@ -49,7 +69,7 @@ func LoadSettings(c *config.Config, newPoller NewPoller) (Settings, error) {
 			return nil, fmt.Errorf("regions.%s.zone: %w", name, err)
 		}
 		if region.FDSN != "" {
-			if r.poller, err = newPoller(region, r.model.Region()); err != nil {
+			if r.poller, err = newPoller(region, r.model.Surroundings()); err != nil {
 				return nil, fmt.Errorf("regions.%s.fdsn: %w", name, err)
 			}
 		}
@@ -68,6 +88,31 @@ func (r *regionSettings) loadModel() error {
 	return err
 }
 
+func (r *regionSettings) loadArea() (err error) {
+	r.Magnitude, r.HorizonDays = cmp.Or(r.Magnitude, defaultMagnitude), cmp.Or(r.HorizonDays, defaultHorizonDays)
+	r.area = &catalog.Region{Mc: catalog.MinMagnitude}
+	if err := r.area.SetArea(r.Box, r.Circle, r.Depth); err != nil {
+		return err
+	}
+	if r.Polygon != "" {
+		if r.area.Polygon, err = catalog.ReadPolygon(r.Polygon); err != nil {
+			return err
+		}
+	}
+	start := *r.area
+	if start.Mc = min(startingMc, r.Magnitude); r.Mc != nil {
+		start.Mc, r.area.Mc = *r.Mc, *r.Mc
+	}
+	bundle, err := forecast.GenericModel("generic", start, r.Magnitude, r.HorizonDays)
+	if err != nil {
+		return err
+	}
+	text, _ := json.Marshal([]any{r.area, r.Magnitude, r.HorizonDays, r.Feed}) // they are valid, so finite
+	r.digest = fmt.Sprintf("%.8x", sha256.Sum256(text))
+	r.model, err = forecast.NewModel(bundle)
+	return err
+}
+
 func (r *regionSettings) equal(other *regionSettings) bool {
-	return other != nil && r.Region == other.Region && r.digest == other.digest
+	return other != nil && reflect.DeepEqual(r.Region, other.Region) && r.digest == other.digest
 }

@@ -75,6 +75,8 @@ func (b storedBatch) events() []catalog.Event {
 type Entry struct {
 	catalog.Batch
 	Sequence uint64
+	// Waiting counts the feed's later batches that were stored when this one was read.
+	Waiting uint64
 	// Source names the poller that sent the batch, if one did.
 	Source string
 	// Received is by the clock of the daemon that stored the batch, or else by the server's.
@@ -143,6 +145,6 @@ func decodeEntry(msg jetstream.Msg) (Entry, error) {
 	stored, err := decodeBatch(msg.Data(), position.Sequence.Stream)
 	return Entry{
 		Batch:    catalog.Batch{Events: stored.events(), Heartbeat: stored.Heartbeat},
-		Sequence: position.Sequence.Stream, Source: stored.Source, Received: cmp.Or(stored.Received, position.Timestamp),
+		Sequence: position.Sequence.Stream, Waiting: position.NumPending, Source: stored.Source, Received: cmp.Or(stored.Received, position.Timestamp),
 	}, err
 }
