@@ -8,6 +8,7 @@ import (
 	"math"
 	"os"
 	"slices"
+	"strconv"
 
 	"github.com/paulmach/orb"
 	"github.com/paulmach/orb/planar"
@@ -62,6 +63,17 @@ type geoObject struct {
 	Features    []geoObject     `json:"features"`
 }
 
+// degrees is a coordinate. A plain float64 would take null for 0.
+type degrees float64
+
+func (d *degrees) UnmarshalJSON(text []byte) error {
+	value, err := strconv.ParseFloat(string(text), 64)
+	if *d = degrees(value); err != nil {
+		return fmt.Errorf("%.40s is not a number", text)
+	}
+	return nil
+}
+
 // UnmarshalJSON reads GeoJSON.
 func (p *Polygon) UnmarshalJSON(text []byte) error {
 	var object geoObject
@@ -81,10 +93,10 @@ func (p *Polygon) UnmarshalJSON(text []byte) error {
 
 func (p *Polygon) add(object geoObject) (err error) {
 	members := slices.Concat(object.Features, object.Geometries)
-	var parts [][][][]float64
+	var parts [][][][]degrees
 	switch object.Type {
 	case "Polygon":
-		parts = make([][][][]float64, 1)
+		parts = make([][][][]degrees, 1)
 		err = json.Unmarshal(object.Coordinates, &parts[0])
 	case "MultiPolygon":
 		err = json.Unmarshal(object.Coordinates, &parts)
@@ -113,7 +125,7 @@ func (p *Polygon) add(object geoObject) (err error) {
 }
 
 // addPart takes an outline and then its holes.
-func (p *Polygon) addPart(rings [][][]float64) error {
+func (p *Polygon) addPart(rings [][][]degrees) error {
 	if len(rings) == 0 {
 		return errors.New("a polygon has no points")
 	}
@@ -142,19 +154,19 @@ func (p *Polygon) addPart(rings [][][]float64) error {
 }
 
 // newRing closes the ring, and makes its longitudes continuous.
-func newRing(positions [][]float64) (ring orb.Ring, err error) {
+func newRing(positions [][]degrees) (ring orb.Ring, err error) {
 	if len(positions) > 0 && !slices.Equal(positions[0], positions[len(positions)-1]) {
 		positions = append(positions, positions[0])
 	}
 	turns := 0.0
 	for i, position := range positions {
-		if len(position) < 2 || math.Abs(position[0]) > 360 || math.Abs(position[1]) > 90 {
+		if len(position) < 2 || math.Abs(float64(position[0])) > 360 || math.Abs(float64(position[1])) > 90 {
 			return nil, fmt.Errorf("the point %.6g is not [longitude, latitude] in degrees: are they swapped, or projected?", position[:min(len(position), 3)])
 		}
-		if step := position[0] - positions[max(i-1, 0)][0]; math.Abs(step) > 180 && math.Abs(step) != 360 {
+		if step := float64(position[0] - positions[max(i-1, 0)][0]); math.Abs(step) > 180 && math.Abs(step) != 360 {
 			turns -= math.Round(step / 360)
 		}
-		ring = append(ring, orb.Point{position[0] + 360*turns, position[1]})
+		ring = append(ring, orb.Point{float64(position[0]) + 360*turns, float64(position[1])})
 	}
 	switch bound := ring.Bound(); {
 	case turns != 0 || bound.Right()-bound.Left() > 360 || max(-bound.Left(), bound.Right()) > 360:

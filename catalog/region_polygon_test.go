@@ -53,6 +53,7 @@ func TestReadPolygonNamesWhatIsWrong(t *testing.T) {
 		ring("[-180,-60],[180,-60],[180,60],[-180,60]"):            "",
 		ring("[35,-118],[36,-118],[36,-117]"):                      "swapped",
 		ring("[0,0],[1,1],[2,2]"):                                  "no area",
+		ring("[0,0],[null,1],[2,0]"):                               "null is not a number",
 		ring("[0,0],[1],[2,2]"):                                    "not [longitude, latitude]",
 		ring("[0,80],[120,80],[-120,80]"):                          "round the globe",
 		ring(strings.Repeat("[0,0],[1,0],[1,1],", 7000) + "[0,0]"): "over 20000 points",
