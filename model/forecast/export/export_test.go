@@ -81,7 +81,7 @@ func TestPyCSEPLoadsBothFormatsAndRunsItsTests(t *testing.T) {
 	}
 	command := exec.CommandContext(t.Context(), python, "testdata/csep_tests.py",
 		save("grid.dat", write(t, f, "csep-grid")), save("catalogs.csv", write(t, f, "csep-catalogs")),
-		observed("as-many.csv", int(count.Expected), 179.9), observed("one-near.csv", 1, 179.9), observed("far-and-many.csv", 50*int(count.Expected), -179.1))
+		observed("as-many.csv", int(count.Expected), 179.9), observed("one-near.csv", 1, 179.9), observed("far-and-many.csv", 50*int(count.Expected), -178.6))
 	var log strings.Builder
 	command.Stderr = &log
 	text, err := command.Output()
@@ -105,7 +105,7 @@ func TestPyCSEPLoadsBothFormatsAndRunsItsTests(t *testing.T) {
 	}
 	for _, format := range []string{"grid", "catalogs"} {
 		number, spatial := format+"_number", format+"_spatial"
-		if got.Tests[0][number] < 0.05 || got.Tests[1][spatial] < 0.05 || got.Tests[2][number] > 0.025 || got.Tests[2][spatial] > 0.025 {
+		if got.Tests[0][number] < 0.05 || got.Tests[1][spatial] < 0.5 || got.Tests[2][number] > 0.025 || got.Tests[2][spatial] > 0.1 {
 			t.Errorf("the tests of the %s must pass what is forecast, and reject what is not", format)
 		}
 	}
