@@ -44,26 +44,47 @@ type Keeper struct {
 	claimed chan struct{}
 
 	confirmed atomic.Pointer[time.Time]
-	clustered atomic.Bool
 	stored    atomic.Bool
+	// replicated is set if the bucket has several copies, and so outlives any one server.
+	replicated atomic.Bool
+	// staleBefore is the revision of this instance's renewal missedRenewals renewals ago. Revisions
+	// count all the bucket's writes, so a session that was last written before it has stopped.
+	staleBefore atomic.Uint64
 
-	session  string
-	revision uint64
-	renewed  time.Time
-	renewals int
-	peers    map[string]peer
+	session   string
+	revision  uint64
+	recent    []uint64 // the revisions of the last renewals, since one failed
+	renewed   time.Time
+	networked bool // the server is part of a cluster or a leaf node, so JetStream may be elsewhere
+	renewals  int
+	peers     map[string]peer
 }
 
 // NewKeeper starts a session in the bucket that open returns. open is called again whenever
 // the bucket stops answering.
 func NewKeeper(ctx context.Context, b *bus.Bus, open func(context.Context) (jetstream.KeyValue, error)) (*Keeper, error) {
-	bucket, err := open(ctx)
-	if err != nil {
+	k := &Keeper{bus: b, open: open, leases: map[string]*Lease{}, claimed: make(chan struct{}, 1)}
+	if err := k.openBucket(ctx); err != nil {
 		return nil, err
 	}
-	k := &Keeper{bus: b, open: open, bucket: bucket, leases: map[string]*Lease{}, claimed: make(chan struct{}, 1)}
 	k.newSession()
 	return k, k.renew(ctx)
+}
+
+func (k *Keeper) openBucket(ctx context.Context) error {
+	bucket, err := k.open(ctx)
+	if err != nil {
+		return err
+	}
+	status, err := bucket.Status(ctx)
+	if err != nil {
+		return err
+	}
+	k.replicated.Store(status.Config().Replicas > 1)
+	k.mu.Lock()
+	defer k.mu.Unlock()
+	k.bucket = bucket
+	return nil
 }
 
 // Run keeps the leases until ctx ends, and then hands them all over.
@@ -110,33 +131,41 @@ func (k *Keeper) Confirmed() bool {
 // Stored reports whether JetStream stored the last renewal.
 func (k *Keeper) Stored() bool { return k.stored.Load() && k.Confirmed() }
 
-// Disconnected must be called when the connection drops. A lone server that restarts has
-// forgotten the leases, and another instance may claim them first.
+// Disconnected must be called when the connection drops. If the bucket has one copy, a server
+// that restarts has forgotten the leases, and another instance may claim them first.
 func (k *Keeper) Disconnected() {
-	if !k.clustered.Load() {
+	k.staleBefore.Store(0)
+	if !k.replicated.Load() {
 		k.confirmed.Store(nil)
 	}
 }
 
 func (k *Keeper) newSession() {
-	k.session, k.revision, k.peers = "session."+rand.Text(), 0, map[string]peer{}
+	k.session, k.revision, k.recent, k.peers = "session."+rand.Text(), 0, nil, map[string]peer{}
+	k.staleBefore.Store(0)
 }
 
 func (k *Keeper) renew(ctx context.Context) error {
 	start := time.Now()
 	revision, err := k.bucket.Update(ctx, k.session, []byte(alive), k.revision)
-	if errors.Is(err, jetstream.ErrKeyExists) {
+	if errors.Is(err, jetstream.ErrKeyRevisionMismatch) {
 		if err = k.resync(ctx); err == nil {
 			revision, err = k.bucket.Update(ctx, k.session, []byte(alive), k.revision)
 		}
 	}
 	k.stored.Store(err == nil)
 	if err != nil {
+		k.recent = nil
+		k.staleBefore.Store(0)
 		return err
+	}
+	if k.recent = append(k.recent, revision); len(k.recent) > missedRenewals {
+		k.staleBefore.Store(k.recent[0])
+		k.recent = k.recent[1:]
 	}
 	k.revision, k.renewed = revision, start
 	k.renewals++
-	k.clustered.Store(k.bus.Conn.ConnectedClusterName() != "")
+	k.networked = k.bus.Conn.ConnectedClusterName() != ""
 	lapsed := !k.Confirmed()
 	k.confirmed.Store(&start)
 	if lapsed {
@@ -173,26 +202,18 @@ func (k *Keeper) resync(ctx context.Context) error {
 }
 
 // recover follows a failed renewal. If the server itself still answers, JetStream is down for every
-// instance, so the leases stay valid. In a cluster they do so only for a while, since it may have split.
+// instance, so the leases stay valid. In a cluster or behind a leaf node they do so only for a
+// while, since the network may have split.
 func (k *Keeper) recover(ctx context.Context, cause error) {
 	if ctx.Err() != nil || !k.bus.Conn.IsConnected() {
 		return
 	}
 	start := time.Now()
-	inGrace := !k.clustered.Load() || start.Sub(k.renewed) < electionGrace
-	if inGrace && !errors.Is(cause, jetstream.ErrKeyExists) && k.bus.Conn.FlushTimeout(requestTimeout) == nil && k.Confirmed() {
+	inGrace := !k.networked || start.Sub(k.renewed) < electionGrace
+	if inGrace && !errors.Is(cause, jetstream.ErrKeyRevisionMismatch) && k.bus.Conn.FlushTimeout(requestTimeout) == nil && k.Confirmed() {
 		k.confirmed.Store(&start)
 	}
-	err := k.withTimeout(ctx, func(ctx context.Context) error {
-		bucket, err := k.open(ctx)
-		if err == nil {
-			k.mu.Lock()
-			k.bucket = bucket
-			k.mu.Unlock()
-		}
-		return err
-	})
-	if err != nil {
+	if err := k.withTimeout(ctx, k.openBucket); err != nil {
 		k.bus.Errors.Report("JetStream", fmt.Errorf("cannot renew this instance's leases: %w", err))
 	}
 }

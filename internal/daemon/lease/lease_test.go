@@ -2,6 +2,7 @@ package lease
 
 import (
 	"context"
+	"errors"
 	"testing"
 
 	"github.com/nats-io/nats.go/jetstream"
@@ -100,6 +101,49 @@ func TestReleasedNamePassesOn(t *testing.T) {
 	stepUntil(t, standby, Held)
 	if taken, err := owner.keeper.Taken(t.Context(), owner.name); !taken || err != nil {
 		t.Errorf("Taken gives %v, %v", taken, err)
+	}
+}
+
+func TestCrashedOwnerWithoutAStandbyStopsCounting(t *testing.T) {
+	t.Parallel()
+	url := natstest.Start(t).ClientURL()
+	owner, other := newKeeper(t, url).Claim("name", nil), newKeeper(t, url)
+	takenAfter := func(renewals int) bool {
+		for range renewals {
+			other.step(t.Context())
+		}
+		taken, err := other.Taken(t.Context(), "name")
+		must(t, err)
+		return taken
+	}
+	for range 2 {
+		stepUntil(t, owner, Held)
+		if !takenAfter(missedRenewals - 1) {
+			t.Error("an owner that is only late does not count")
+		}
+		natstest.Eventually(t, "the silent owner to stop counting", func() bool { return !takenAfter(1) })
+	}
+}
+
+// replicatedBucket refuses an update as a replicated bucket may, with an error that does not match ErrKeyExists.
+type replicatedBucket struct{ jetstream.KeyValue }
+
+func (b replicatedBucket) Update(ctx context.Context, key string, value []byte, revision uint64) (uint64, error) {
+	next, err := b.KeyValue.Update(ctx, key, value, revision)
+	if errors.Is(err, jetstream.ErrKeyRevisionMismatch) {
+		err = jetstream.ErrKeyRevisionMismatch
+	}
+	return next, err
+}
+
+func TestReplacedOwnerUnderstandsAReplicatedBucketsRefusal(t *testing.T) {
+	t.Parallel()
+	owner, standby := ownerAndStandby(t)
+	stepUntil(t, standby, Held)
+	owner.keeper.bucket = replicatedBucket{owner.keeper.bucket}
+	must(t, owner.keeper.renew(t.Context()))
+	if owner.State() != Standby {
+		t.Errorf("the replaced owner's state is %v", owner.State())
 	}
 }
 

@@ -123,7 +123,8 @@ func (k *Keeper) release(ctx context.Context, l *Lease) error {
 	return nil
 }
 
-// Taken reports whether any running instance holds a name.
+// Taken reports whether any running instance holds a name. An owner that has crashed stops counting
+// after the time in which a standby would have replaced it.
 func (k *Keeper) Taken(ctx context.Context, name string) (bool, error) {
 	k.mu.Lock()
 	bucket := k.bucket
@@ -135,5 +136,5 @@ func (k *Keeper) Taken(ctx context.Context, name string) (bool, error) {
 	if errors.Is(err, jetstream.ErrKeyNotFound) {
 		return false, nil
 	}
-	return err == nil && string(entry.Value()) == alive, err
+	return err == nil && string(entry.Value()) == alive && entry.Revision() >= k.staleBefore.Load(), err
 }

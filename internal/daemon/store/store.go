@@ -100,10 +100,17 @@ func MemoryBytes(limits config.Storage) int64 { return limits.HistoryMiB<<20 + 2
 // Ensure creates what is missing, and returns the bucket of leases. It must be called again
 // after a reconnection, since a server that restarts forgets its memory streams.
 func (s *Store) Ensure(ctx context.Context) (jetstream.KeyValue, error) {
-	replicas := s.limits.Replicas
-	if replicas == 0 && s.js.Conn().ConnectedClusterName() != "" {
-		replicas = 3
+	// A leaf node reports a cluster's name even if it stands alone, so only JetStream can say
+	// whether it keeps several copies.
+	const notClustered = 10074
+	bucket, err := s.ensure(ctx, cmp.Or(s.limits.Replicas, 3))
+	if refusal, ok := errors.AsType[*jetstream.APIError](err); ok && refusal.ErrorCode == notClustered && s.limits.Replicas == 0 {
+		return s.ensure(ctx, 1)
 	}
+	return bucket, err
+}
+
+func (s *Store) ensure(ctx context.Context, replicas int) (jetstream.KeyValue, error) {
 	for _, stream := range s.streams() {
 		if stream.Storage == jetstream.FileStorage && s.diskError() != nil {
 			continue
