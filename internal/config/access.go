@@ -2,6 +2,7 @@ package config
 
 import (
 	"cmp"
+	"crypto/subtle"
 	"crypto/tls"
 	"errors"
 	"fmt"
@@ -20,12 +21,13 @@ const minPasswordLength = 8
 // ErrNoLogins means that a listener is open to other machines, with neither logins nor the setting open.
 var ErrNoLogins = errors.New("other machines could connect without a login")
 
-// SplitAddress reads HOST:PORT. An empty host is every interface, and port 0 any free port.
+// SplitAddress reads HOST:PORT. An empty host is every interface, and port 0 any free port. The
+// error does not quote the address, which may be a URL with a password.
 func SplitAddress(address string) (host string, port int, err error) {
 	host, digits, err := net.SplitHostPort(address)
 	number, numberErr := strconv.ParseUint(digits, 10, 16)
 	if err != nil || numberErr != nil {
-		return "", 0, fmt.Errorf("%q must be HOST:PORT, such as 127.0.0.1:4222", address)
+		return "", 0, errors.New("the address must be HOST:PORT, such as 127.0.0.1:4222, and not a URL")
 	}
 	return cmp.Or(host, "0.0.0.0"), int(number), nil
 }
@@ -38,6 +40,16 @@ func isLoopback(host string) bool {
 
 // CanRead reports whether the login may see results.
 func (l Login) CanRead() bool { return l.Role == RoleDashboard || l.Role == RoleAdmin }
+
+// Find returns the login that has the given user and password.
+func (l Logins) Find(user, password string) (Login, bool) {
+	for _, login := range l {
+		if login.User == user && subtle.ConstantTimeCompare([]byte(login.Password), []byte(password)) == 1 {
+			return login, true
+		}
+	}
+	return Login{}, false
+}
 
 // Target returns the rig or feed that the login publishes.
 func (l Login) Target() string { return cmp.Or(l.Name, l.User) }
@@ -89,7 +101,7 @@ func (c *Config) checkLogins(p *problems) {
 		case RoleDashboard, RoleAdmin:
 			p.require(login.Name == "", key+".name", login.Name, "only the login of a rig or a feed has a name")
 		default:
-			p.require(false, key+".role", login.Role, "it must be rig, feed, dashboard or admin")
+			p.add(key+".role", errors.New("the role must be rig, feed, dashboard or admin")) // not quoted: it may be a misplaced password
 		}
 	}
 }

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"slices"
 
 	"go.yaml.in/yaml/v4"
 )
@@ -37,6 +38,15 @@ func (l *Logins) UnmarshalYAML(node *yaml.Node) error {
 func (c *Connection) UnmarshalYAML(node *yaml.Node) error {
 	type plain Connection
 	return decodeSecrets(node, (*plain)(c), "nats may have the keys url, token, user, password, nkey, creds, tls_ca, tls_cert and tls_key")
+}
+
+// UnmarshalYAML reads a region. If it is written in braces and has a URL, an error quotes none of its text.
+func (r *Region) UnmarshalYAML(node *yaml.Node) error {
+	type plain Region
+	if node.Style&yaml.FlowStyle != 0 && slices.ContainsFunc(node.Content, func(key *yaml.Node) bool { return key.Value == "fdsn" }) {
+		return decodeSecrets(node, (*plain)(r), "a region has an unknown key or a value of the wrong kind")
+	}
+	return node.Load((*plain)(r), yaml.WithKnownFields())
 }
 
 // decodeSecrets gives only the place of a mistake. The library would quote the text there,

@@ -1,16 +1,25 @@
 package daemon_test
 
 import (
+	"bufio"
+	"context"
 	"encoding/base64"
 	"errors"
+	"fmt"
+	"io"
 	"net"
 	"net/http"
 	"strings"
+	"sync"
 	"testing"
+	"time"
 
 	"github.com/nats-io/nats.go"
 
+	"github.com/labquake/streamd/internal/config"
+	"github.com/labquake/streamd/internal/daemon"
 	"github.com/labquake/streamd/internal/testenv/natstest"
+	"github.com/labquake/streamd/internal/web"
 	"github.com/labquake/streamd/wire"
 )
 
@@ -48,7 +57,7 @@ func TestEachLoginDoesOnlyItsJob(t *testing.T) {
 		checkRights(t, d, user, publishing.may, publishing.mayNot, func(conn *nats.Conn, subject string) error { return conn.Publish(subject, nil) })
 	}
 	for user, reading := range map[string]rights{
-		"r1":   {nil, []string{"streamd.predictions.lab.r1.c", "streamd.samples.r2.c", "_INBOX_STREAMD.>"}},
+		"r1":   {nil, []string{"streamd.predictions.lab.r1.c", "streamd.samples.r2.c"}},
 		"wall": {[]string{"streamd.predictions.>", "streamd.status.>", "streamd.alerts.>"}, []string{"streamd.samples.r1.c", "streamd.store.>"}},
 	} {
 		checkRights(t, d, user, reading.may, reading.mayNot, func(conn *nats.Conn, subject string) error {
@@ -97,6 +106,148 @@ func checkRights(t *testing.T, d *instance, user string, may, mayNot []string, t
 		if !refused(subject) {
 			t.Errorf("%s may use %s", user, subject)
 		}
+	}
+}
+
+func TestALoginHearsOnlyItsOwnAnswers(t *testing.T) {
+	t.Parallel()
+	dir := t.TempDir()
+	const atStart = logins + "  - {user: r2, password: secret-of-r2, role: rig, name: $1}\n"
+	d := startIn(t, dir, atStart)
+	must(t, d.Reload(settings(t, dir, atStart+"  - {user: r3, password: secret-of-r3, role: rig}")))
+	jobs := map[string]func(*nats.Conn){
+		"r1":   func(c *nats.Conn) { send(t, c, "streamd.samples.r1.c", windows(t, 1)) },
+		"r2":   func(c *nats.Conn) { send(t, c, "streamd.samples.$1.c", windows(t, 1)) },
+		"r3":   func(c *nats.Conn) { send(t, c, "streamd.samples.r3.c", windows(t, 1)) },
+		"usgs": func(c *nats.Conn) { sendEvents(t, c, quake("a", time.Hour, 5)) },
+		"wall": func(c *nats.Conn) { natstest.Ask[wire.Ack](t, c, "streamd.api.latest.lab.r1.c", nil) },
+	}
+	listeners := map[string]*nats.Conn{}
+	heard := map[string]*nats.Subscription{}
+	for user := range jobs {
+		listeners[user] = d.connect(as(user))
+		var err error
+		heard[user], err = listeners[user].SubscribeSync("_INBOX.>")
+		must(t, errors.Join(err, listeners[user].Flush()))
+	}
+	for user, job := range jobs {
+		job(d.connect(as(user)))
+	}
+	natstest.Ask[wire.Ack](t, d.connect(as("root")), "streamd.api.latest.lab.r1.c", nil)
+	for user, conn := range listeners {
+		must(t, conn.Flush())
+		if n, _, err := heard[user].Pending(); n != 1 || err != nil {
+			t.Errorf("%s heard %d answers (%v), want only its own", user, n, err)
+		}
+	}
+}
+
+func TestASecondInstanceAnswersARigsLogin(t *testing.T) {
+	t.Parallel()
+	first := start(t, labOnly+logins+"take_rigs: [other]")
+	start(t, fmt.Sprintf("%snats: {url: %q, user: root, password: secret-of-root}", labOnly, first.URL()))
+	rig, root := first.connect(as("r1")), first.connect(as("root"))
+	recorded, err := root.SubscribeSync("streamd.samples.>")
+	must(t, errors.Join(err, root.Flush()))
+	send(t, rig, "streamd.samples.r1.c", windows(t, 1))
+	send(t, root, "streamd.samples.r1.c", windows(t, 1))
+	if n, _, err := recorded.Pending(); n != 2 || err != nil {
+		t.Errorf("an admin saw %d chunks (%v), want each once", n, err)
+	}
+}
+
+func TestChangingLoginsDisturbsOnlyTheirClients(t *testing.T) {
+	t.Parallel()
+	dir := t.TempDir()
+	d := startIn(t, dir, labOnly+logins)
+	rig, wall, root := d.connect(as("r1"), nats.NoReconnect()), d.connect(as("wall"), nats.NoReconnect()), d.connect(as("root"), nats.NoReconnect())
+	changed := strings.NewReplacer("secret-of-wall", "another-password", "role: admin", "role: dashboard").Replace(logins)
+	configs := []config.Config{settings(t, dir, labOnly+logins), settings(t, dir, labOnly+changed)}
+	var reloads sync.WaitGroup
+	reloads.Go(func() {
+		for i := range 6 {
+			if err := d.Reload(configs[i%2]); err != nil {
+				t.Error(err)
+			}
+		}
+	})
+	chunk := windows(t, 1)[:100]
+	for range 500 {
+		send(t, rig, "streamd.samples.r1.c", chunk)
+	}
+	reloads.Wait()
+	natstest.Eventually(t, "the changed logins to be dropped", func() bool { return wall.IsClosed() && root.IsClosed() })
+	if _, err := nats.Connect(d.URL(), as("wall")); !errors.Is(err, nats.ErrAuthorization) {
+		t.Errorf("the old password got %v", err)
+	}
+	checkRights(t, d, "root", []string{"streamd.api.streams"}, []string{"streamd.samples.r1.c"}, func(conn *nats.Conn, subject string) error {
+		return conn.Publish(subject, nil)
+	})
+}
+
+func TestOnlyADaemonWithoutLoginsNeedsNoConnectLine(t *testing.T) {
+	t.Parallel()
+	dir := t.TempDir()
+	d := startIn(t, dir, labOnly)
+	answerToPing := func() string {
+		raw, err := net.Dial("tcp", strings.TrimPrefix(d.URL(), "nats://"))
+		must(t, err)
+		defer raw.Close()
+		_, err = raw.Write([]byte("PING\r\n"))
+		must(t, err)
+		lines := bufio.NewScanner(raw)
+		lines.Scan() // INFO
+		lines.Scan()
+		return lines.Text()
+	}
+	if got := answerToPing(); got != "PONG" {
+		t.Errorf("without logins: got %q", got)
+	}
+	must(t, d.Reload(settings(t, dir, labOnly+logins)))
+	if got := answerToPing(); !strings.Contains(got, "Authorization Violation") {
+		t.Errorf("with logins: got %q", got)
+	}
+}
+
+func TestALiveStreamEndsWithItsLogin(t *testing.T) {
+	t.Parallel()
+	for name, c := range map[string]struct{ before, after string }{
+		"a new password":  {logins, strings.Replace(logins, "secret-of-wall", "another-password", 1)},
+		"another role":    {logins, strings.Replace(logins, "role: dashboard", "role: rig", 1)},
+		"a removed login": {logins, strings.Replace(logins, "user: wall", "user: door", 1)},
+		"the first login": {"", strings.Replace(logins, "user: wall", "user: door", 1)},
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			dir := t.TempDir()
+			d, err := daemon.Start(t.Context(), settings(t, dir, labOnly+c.before), daemon.Options{Dashboard: web.New})
+			must(t, err)
+			defer d.Close()
+			ctx, cancel := context.WithTimeout(t.Context(), natstest.Patience)
+			defer cancel()
+			open := func(user string) io.Reader {
+				request, err := http.NewRequestWithContext(ctx, http.MethodGet, d.HTTPURL()+"/live", nil)
+				must(t, err)
+				request.SetBasicAuth(user, "secret-of-"+user)
+				response, err := http.DefaultClient.Do(request)
+				must(t, err)
+				t.Cleanup(func() { response.Body.Close() })
+				if response.StatusCode != http.StatusOK {
+					t.Fatalf("/live: %s", response.Status)
+				}
+				return response.Body
+			}
+			wall, root := open("wall"), bufio.NewScanner(open("root"))
+			must(t, d.Reload(settings(t, dir, labOnly+c.after)))
+			if _, err := io.Copy(io.Discard, wall); err != nil {
+				t.Errorf("the stream did not end: %v", err)
+			}
+			for range 12 { // six sends, which outlast several checks
+				if !root.Scan() {
+					t.Fatalf("an unchanged login's stream ended: %v", root.Err())
+				}
+			}
+		})
 	}
 }
 

@@ -157,7 +157,7 @@ func TestFormat1Opens(t *testing.T) {
 	dir := t.TempDir()
 	must(t, os.CopyFS(filepath.Join(dir, "streamd-data"), archive))
 
-	conn := startIn(t, dir, "regions: {chile: {}, anew: {model: chile, feed: chile}}").connect()
+	conn := startIn(t, dir, "regions: {chile: {}, anew: {model: chile, feed: chile}}"+logins).connect(as("wall"))
 	for _, region := range []string{"chile", "anew"} {
 		natstest.Collect[wire.CatalogStatus](t, conn, "streamd.status.catalog."+region).Find("every event", func(s wire.CatalogStatus) bool {
 			return s.Events == 107 && s.Clock.Equal(time.Date(2020, 1, 1, 0, 0, 0, 0, time.UTC))

@@ -2,7 +2,6 @@ package daemon
 
 import (
 	"context"
-	"crypto/subtle"
 	"crypto/tls"
 	"errors"
 	"fmt"
@@ -81,24 +80,46 @@ func (d *Daemon) startDashboard(ctx context.Context, c *config.Config) error {
 	return err
 }
 
-// guard refuses requests from other web sites and, if there are logins, requests without one.
+// guard refuses requests from other web sites and, if there are logins, requests without one. It
+// cancels a request that stays open, such as /live, once a reload has taken away its access.
 func (d *Daemon) guard(next http.Handler) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		c := d.config.Load()
-		needsLogin := slices.ContainsFunc(c.Logins, config.Login.CanRead)
 		w.Header().Set("X-Content-Type-Options", "nosniff")
-		switch {
-		case isCrossOrigin(r):
-			http.Error(w, "pages of other origins may not read this", http.StatusForbidden)
-		case needsLogin && !hasLogin(r, c.Logins):
-			w.Header().Set("WWW-Authenticate", `Basic realm="streamd", charset="UTF-8"`)
-			http.Error(w, "log in as a dashboard or an admin", http.StatusUnauthorized)
-		case !needsLogin && !isOwnHost(r.Host, c.HTTPHosts):
-			http.Error(w, "the daemon does not know this host name: add it to http_hosts", http.StatusForbidden)
-		default:
-			next.ServeHTTP(w, r)
+		if status, reason := checkAccess(r, d.config.Load()); status != http.StatusOK {
+			if status == http.StatusUnauthorized {
+				w.Header().Set("WWW-Authenticate", `Basic realm="streamd", charset="UTF-8"`)
+			}
+			http.Error(w, reason, status)
+			return
 		}
+		ctx, cancel := context.WithCancel(r.Context())
+		defer cancel()
+		go func() {
+			for tick := time.Tick(accessCheckInterval); ctx.Err() == nil; <-tick {
+				if status, _ := checkAccess(r, d.config.Load()); status != http.StatusOK {
+					cancel()
+				}
+			}
+		}()
+		next.ServeHTTP(w, r.WithContext(ctx))
 	})
+}
+
+// accessCheckInterval is the longest that an open request outlasts its login.
+const accessCheckInterval = 100 * time.Millisecond
+
+func checkAccess(r *http.Request, c *config.Config) (status int, reason string) {
+	user, password, _ := r.BasicAuth()
+	login, _ := c.Logins.Find(user, password)
+	switch needsLogin := slices.ContainsFunc(c.Logins, config.Login.CanRead); {
+	case isCrossOrigin(r):
+		return http.StatusForbidden, "pages of other origins may not read this"
+	case needsLogin && !login.CanRead():
+		return http.StatusUnauthorized, "log in as a dashboard or an admin"
+	case !needsLogin && !isOwnHost(r.Host, c.HTTPHosts):
+		return http.StatusForbidden, "the daemon does not know this host name: add it to http_hosts"
+	}
+	return http.StatusOK, ""
 }
 
 func isCrossOrigin(r *http.Request) bool {
@@ -120,12 +141,5 @@ func isOwnHost(hostPort string, extra []string) bool {
 	machine, _ := os.Hostname() // without it, the other names remain
 	return slices.ContainsFunc(append([]string{"localhost", machine}, extra...), func(name string) bool {
 		return strings.EqualFold(name, host)
-	})
-}
-
-func hasLogin(r *http.Request, logins []config.Login) bool {
-	user, password, _ := r.BasicAuth()
-	return slices.ContainsFunc(logins, func(l config.Login) bool {
-		return l.CanRead() && l.User == user && subtle.ConstantTimeCompare([]byte(l.Password), []byte(password)) == 1
 	})
 }

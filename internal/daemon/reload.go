@@ -54,10 +54,8 @@ func (d *Daemon) Reload(c config.Config) error {
 		}
 		return err
 	}
-	if d.broker != nil && !slices.Equal(old.Logins, c.Logins) {
-		if err := d.broker.SetLogins(&c); err != nil {
-			return fmt.Errorf("logins: %w", err)
-		}
+	if d.broker != nil {
+		d.broker.SetLogins(c.Logins)
 	}
 	d.config.Store(&c)
 	d.settings = loaded

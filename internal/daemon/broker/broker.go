@@ -2,9 +2,9 @@
 package broker
 
 import (
-	"crypto/rand"
 	"errors"
 	"os"
+	"slices"
 	"sync/atomic"
 	"time"
 
@@ -13,6 +13,7 @@ import (
 	"github.com/rs/zerolog"
 
 	"github.com/labquake/streamd/internal/config"
+	"github.com/labquake/streamd/internal/daemon/bus"
 	"github.com/labquake/streamd/internal/daemon/store"
 	"github.com/labquake/streamd/wire"
 )
@@ -32,13 +33,13 @@ type Broker struct {
 	scratch  string // the server's directory, if the data directory cannot be used
 	unusable atomic.Pointer[error]
 	log      *serverLog
-	password string // the daemon's own
+	auth     *authenticator
 }
 
 // Start locks and repairs the data directory, and listens. If the directory cannot be read or
 // repaired, the server runs without it and DiskError says why.
 func Start(c *config.Config, log zerolog.Logger) (*Broker, error) {
-	b := &Broker{password: rand.Text(), log: newServerLog(log)}
+	b := &Broker{log: newServerLog(log)}
 	var err error
 	if b.options, err = b.serverOptions(c); err != nil {
 		return nil, err
@@ -49,12 +50,14 @@ func Start(c *config.Config, log zerolog.Logger) (*Broker, error) {
 	if err := b.prepareDisk(c); err != nil {
 		return nil, errors.Join(err, b.release())
 	}
-	if b.server, err = server.NewServer(b.options.Clone()); err != nil {
+	if b.server, err = server.NewServer(b.options); err != nil {
 		return nil, errors.Join(err, b.release())
 	}
+	b.auth = newAuthenticator(b.server, c.Logins, b.log)
+	// This comes after NewServer, which would otherwise ignore the options' Users.
+	b.options.CustomClientAuthentication = b.auth
 	b.server.SetLogger(b.log, false, false)
-	b.server.Start()
-	if err := b.await(); err != nil {
+	if err := errors.Join(b.auth.startServer(c), b.await()); err != nil {
 		return nil, errors.Join(err, b.Close())
 	}
 	if err := b.checkStreams(); err != nil {
@@ -101,9 +104,17 @@ func (b *Broker) serverOptions(c *config.Config) (*server.Options, error) {
 		// and a daemon would not start on a small disk although it stores little.
 		JetStreamMaxStore:  1 << 60,
 		JetStreamMaxMemory: store.MemoryBytes(c.Storage),
-		Users:              b.users(c),
 		TLSTimeout:         5,
 		AuthTimeout:        10,
+	}
+	// The authenticator decides who gets in. These only tell clients whether to send a login, and
+	// whether they may leave out the CONNECT line.
+	o.Users = []*server.User{{Username: anyone.User}}
+	if len(c.Logins) == 0 {
+		o.NoAuthUser = anyone.User
+	}
+	if slices.ContainsFunc(c.Logins, isRig) {
+		o.ServerName = bus.RigAccountsServer
 	}
 	o.Host, o.Port = listenAt(c.Listen)
 	var err error
@@ -138,20 +149,11 @@ func (b *Broker) WebSocketURL() string {
 
 // ClientOptions connect the daemon itself.
 func (b *Broker) ClientOptions() []nats.Option {
-	return []nats.Option{
-		nats.InProcessServer(b.server),
-		nats.UserInfo(daemonUser, b.password),
-		// Logins may read _INBOX.>, and must not see the answers that JetStream gives the daemon.
-		nats.CustomInboxPrefix("_INBOX_STREAMD"),
-	}
+	return []nats.Option{nats.InProcessServer(b.server), nats.UserInfo(b.auth.daemon.User, string(b.auth.daemon.Password))}
 }
 
-// SetLogins replaces the logins. Clients whose login is gone are disconnected.
-func (b *Broker) SetLogins(c *config.Config) error {
-	options := b.options.Clone()
-	options.Users = b.users(c)
-	return b.server.ReloadOptions(options)
-}
+// SetLogins replaces the logins. Clients whose login is gone or has changed are disconnected.
+func (b *Broker) SetLogins(logins config.Logins) { b.auth.setLogins(logins) }
 
 // Close stops the server and unlocks the data directory.
 func (b *Broker) Close() error {

@@ -7,29 +7,14 @@ import (
 	"github.com/labquake/streamd/wire"
 )
 
-const daemonUser = "$streamd"
+// inboxes is where clients take their answers.
+const inboxes = "_INBOX.>"
 
-// users returns nil, which lets anyone in, if there are no logins.
-func (b *Broker) users(c *config.Config) []*server.User {
-	if len(c.Logins) == 0 {
-		return nil
-	}
-	users := []*server.User{{Username: daemonUser, Password: b.password}}
-	for _, login := range c.Logins {
-		users = append(users, &server.User{
-			Username: login.User, Password: string(login.Password),
-			Permissions: permissions(wire.Subjects(c.Prefix), login),
-		})
-	}
-	return users
-}
-
+// permissions says what a login other than an admin may do.
 func permissions(s wire.Subjects, login config.Login) *server.Permissions {
 	var publish []string
-	subscribe := []string{"_INBOX.>"}
+	subscribe := []string{inboxes}
 	switch name := login.Target(); login.Role {
-	case config.RoleAdmin:
-		return nil
 	case config.RoleRig:
 		publish = []string{s.Samples(name), s.Samples(name, "*"), s.Failures(name), s.Stress(name)}
 	case config.RoleFeed:

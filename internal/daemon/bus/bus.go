@@ -2,6 +2,7 @@
 package bus
 
 import (
+	"encoding/hex"
 	"encoding/json"
 	"errors"
 	"strings"
@@ -52,6 +53,27 @@ func Inbox(msg *nats.Msg) string {
 func (b *Bus) Reply(inbox string, answer any) {
 	if inbox != "" {
 		b.Publish(inbox, answer)
+	}
+}
+
+// RigAccountsServer is the name of an embedded server whose rigs send samples from accounts of
+// their own. Every instance learns from the name that it must answer them on RigInboxes.
+const RigAccountsServer = "streamd-with-rig-accounts"
+
+// RigInboxes returns the prefix that stands for "_INBOX." in the accounts of a rig's logins. The
+// name is in hexadecimal, because the server would read one such as $1 as a pattern.
+func RigInboxes(rig string) string { return "_RIG." + hex.EncodeToString([]byte(rig)) + "." }
+
+// ReplyToRig is Reply for a rig's message. The message does not say whether it came from the rig's
+// own account or from an admin, so the answer goes to both.
+func (b *Bus) ReplyToRig(rig, inbox string, ack wire.Ack) {
+	if inbox == "" {
+		return
+	}
+	data, _ := json.Marshal(ack) // strings always encode
+	b.PublishJSON(inbox, data)
+	if rest, ok := strings.CutPrefix(inbox, "_INBOX."); ok && b.Conn.ConnectedServerName() == RigAccountsServer {
+		b.PublishJSON(RigInboxes(rig)+rest, data)
 	}
 }
 

@@ -25,7 +25,7 @@ func refusal(code string, err error) error {
 // receive runs on the subscription's goroutine, so it only checks a message and queues it.
 func (s *Service) receive(msg *nats.Msg) {
 	branch, path := s.bus.Subjects.Split(msg.Subject)
-	answer := &answer{bus: s.bus, source: "rig " + path[0], inbox: bus.Inbox(msg), waiting: 1}
+	answer := &answer{bus: s.bus, rig: path[0], source: "rig " + path[0], inbox: bus.Inbox(msg), waiting: 1}
 	now := time.Now()
 	r, err := s.rig(path[0], now)
 	switch {
@@ -133,6 +133,7 @@ func (r *rig) reject(names []string, cause error, unnoticed bool) {
 // answer replies to a message, if it was a request, once every channel in it is done.
 type answer struct {
 	bus    *bus.Bus
+	rig    string
 	source string
 	inbox  string
 
@@ -164,5 +165,5 @@ func (a *answer) finish(err error) {
 			ack.Code = coded.Code
 		}
 	}
-	a.bus.Reply(a.inbox, ack)
+	a.bus.ReplyToRig(a.rig, a.inbox, ack)
 }
