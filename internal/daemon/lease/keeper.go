@@ -26,8 +26,6 @@ const (
 	// electionGrace covers a JetStream election (4 to 9 s), during which no instance can
 	// renew a session or end one, so the owner may as well carry on.
 	electionGrace = 15 * time.Second
-	// purgeEvery is the number of renewals between purges of released keys.
-	purgeEvery = 7200
 
 	alive = "alive"
 	ended = "ended"
@@ -51,6 +49,7 @@ type Keeper struct {
 	// count all the bucket's writes, so a session that was last written before it has stopped.
 	staleBefore atomic.Uint64
 
+	stream    jetstream.Stream // the one that holds the bucket
 	session   string
 	revision  uint64
 	recent    []uint64 // the revisions of the last renewals, since one failed
@@ -76,11 +75,16 @@ func (k *Keeper) openBucket(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	status, err := bucket.Status(ctx)
+	js, err := jetstream.New(k.bus.Conn)
 	if err != nil {
 		return err
 	}
-	k.replicated.Store(status.Config().Replicas > 1)
+	stream, err := js.Stream(ctx, "KV_"+bucket.Bucket())
+	if err != nil {
+		return err
+	}
+	k.stream = stream
+	k.replicated.Store(stream.CachedInfo().Config.Replicas > 1)
 	k.mu.Lock()
 	defer k.mu.Unlock()
 	k.bucket = bucket
@@ -116,9 +120,6 @@ func (k *Keeper) step(ctx context.Context) {
 	}
 	k.watchPeers(ctx)
 	k.settle(ctx, true)
-	if k.renewals%purgeEvery == 0 {
-		_ = k.withTimeout(ctx, func(ctx context.Context) error { return k.bucket.PurgeDeletes(ctx) }) // the next purge will try again
-	}
 }
 
 // Confirmed reports whether the leases that are held can be trusted now.

@@ -3,6 +3,7 @@ package lease
 import (
 	"context"
 	"errors"
+	"fmt"
 	"testing"
 
 	"github.com/nats-io/nats.go/jetstream"
@@ -101,6 +102,25 @@ func TestReleasedNamePassesOn(t *testing.T) {
 	stepUntil(t, standby, Held)
 	if taken, err := owner.keeper.Taken(t.Context(), owner.name); !taken || err != nil {
 		t.Errorf("Taken gives %v, %v", taken, err)
+	}
+}
+
+func TestReleasedNamesTakeNoRoom(t *testing.T) {
+	t.Parallel()
+	k := newKeeper(t, natstest.Start(t).ClientURL())
+	kept := k.Claim("kept", nil)
+	for i := range 20 {
+		l := k.Claim(fmt.Sprint("rig ", i%15), nil)
+		stepUntil(t, l, Held)
+		l.Release()
+	}
+	natstest.Eventually(t, "only the session and one lease to be left", func() bool {
+		k.step(t.Context())
+		status, err := k.bucket.Status(t.Context())
+		return err == nil && status.Values() == 2
+	})
+	if taken, err := k.Taken(t.Context(), kept.name); !taken || err != nil {
+		t.Errorf("the kept name: Taken gives %v, %v", taken, err)
 	}
 }
 

@@ -109,7 +109,10 @@ func (k *Keeper) release(ctx context.Context, l *Lease) error {
 	if !l.is(Standby) { // a pending claim may have replaced one that held the key
 		entry, err := k.bucket.Get(ctx, leaseKey(l.name))
 		if err == nil && string(entry.Value()) == k.session {
-			err = k.bucket.Delete(ctx, entry.Key(), jetstream.LastRevision(entry.Revision()))
+			// The bucket's Delete would leave a marker, and enough of those would fill the bucket.
+			// Purging only up to this revision spares a newer owner's entry.
+			subject := "$KV." + entry.Bucket() + "." + entry.Key()
+			err = k.stream.Purge(ctx, jetstream.WithPurgeSubject(subject), jetstream.WithPurgeSequence(entry.Revision()+1))
 		}
 		if err != nil && !errors.Is(err, jetstream.ErrKeyNotFound) {
 			return err
