@@ -48,8 +48,8 @@ func TestEachLoginDoesOnlyItsJob(t *testing.T) {
 	type rights struct{ may, mayNot []string }
 	for user, publishing := range map[string]rights{
 		"r1": {
-			[]string{"streamd.samples.r1", "streamd.samples.r1.c", "streamd.failures.r1", "streamd.stress.r1"},
-			[]string{"streamd.samples.r2.c", "streamd.failures.r2", "streamd.events.chile", "streamd.predictions.lab.r1.c", "streamd.api.streams"},
+			[]string{"streamd.samples.r1", "streamd.samples.r1.c", "streamd.failures.r1", "streamd.stress.r1", "streamd.inputs.r1.c"},
+			[]string{"streamd.samples.r2.c", "streamd.failures.r2", "streamd.inputs.r2.c", "streamd.admin.reload", "streamd.events.chile", "streamd.predictions.lab.r1.c", "streamd.api.streams"},
 		},
 		"usgs": {[]string{"streamd.events.chile"}, []string{"streamd.events.japan", "streamd.store.feeds.chile.events", "$JS.API.STREAM.LIST"}},
 		"wall": {[]string{"streamd.api.streams"}, []string{"streamd.samples.r1.c", "streamd.alerts.lab.r1.c", "_INBOX.x", "$JS.API.STREAM.LIST"}},
@@ -69,6 +69,9 @@ func TestEachLoginDoesOnlyItsJob(t *testing.T) {
 	predictions := natstest.Collect[wire.LabPrediction](t, d.connect(as("wall")), "streamd.predictions.lab.r1.c")
 	send(t, d.connect(as("r1")), "streamd.samples.r1.c", windows(t, 1))
 	predictions.Count(1)
+	if ack := natstest.Ask[wire.Ack](t, d.connect(as("r1")), "streamd.inputs.r1.rows", []byte(`{"time":1,"a":2}`)); !ack.OK {
+		t.Errorf("a row of inputs got %+v", ack)
+	}
 
 	// A client that garbles its login line must not have it logged.
 	raw, err := net.Dial("tcp", strings.TrimPrefix(d.URL(), "nats://"))

@@ -16,7 +16,7 @@ func permissions(s wire.Subjects, login config.Login) *server.Permissions {
 	subscribe := []string{inboxes}
 	switch name := login.Target(); login.Role {
 	case config.RoleRig:
-		publish = []string{s.Samples(name), s.Samples(name, "*"), s.Failures(name), s.Stress(name)}
+		publish = []string{s.Samples(name), s.Samples(name, "*"), s.Failures(name), s.Stress(name), s.Inputs(name, "*")}
 	case config.RoleFeed:
 		publish = []string{s.Events(name)}
 	case config.RoleDashboard:
