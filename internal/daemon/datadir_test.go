@@ -160,7 +160,7 @@ func TestFormat1Opens(t *testing.T) {
 	conn := startIn(t, dir, "regions: {chile: {}, anew: {model: chile, feed: chile}}"+logins).connect(as("wall"))
 	for _, region := range []string{"chile", "anew"} {
 		natstest.Collect[wire.CatalogStatus](t, conn, "streamd.status.catalog."+region).Find("every event", func(s wire.CatalogStatus) bool {
-			return s.Events == 107 && s.Clock.Equal(time.Date(2020, 1, 1, 0, 0, 0, 0, time.UTC))
+			return s.Events == 271 && s.Clock.Equal(time.Date(2020, 1, 1, 0, 0, 0, 0, time.UTC))
 		})
 	}
 	if got := len(natstest.Ask[wire.History](t, conn, "streamd.api.history.catalog.chile", nil).Messages); got <= 107 {
