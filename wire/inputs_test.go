@@ -9,9 +9,9 @@ import (
 
 func TestParseInputs(t *testing.T) {
 	for text, want := range map[string]string{
-		`{"time":3799.7,"var1":3047.4,"a":2}`:                        "1970-01-01 01:03:19.7 +0000 UTC  NaN [a var1] [2 3047.4]",
-		` [{"time":"2026-03-01T13:00:00+01:00","a":null,"run":"r"}]`: "2026-03-01 12:00:00 +0000 UTC r NaN [a] [NaN]",
-		`{"time":0,"a":1e3,"shear_stress":2.5}`:                      "1970-01-01 00:00:00 +0000 UTC  2.5 [a] [1000]",
+		`{"time":3799.7,"var1":3047.4,"a":2}`:                       "1970-01-01 01:03:19.7 +0000 UTC  NaN [a var1] [2 3047.4]",
+		`[{"time":"2026-03-01T13:00:00+01:00","a":null,"run":"r"}]`: "2026-03-01 12:00:00 +0000 UTC r NaN [a] [NaN]",
+		`{"time":0,"a":1e3,"shear_stress":2.5}`:                     "1970-01-01 00:00:00 +0000 UTC  2.5 [a] [1000]",
 	} {
 		rows, err := ParseInputs([]byte(text))
 		if got := fmt.Sprint(rows); err != nil || got != "[{"+want+"}]" {

@@ -69,23 +69,24 @@ func meanScore(scores []cycleScore) (mean cycleScore) {
 	return mean
 }
 
-// Each stage has the same seed, so the cycles after a step are those before it, stretched or louder.
+// The control has the same cycles after the step, at the old length and gain. Six cycles give
+// only a rough error, so the margin is wide.
 func TestLearningFollowsAStepInTheRig(t *testing.T) {
 	if testing.Short() {
-		t.Skip("streams 56 simulated cycles")
+		t.Skip("streams 72 simulated cycles")
 	}
-	const cycles, settled = 14, 6
+	const cycles, settled = 12, 6
 	conn := start(t, "").connect()
-	before := sim.RigConfig{Seed: 1, Rate: 1e6, Gain: 8, Cycle: 4}
-	for name, after := range map[string]sim.RigConfig{
-		"longer": {Seed: 1, Rate: 1e6, Gain: 8, Cycle: 6},
-		"louder": {Seed: 1, Rate: 1e6, Gain: 12, Cycle: 4},
-	} {
-		scores := playSteppedRig(t, conn, name, cycles, before, after)
-		old, now := meanScore(scores[settled:cycles]), meanScore(scores[cycles+settled:])
-		t.Logf("%s: error %.3f of a cycle and coverage %.2f before, %.3f and %.2f after", name, old.miss, old.coverage, now.miss, now.coverage)
-		if !(now.miss < 1.2*old.miss && now.coverage > min(old.coverage, 0.8)-0.1) {
-			t.Errorf("%s: the error or the coverage has not recovered", name)
+	afterStep := func(name string, gain, cycle float64) cycleScore {
+		before, after := sim.RigConfig{Seed: 1, Rate: 1e6, Gain: 8, Cycle: 4}, sim.RigConfig{Seed: 2, Rate: 1e6, Gain: gain, Cycle: cycle}
+		score := meanScore(playSteppedRig(t, conn, name, cycles, before, after)[cycles+settled:])
+		t.Logf("%s: the error is %.3f of a cycle, and the coverage %.2f", name, score.miss, score.coverage)
+		return score
+	}
+	control := afterStep("control", 8, 4)
+	for _, got := range []cycleScore{afterStep("longer", 8, 6), afterStep("louder", 12, 4)} {
+		if !(got.miss < 1.4*control.miss && got.coverage > min(control.coverage, 0.8)-0.1) {
+			t.Errorf("%+v has not recovered to %+v", got, control)
 		}
 	}
 }

@@ -179,9 +179,9 @@ func TestLiveErrorIsTheErrorOfWhatWasPublished(t *testing.T) {
 		if b.Status().LiveError != nil {
 			t.Errorf("%s: an error before any mark", name)
 		}
-		b.rig.Mark(c.mark)
+		_ = b.rig.Mark(c.mark)
 		b.send(windows[c.after:]...)
-		b.rig.Mark(byTime) // again, as from the stress
+		_ = b.rig.Mark(byTime) // again, as from the stress
 		var sum float64
 		labelled := b.messages[:failure/size]
 		for _, p := range labelled {
@@ -204,7 +204,7 @@ func TestLiveErrorStaysWithinItsRun(t *testing.T) {
 	b.next = 0
 	send("second", e.windows[1][:1000])
 	failure := int64(size + 4e6)
-	b.rig.Mark(wire.Failure{Index: failure, HasIndex: true})
+	_ = b.rig.Mark(wire.Failure{Index: failure, HasIndex: true})
 	p := send("second", e.windows[1][1000:])
 	if got, want := wire.Value(b.Status().LiveError), math.Abs(*p.TTF-1); !(math.Abs(got-want) < 1e-9) {
 		t.Errorf("error %v, want %v", got, want)

@@ -36,7 +36,7 @@ type labeller struct {
 }
 
 func (p *player) newLabeller() labeller {
-	return labeller{sink: p.sink, marks: p.Marks, stress: p.Options.Stress, labelled: recording.Row{Label: math.Inf(1)}}
+	return labeller{sink: p.sink, marks: p.Marks, stress: p.Stress, labelled: recording.Row{Label: math.Inf(1)}}
 }
 
 // sendLogs sends what the logs hold up to the end of a stretch. What precedes the recording is passed over.

@@ -99,7 +99,7 @@ func (p *player) play(block *recording.Block) error {
 		}
 		err = cmp.Or(err, p.sink.Mark(mark))
 	}
-	for i := 0; p.Options.Stress == nil && i < len(block.Readings); i++ {
+	for i := 0; p.Stress == nil && i < len(block.Readings); i++ {
 		err = cmp.Or(err, p.sink.Stress(block.Readings[i]))
 	}
 	return err
@@ -137,7 +137,7 @@ func (p *player) playSamples(block *recording.Block) error {
 		if block.Labels != nil && p.usesOwnMarks() {
 			err = cmp.Or(err, p.samples.sendLabelColumn(piece, block.Labels[from:to]))
 		}
-		if block.Stress != nil && p.Options.Stress == nil {
+		if block.Stress != nil && p.Stress == nil {
 			err = cmp.Or(err, p.samples.sendStressColumn(piece, block.Stress[from:to]))
 		}
 		if err := cmp.Or(err, p.send(piece)); err != nil {
@@ -180,7 +180,7 @@ func (p *player) playRow(row *recording.Row) error {
 	if p.usesOwnMarks() {
 		err = cmp.Or(err, l.sendRowLabel(row, p.Inputs))
 	}
-	if wire.Number(row.Stress) != nil && p.Options.Stress == nil {
+	if wire.Number(row.Stress) != nil && p.Stress == nil {
 		err = cmp.Or(err, p.sink.Stress(wire.StressSample{Time: row.Time, Value: row.Stress}))
 	}
 	return cmp.Or(err, p.sink.Row(row))
