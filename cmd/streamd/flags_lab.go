@@ -25,6 +25,7 @@ import (
 // windowFlags is embedded in every command that cuts recordings into windows.
 type windowFlags struct {
 	recordingFlags
+	spanFlags
 	Hop     int       `group:"Recording" default:"150000" help:"Samples from one window to the next."`
 	JoinGap int       `group:"Recording" default:"256" help:"The longest gap, in samples, that a window may span."`
 	Start   time.Time `group:"Recording" placeholder:"TIME" help:"RFC 3339 time of the first sample, if the file does not say."`
@@ -40,6 +41,9 @@ func (f *windowFlags) scanConfig(a *app, files []string) ([]string, scan.Config,
 		c.JoinGap = -1 // to a stream, 0 is the default
 	}
 	var err error
+	if c.Span, err = f.span(); err != nil {
+		return nil, c, err
+	}
 	if c.Options, err = f.options(); err != nil {
 		return nil, c, err
 	}
@@ -80,6 +84,10 @@ var labAdvice = []struct {
 	{scan.ErrNoAmplitude, "make it with `streamd features lab --set all`"},
 	{scan.ErrClocksDiffer, "set --clock-offset, or --start if the recording has no times"},
 	{labtrain.ErrNoLabels, "give --failures or --stress"},
+	{labtrain.ErrNoCycle, "give --failures or --stress, on the files' clock (--clock-offset)"},
+	{labtrain.ErrNoTarget, "--target names a column of a feature table, or of a table read with --inputs"},
+	{scan.ErrTooShort, "for a table of your own measurements, give --inputs"},
+	{scan.ErrOutsideSpan, "check --from and --to"},
 	{labtrain.ErrPace, "set it with --rate"},
 	{labtrain.ErrScale, "use one --scale throughout"},
 	{labtrain.ErrChannel, "--channels picks other channels"},

@@ -10,6 +10,7 @@ import (
 	"github.com/labquake/streamd/ingest/recording"
 	"github.com/labquake/streamd/internal/client/playback"
 	"github.com/labquake/streamd/model/lab"
+	"github.com/labquake/streamd/model/lab/scan"
 	"github.com/labquake/streamd/wire"
 )
 
@@ -111,11 +112,11 @@ func (p *labPlayer) play(a *app, files []string) (*lab.Rig, error) {
 			return nil, err
 		}
 		before := windows
-		if err := p.playFile(a, path, reading.Options, options); err != nil {
+		if err := p.playFile(a, path, reading, options); err != nil {
 			return nil, err
 		}
 		if windows == before {
-			return nil, fmt.Errorf("%s: the recording is shorter than one window of %d samples; for a table of your own measurements, give --inputs", path, ingest.DefaultWindow)
+			return nil, fmt.Errorf("%s: %w", path, scan.ErrTooShort)
 		}
 	}
 	if p.config.Learn && p.labels == 0 {
@@ -124,8 +125,8 @@ func (p *labPlayer) play(a *app, files []string) (*lab.Rig, error) {
 	return p.rig, nil
 }
 
-func (p *labPlayer) playFile(a *app, path string, reading recording.Options, options playback.Options) error {
-	file, err := recording.Open(path, reading)
+func (p *labPlayer) playFile(a *app, path string, reading scan.Config, options playback.Options) error {
+	file, err := recording.Open(path, reading.Options)
 	if err != nil {
 		return err
 	}
@@ -135,7 +136,10 @@ func (p *labPlayer) playFile(a *app, path string, reading recording.Options, opt
 	if p.config.Model != nil {
 		options.Rate = p.config.Model.Rate
 	}
-	err = playback.Play(a.ctx, file, options, rigSink{p})
+	sink := &spanSink{next: rigSink{p}, span: reading.Span}
+	if err = playback.Play(a.ctx, file, options, sink); err == nil && !sink.first.IsZero() && !sink.reached {
+		err = fmt.Errorf("%s: %w; the file begins at %s", path, scan.ErrOutsideSpan, timeCell(sink.first))
+	}
 	p.rig.Flush()
 	fmt.Fprintln(a.stderr, file.Report().Line(cmp.Or(options.Rate, ingest.DefaultRate)))
 	for _, note := range file.Notes() {

@@ -36,6 +36,8 @@ type commands struct {
 
 	Record recordCmd `cmd:"" help:"Write what a rig publishes to a file that train reads."`
 
+	Failures failuresCmd `cmd:"" help:"Print the failures in a record of shear stress, as CSV that --failures reads."`
+
 	Simulate struct {
 		Lab     simulateLabCmd     `cmd:"" help:"Write a simulated rig's samples, failures and shear stress."`
 		Catalog simulateCatalogCmd `cmd:"" help:"Write a simulated catalogue, with aftershocks."`

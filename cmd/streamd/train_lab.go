@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 
+	"github.com/labquake/streamd/model/lab"
 	"github.com/labquake/streamd/model/lab/labtrain"
 	"github.com/labquake/streamd/model/lab/scan"
 )
@@ -20,6 +21,8 @@ type trainLabCmd struct {
 	Teacher  string   `placeholder:"MODEL" help:"Label the windows with this model's single-window estimates, for data that has no labels."`
 	Seed     uint64   `default:"1" help:"The same seed and data give the same model."`
 
+	inputsFlag
+	targetFlag
 	labScoreFlags
 	labBundleFlags
 	labelFlags
@@ -31,25 +34,56 @@ func (c *trainLabCmd) Validate() error {
 		return errors.New("--out is needed: it says where to write the model")
 	case c.Teacher != "" && (c.Protocol == "paper" || c.Set != ""):
 		return errors.New("--teacher cannot be used with --protocol paper or --set")
+	case c.Inputs != nil && (c.Teacher != "" || c.Protocol == "paper" || c.Set != "" || c.Scale != 0):
+		return errors.New("--inputs cannot be used with --teacher, --protocol paper, --set or --scale, which are for samples and their features")
+	case c.Target != nil && (c.Teacher != "" || c.Protocol == "paper"):
+		return errors.New("--target cannot be used with --teacher or --protocol paper")
 	case c.Folds < 2:
 		return fmt.Errorf("--folds is %d; it must be 2 or more", c.Folds)
 	}
-	return nil
+	return c.targetFlag.Validate()
 }
 
-func (c *trainLabCmd) Run(a *app) (err error) {
+func (c *trainLabCmd) Run(a *app) error {
 	if err := cmp.Or(checkOutputs(c.Out, c.HeldOut), checkReport(c.Report)); err != nil {
 		return err
 	}
-	config := c.trainConfig(a, c.Out, c.Files)
+	train := c.trainOnWindows
+	if c.Inputs != nil {
+		train = c.trainOnInputs
+	}
+	result, err := train(a, c.trainConfig(a, c.Out, c.Files))
+	if err != nil {
+		return err
+	}
+	if err := c.finish(result); err != nil {
+		return c.explain(err)
+	}
+	if c.Out != "" {
+		if err := result.Bundle.WriteFile(c.Out); err != nil {
+			return err
+		}
+		fmt.Fprintln(a.stderr, "wrote", c.Out)
+	}
+	return c.write(a, result)
+}
+
+func (c *trainLabCmd) explain(err error) error {
+	if err == nil {
+		return nil
+	}
+	return fmt.Errorf("%s: %w", catalogSource(c.Files), withLabAdvice(err))
+}
+
+func (c *trainLabCmd) trainOnWindows(a *app, config labtrain.Config) (_ *labtrain.Result, err error) {
 	config.Seed, config.Folds, config.Quick, config.Paper = c.Seed, c.Folds, c.Quick, c.Protocol == "paper"
 	if c.Teacher != "" {
 		if _, config.Teacher, err = openLabModel(c.Teacher); err != nil {
-			return err
+			return nil, err
 		}
 	}
 	series, err := c.load(a, c.Files, func(s *scan.Config) {
-		s.Settings, s.Scale = config.Settings, c.Scale
+		s.Settings, s.Scale, s.Options.Extra = config.Settings, c.Scale, c.columns()
 		s.Features = func(columns []string) ([]string, error) {
 			names, err := labtrain.Features(c.Set, columns)
 			if config.Teacher != nil {
@@ -59,17 +93,18 @@ func (c *trainLabCmd) Run(a *app) (err error) {
 		}
 	}, readingProgress(a))
 	if err != nil {
-		return err
+		return nil, err
 	}
 	result, err := labtrain.Train(a.ctx, series, config)
+	return result, c.explain(err)
+}
+
+// trainOnInputs learns as a daemon would, and keeps what it has learned at the end.
+func (c *trainLabCmd) trainOnInputs(a *app, config labtrain.Config) (*labtrain.Result, error) {
+	played, rig, err := playAndScore(a, c.Files, &c.labelFlags, c.Inputs, lab.Config{Learn: true, Targets: c.columns()})
 	if err != nil {
-		return fmt.Errorf("%s: %w", catalogSource(c.Files), withLabAdvice(err))
+		return nil, err
 	}
-	if c.Out != "" {
-		if err := result.Bundle.WriteFile(c.Out); err != nil {
-			return err
-		}
-		fmt.Fprintln(a.stderr, "wrote", c.Out)
-	}
-	return c.write(a, result)
+	result, err := played.Train(rig, config)
+	return result, c.explain(err)
 }

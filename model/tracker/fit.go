@@ -87,7 +87,10 @@ func tryAll(base Params, cycles []Cycle) []*trial {
 	if len(cycles) >= memoryCycles {
 		options = append(options, memories...)
 	}
-	var trials []*trial
+	// The tracker must not be worse than its parts, so it may also be either alone: the windows, or the clock.
+	windows, clock := Params{Cycle: base.Cycle, GainEnd: 1e6, GainStart: 1e6}, base
+	clock.GainEnd, clock.GainStart = 0.01, 0.01
+	trials := []*trial{try(windows, cycles), try(clock, cycles)}
 	for _, base.Memory = range options {
 		for _, base.GainEnd = range endGains {
 			for _, base.GainStart = range startGains {

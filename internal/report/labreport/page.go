@@ -41,6 +41,9 @@ func Page(r *labtrain.Result) *report.Page {
 			page.Charts(c.timeline())
 			page.Charts(c.errorByTruth(), c.errorByCycle())
 		}
+		if c.Trees() == nil {
+			continue
+		}
 		section("Model")
 		c.addModel(page)
 		section("Signal")
@@ -49,15 +52,28 @@ func Page(r *labtrain.Result) *report.Page {
 	return page
 }
 
+var factLabels = map[string]string{
+	labtrain.ConstantName: "Constant", labtrain.RollingClockName: "Rolling clock", labtrain.StackName: "One window",
+	labtrain.TrackedName: "Tracked", labtrain.LearnedName: "Learned",
+}
+
+// servedName returns the predictor that gives ttf_s.
+func servedName(c *model.LabScores) string {
+	if _, ok := c.Find(labtrain.LearnedName); ok {
+		return labtrain.LearnedName
+	}
+	return labtrain.TrackedName
+}
+
 func addScores(page *report.Page, c *model.LabScores) {
 	var facts []report.Fact
 	table := report.Table{
-		Title: "Mean absolute error, seconds", Header: []string{"predictor", "all", "last 2 s"}, Highlight: labtrain.TrackedName,
+		Title: "Mean absolute error, seconds", Header: []string{"predictor", "all", "last 2 s", "R²"}, Highlight: servedName(c),
 		Caption: fmt.Sprintf("%d windows of %d cycles: %s. In brackets, 95%% intervals from resampling whole cycles.", c.Windows, c.Cycles, c.Protocol),
 	}
 	for _, s := range c.Predictors {
-		table.Add(s.Predictor, scoreCell(s.MAE, s.Low, s.High), scoreCell(s.LateMAE, s.LateLow, s.LateHigh))
-		if label, ok := map[string]string{labtrain.ConstantName: "Constant", labtrain.StackName: "One window", labtrain.TrackedName: "Tracked"}[s.Predictor]; ok {
+		table.Add(s.Predictor, scoreCell(s.MAE, s.Low, s.High), scoreCell(s.LateMAE, s.LateLow, s.LateHigh), model.FormatR2(s.R2))
+		if label, ok := factLabels[s.Predictor]; ok {
 			facts = append(facts, report.Fact{Label: label, Value: report.Number(s.MAE, 2) + " s"})
 		}
 	}
@@ -66,6 +82,9 @@ func addScores(page *report.Page, c *model.LabScores) {
 	}
 	page.Facts(facts...)
 	page.Table(table)
+	for _, finding := range c.Findings() {
+		page.Text(finding)
+	}
 	if caveat := c.Caveat(); caveat != "" {
 		page.Note(caveat)
 	}
@@ -90,19 +109,23 @@ func (c channel) column(value func(*labtrain.Outcome) float64) []float64 {
 func (c channel) timeline() *report.Chart {
 	seconds := c.Elapsed()
 	chart := report.NewChart("Predicted against true", report.Axis{Label: "time, s"}, report.Axis{Label: "time to failure, s"})
-	chart.Scatter("one window", seconds, c.column(func(o *labtrain.Outcome) float64 { return wire.Value(o.Message.WindowTTF) }))
+	if c.Trees() != nil {
+		chart.Scatter("one window", seconds, c.column(func(o *labtrain.Outcome) float64 { return wire.Value(o.Message.WindowTTF) }))
+	} else {
+		chart.Scatter(labtrain.SignalName, seconds, c.column(func(o *labtrain.Outcome) float64 { return wire.Value(o.Message.SignalTTF) }))
+	}
 	if c.Coverage != nil {
 		chart.Band("80% interval", seconds,
 			c.column(func(o *labtrain.Outcome) float64 { return wire.Value(o.Message.TTFLow) }),
 			c.column(func(o *labtrain.Outcome) float64 { return wire.Value(o.Message.TTFHigh) }))
-		chart.Line("tracked", seconds, c.column(func(o *labtrain.Outcome) float64 { return wire.Value(o.Message.TTF) }))
+		chart.Line(servedName(c.LabScores), seconds, c.column(func(o *labtrain.Outcome) float64 { return wire.Value(o.Message.TTF) }))
 	}
 	return chart.Guide("true", seconds, c.column(func(o *labtrain.Outcome) float64 { return o.Truth }))
 }
 
 // plotted returns the predictors worth a line, the first two in the timeline's colours.
 func (c channel) plotted() (names []string) {
-	for _, name := range []string{labtrain.StackName, labtrain.TrackedName, labtrain.ClockName, labtrain.ConstantName} {
+	for _, name := range []string{labtrain.StackName, labtrain.SignalName, servedName(c.LabScores), labtrain.RollingClockName, labtrain.ClockName, labtrain.ConstantName} {
 		if _, ok := c.Find(name); ok {
 			names = append(names, name)
 		}

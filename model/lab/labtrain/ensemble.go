@@ -1,6 +1,7 @@
 package labtrain
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"math"
@@ -174,7 +175,7 @@ func (f *fitter) fitCycles(ctx context.Context, r recipe, cycles []int, withNN1D
 	if err != nil {
 		return nil, nil, err
 	}
-	return p, e, f.fitTracker(&p.Spec, cycles, e.stacked)
+	return p, e, cmp.Or(f.fitTracker(&p.Spec, cycles, e.stacked), f.fitTargets(p, e.rows))
 }
 
 // fitTracker adds a tracker to spec. A run is cut wherever a cycle is left

@@ -14,7 +14,7 @@ import (
 
 // crossValidate fits the model on every cycle, and again without each fold.
 func (f *fitter) crossValidate(ctx context.Context, c Config) (*ChannelResult, error) {
-	if err := f.checkCycles(MinCycles); err != nil {
+	if err := checkCycles(len(f.wholeCycles()), MinCycles); err != nil {
 		return nil, err
 	}
 	folds, compared := f.outerFolds(c.Folds), recipes(f.names)

@@ -48,7 +48,7 @@ func Import(forest *trees.Model, text []byte, series []*scan.Series, c Config) (
 		if len(d.cycles) == 0 {
 			return nil, ErrNoLabels
 		}
-		if err := d.checkCycles(2); err != nil {
+		if err := checkCycles(len(d.wholeCycles()), 2); err != nil {
 			return nil, err
 		}
 		rows := d.rows(d.allCycles())

@@ -2,9 +2,13 @@ package labtrain
 
 import (
 	"math"
+	"slices"
+
+	"gonum.org/v1/gonum/stat"
 
 	"github.com/labquake/streamd/model/lab"
 	"github.com/labquake/streamd/model/lab/internal/sensor"
+	"github.com/labquake/streamd/model/lab/learn"
 	"github.com/labquake/streamd/wire"
 )
 
@@ -12,12 +16,17 @@ import (
 const (
 	ConstantName = "constant"
 	ClockName    = "clock"
-	TreesName    = "trees"
-	NN1DName     = "nn-1d"
-	NN2DName     = "nn-2d"
-	StackName    = "stack"
-	TrackedName  = "tracked"
-	jointName    = "joint"
+	// RollingClockName is the mean length of the last five cycles, less the time since the last mark.
+	RollingClockName = "rolling clock"
+	TreesName        = "trees"
+	NN1DName         = "nn-1d"
+	NN2DName         = "nn-2d"
+	StackName        = "stack"
+	TrackedName      = "tracked"
+	// LearnedName and SignalName are ttf_s and signal_ttf_s of a model that a rig has learned.
+	LearnedName = "learned"
+	SignalName  = "signal"
+	jointName   = "joint"
 	// forgetfulName is the tracker without its use of the previous cycle's length.
 	forgetfulName = "tracked without the previous cycle"
 )
@@ -28,8 +37,13 @@ type Outcome struct {
 	Truth   float64 // the true time to failure, in seconds
 	Message wire.LabPrediction
 	Values  map[string]float64 // by predictor; one that gave no value is left out
+	Targets map[string]float64 // the true values that are known
 
-	file, window int // the positions of its file among the paths, and of its window in the series
+	file        int     // the position of its file among the paths, or of its run
+	seconds     float64 // within its run
+	usual       float64 // the seconds between failures that the model expects
+	window      int     // its position in the series, if there is one
+	interrupted bool    // the rig had given up on the cycle's length
 }
 
 func (o *Outcome) set(predictor string, value float64) {
@@ -53,7 +67,7 @@ func (d *dataset) follow(p *sensor.Predictor, cycles []int, estimate bool) []Out
 	served, forgetful := d.serve(p), d.serve(withoutMemory(p))
 	var outcomes []Outcome
 	for _, number := range cycles {
-		c := d.cycles[number]
+		c, lengths := d.cycles[number], d.lengthsBefore(number)
 		for i := from; i < c.to; i++ {
 			w := d.Windows[i] // a copy, as other folds read the same windows
 			if estimate {
@@ -63,13 +77,16 @@ func (d *dataset) follow(p *sensor.Predictor, cycles []int, estimate bool) []Out
 			if i < c.from || math.IsNaN(w.TTF) {
 				continue
 			}
-			o := Outcome{file: w.File, window: i, Cycle: number, Truth: w.TTF, Message: message, Values: map[string]float64{}}
+			o := Outcome{file: w.File, window: i, Cycle: number, Truth: w.TTF, Message: message, Values: map[string]float64{}, Targets: d.truths(i), seconds: d.seconds(i)}
+			o.Message.Estimates = slices.Clone(message.Estimates)
+			o.set(RollingClockName, rollingClock(lengths, d.tsf[i]))
 			o.set(TreesName, w.Result.Estimates.Trees)
 			o.set(NN2DName, w.Result.Estimates.Network)
 			o.set(StackName, w.Result.Estimates.Stack)
 			if p.Spec.Tracker != nil {
 				o.set(TrackedName, wire.Value(message.TTF))
 				o.set(forgetfulName, wire.Value(plain.TTF))
+				o.usual = p.Spec.Tracker.Cycle
 				o.set(ConstantName, p.Spec.MedianTTF)
 				o.set(ClockName, max(p.Spec.Tracker.Cycle-wire.Value(message.TSF), 0))
 			}
@@ -78,6 +95,24 @@ func (d *dataset) follow(p *sensor.Predictor, cycles []int, estimate bool) []Out
 		from = c.to
 	}
 	return outcomes
+}
+
+// rollingClock returns the baseline that needs no signal, or NaN before the first whole cycle.
+func rollingClock(lengths []float64, elapsed float64) float64 {
+	return max(stat.Mean(lengths[max(len(lengths)-learn.RollingCycles, 0):], nil)-elapsed, 0)
+}
+
+// lengthsBefore returns the lengths of the cycles that lead up to one within its run, oldest first.
+func (d *dataset) lengthsBefore(number int) (lengths []float64) {
+	for k := number - 1; k >= max(number-learn.RollingCycles, 0); k-- {
+		first := d.cycles[k].from
+		if math.IsNaN(d.tsf[first] + d.tsf[d.cycles[k+1].from]) {
+			break
+		}
+		lengths = append(lengths, d.tsf[first]+d.Windows[first].TTF)
+	}
+	slices.Reverse(lengths)
+	return lengths
 }
 
 // serve returns the channel of a new rig whose model is p.

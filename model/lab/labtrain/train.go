@@ -69,10 +69,16 @@ type ChannelResult struct {
 	predictor *sensor.Predictor
 }
 
-// Trees returns the trees that estimate the time to failure.
-func (c *ChannelResult) Trees() *trees.Model { return c.predictor.Trees }
+// Trees returns the trees that estimate the time to failure, or nil for a rig that was played to.
+func (c *ChannelResult) Trees() *trees.Model {
+	if c.predictor == nil {
+		return nil
+	}
+	return c.predictor.Trees
+}
 
 // Example returns the samples of one healthy window, or nil if the data was a table.
+// It needs a result that has trees.
 func (c *ChannelResult) Example() []float32 { return c.data.Example }
 
 // Elapsed returns the time of each outcome in seconds, with the runs laid end to end.
@@ -80,8 +86,8 @@ func (c *ChannelResult) Elapsed() []float64 {
 	seconds := make([]float64, len(c.Outcomes))
 	for i := 1; i < len(seconds); i++ {
 		seconds[i] = seconds[i-1]
-		if w := c.Outcomes[i].window; w == c.Outcomes[i-1].window+1 && !c.data.Windows[w].NewRun {
-			seconds[i] += c.data.seconds(w) - c.data.seconds(w-1)
+		if o, last := &c.Outcomes[i], &c.Outcomes[i-1]; o.file == last.file && o.Message.Run == last.Message.Run {
+			seconds[i] += max(o.seconds-last.seconds, 0)
 		}
 	}
 	return seconds
@@ -159,8 +165,8 @@ func (f *fitter) startProgress(c Config, ensembles int) {
 	f.progress = c.Progress.Start("Training "+f.Channel, ensembles*innerFolds)
 }
 
-func (d *dataset) checkCycles(need int) error {
-	if whole := len(d.wholeCycles()); whole < need {
+func checkCycles(whole, need int) error {
+	if whole < need {
 		return fmt.Errorf("the data has %d whole cycles and at least %d are needed (15 or more give useful scores); record for longer", whole, need)
 	}
 	return nil

@@ -44,6 +44,8 @@ const (
 	// errorMemory is the weight of a cycle's errors beside the next one's, and
 	// changeMemory that of the errors from before a change of regime.
 	errorMemory, changeMemory = 0.88, 0.3
+	// A trained bundle has seen more cycles than the other parts, so with equal errors it outweighs them all.
+	outsideVotes = 8
 )
 
 // comparison sums the recent errors of a part, and of its blend on the same rows.
@@ -76,6 +78,9 @@ func (b *blend) mean(p *parts, phase float64) float64 {
 			// Small differences in error are mostly chance and count for little. Large ones are not.
 			excess := min(math.Log(b.relativeError(i, phase)), 5)
 			weight := math.Exp(-3*excess - 12*excess*max(excess, 0))
+			if i == outsidePart {
+				weight *= outsideVotes
+			}
 			sum, total = sum+weight*ttf, total+weight
 		}
 	}

@@ -77,7 +77,7 @@ func (f *filter) add(s *sample) {
 	if math.IsNaN(step) {
 		step = 0
 	}
-	if step > 2*longGap {
+	if step > 2*LongGap {
 		f.heard = math.NaN()
 	}
 	f.now = s.Time

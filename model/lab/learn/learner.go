@@ -195,8 +195,8 @@ func (l *Learner) noEstimate() Estimate {
 	return Estimate{Countdown: NoCountdown(), SignalTTF: nan, TSF: nan, Imminent: nan, ClockTTF: nan, Targets: l.targets}
 }
 
-// longGap is the share of a cycle without rows in which a failure may be missed.
-const longGap = 0.2
+// LongGap is the share of a cycle without rows in which a failure may be missed.
+const LongGap = 0.2
 
 // advance moves the run to a new row's time, past any marks before it.
 func (l *Learner) advance(now float64) {
@@ -205,7 +205,7 @@ func (l *Learner) advance(now float64) {
 	}
 	r := &l.run
 	step := now - r.now
-	if l.clock.known() && r.spacing > 0 && step > max(longGap*l.clock.typical, 3*r.spacing) {
+	if l.clock.known() && r.spacing > 0 && step > max(LongGap*l.clock.typical, 3*r.spacing) {
 		r.interrupted = now
 	}
 	switch {

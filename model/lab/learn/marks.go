@@ -58,7 +58,7 @@ func (l *Learner) endCycle(end float64) {
 
 // covers reports whether the rows leave no long gap between two times.
 func covers(samples []sample, start, end, spacing float64) bool {
-	longest, last := max(longGap*(end-start), 3*spacing), start
+	longest, last := max(LongGap*(end-start), 3*spacing), start
 	for _, s := range samples {
 		if s.Time-last > longest {
 			return false

@@ -95,7 +95,7 @@ func (r *readings) at(now float64) float32 {
 type stressFall struct {
 	peak float64
 	seen bool
-	// fell is when the stress had lost half of a usual drop, or NaN if it has not.
+	// fell is when the stress had lost most of a usual drop, or NaN if it has not.
 	fell float64
 }
 
@@ -104,7 +104,7 @@ func (f *stressFall) add(now float64, stress float32, usualDrop float64) {
 	case math.IsNaN(x):
 	case !f.seen || x > f.peak:
 		*f = stressFall{peak: x, seen: true, fell: math.NaN()}
-	case f.peak-x <= usualDrop/2:
+	case f.peak-x <= 0.6*usualDrop:
 		f.fell = math.NaN()
 	case math.IsNaN(f.fell):
 		f.fell = now

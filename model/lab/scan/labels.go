@@ -5,61 +5,64 @@ import (
 	"fmt"
 	"math"
 	"slices"
-	"strings"
 	"time"
-
-	"gonum.org/v1/gonum/stat"
 
 	"github.com/labquake/streamd/dsp"
 	"github.com/labquake/streamd/ingest/recording"
-	"github.com/labquake/streamd/model/lab"
 	"github.com/labquake/streamd/model/lab/internal/sensor"
 	"github.com/labquake/streamd/wire"
 )
 
-// stressFrames is how many frames of a stress column are averaged into one sample.
-const stressFrames = 1000
-
 // Labels names logs that say when a recording's failures came: one for each
 // file, or one for all. Without any, a file is labelled by its own
-// time-to-failure column, else its marks, else its stress.
+// time-to-failure column, else its marks, else its stress. With both kinds of
+// log, the marks say when the failures came and the stress is only a target.
 type Labels struct {
 	Failures, Stress []string
 	// Offset is added to the logs' times to give the recording's.
 	Offset time.Duration
 }
 
-func (l Labels) read(files int, note func(string)) ([]*failureLog, error) {
-	paths := slices.Concat(l.Failures, l.Stress)
-	switch {
-	case len(l.Failures) > 0 && len(l.Stress) > 0:
-		return nil, errors.New("give logs of failures or of stress, not both")
-	case len(paths) > 1 && len(paths) != files:
-		return nil, fmt.Errorf("there are %d logs for %d recordings; give one for each, or one for all", len(paths), files)
-	case len(paths) == 0 && l.Offset != 0:
-		return nil, errors.New("a clock offset needs a log of failures or of stress")
-	}
-	var logs []*failureLog
-	for _, path := range paths {
-		log := &failureLog{name: path, shared: len(paths) < files}
-		var err error
-		if len(l.Failures) > 0 {
-			log.marks, err = recording.ReadMarks(path)
-		} else if log.readings, err = recording.ReadStress(path); err == nil {
-			log.markStress(note)
+func (l Labels) read(files int, note func(string)) (marks, stress []*failureLog, err error) {
+	for _, paths := range [][]string{l.Failures, l.Stress} {
+		if len(paths) > 1 && len(paths) != files {
+			return nil, nil, fmt.Errorf("there are %d logs for %d recordings; give one for each, or one for all", len(paths), files)
 		}
-		if err != nil {
-			return nil, err
+	}
+	if len(l.Failures)+len(l.Stress) == 0 && l.Offset != 0 {
+		return nil, nil, errors.New("a clock offset needs a log of failures or of stress")
+	}
+	for _, path := range l.Failures {
+		log := &failureLog{name: path, shared: len(l.Failures) < files}
+		if log.marks, err = recording.ReadMarks(path); err != nil {
+			return nil, nil, err
 		}
 		if l.Offset != 0 && slices.ContainsFunc(log.marks, hasIndex) {
-			return nil, fmt.Errorf("%s: the log gives sample indices, which a clock offset does not move", path)
+			return nil, nil, fmt.Errorf("%s: the log gives sample indices, which a clock offset does not move", path)
 		}
-		for i := range log.marks {
-			log.marks[i].Time = log.marks[i].Time.Add(l.Offset)
-		}
-		logs = append(logs, log)
+		marks = append(marks, log.moved(l.Offset))
 	}
-	return logs, nil
+	for _, path := range l.Stress {
+		log := &failureLog{name: path, shared: len(l.Stress) < files}
+		if log.readings, err = recording.ReadStress(path); err != nil {
+			return nil, nil, err
+		}
+		if len(marks) == 0 {
+			log.markStress(0, note)
+		}
+		stress = append(stress, log.moved(l.Offset))
+	}
+	return marks, stress, nil
+}
+
+func (l *failureLog) moved(offset time.Duration) *failureLog {
+	for i := range l.marks {
+		l.marks[i].Time = l.marks[i].Time.Add(offset)
+	}
+	for i := range l.readings {
+		l.readings[i].Time = l.readings[i].Time.Add(offset)
+	}
+	return l
 }
 
 func hasIndex(m wire.Failure) bool { return m.HasIndex }
@@ -75,75 +78,12 @@ type failureLog struct {
 	columns     []stressColumn
 }
 
-// stressColumn is one run's stress, by sample index.
-type stressColumn struct {
-	run             string
-	indices, values []float64
-}
-
-func (l *failureLog) keep(block *recording.Block) {
-	l.marks = append(l.marks, block.Marks...)
-	l.readings = append(l.readings, block.Readings...)
-	for from := 0; from < len(block.Stress); from += stressFrames {
-		part := block.Stress[from:min(from+stressFrames, len(block.Stress))]
-		value := stat.Mean(part, nil)
-		if math.IsNaN(value) || part[0] == part[len(part)-1] {
-			value = firstNumber(part) // a slower logger leaves cells empty, or repeats itself
-		}
-		l.keepStress(block.Chunk.Run, block.Chunk.Index+int64(from+len(part)/2), value)
-	}
-	for i := range block.Rows {
-		l.keepStress(block.Rows[i].Run, block.Rows[i].Index, block.Rows[i].Stress)
-	}
-}
-
-func firstNumber(values []float64) float64 {
-	return values[max(slices.IndexFunc(values, func(v float64) bool { return !math.IsNaN(v) }), 0)]
-}
-
-func (l *failureLog) keepStress(run string, index int64, value float64) {
-	if math.IsNaN(value) {
-		return
-	}
-	if len(l.columns) == 0 || l.columns[len(l.columns)-1].run != run {
-		l.columns = append(l.columns, stressColumn{run: run})
-	}
-	c := &l.columns[len(l.columns)-1]
-	// Other channels' rows repeat the index.
-	if n := len(c.values); n == 0 || float64(index) > c.indices[n-1] {
-		c.indices, c.values = append(c.indices, float64(index)), append(c.values, value)
-	}
-}
-
-// markStress turns the drops in the stress into marks, and lists them.
-func (l *failureLog) markStress(note func(string)) {
-	var list []string
-	for _, c := range l.columns {
-		for _, drop := range lab.FindDrops(c.indices, c.values) {
-			l.marks = append(l.marks, wire.Failure{Run: c.run, Index: int64(drop.Time), HasIndex: true})
-			list = append(list, fmt.Sprintf("\n  %.4g at sample %.0f", drop.Size, drop.Time))
-		}
-	}
-	seconds, values := make([]float64, len(l.readings)), make([]float64, len(l.readings))
-	for i, r := range l.readings {
-		seconds[i], values[i] = r.Time.Sub(l.readings[0].Time).Seconds(), r.Value
-	}
-	for _, drop := range lab.FindDrops(seconds, values) {
-		at := l.readings[0].Time.Add(time.Duration(drop.Time * 1e9))
-		l.marks = append(l.marks, wire.Failure{Time: at})
-		list = append(list, fmt.Sprintf("\n  %.4g at %s", drop.Size, showTime(at)))
-	}
-	if len(l.columns)+len(l.readings) > 0 {
-		note(fmt.Sprintf("%s: %d stress drops%s", l.name, len(list), strings.Join(list, "")))
-	}
-}
-
-// isPlain reports whether a file wrote a time as seconds, or as a time of day, with no date.
-func isPlain(t time.Time) bool { return t.Year() <= recording.Epoch.Year() }
+// IsPlain reports whether a file wrote a time as seconds, or as a time of day, with no date.
+func IsPlain(t time.Time) bool { return t.Year() <= recording.Epoch.Year() }
 
 // showTime gives back a time that a file wrote as plain seconds in that form.
 func showTime(t time.Time) string {
-	if isPlain(t) {
+	if IsPlain(t) {
 		return fmt.Sprintf("%.3f s", t.Sub(recording.Epoch).Seconds())
 	}
 	return t.UTC().Format("2006-01-02T15:04:05.000Z")
@@ -156,7 +96,7 @@ func (l *failureLog) label(runs [][]Window, given bool, note func(string)) error
 		return nil
 	}
 	if !given && len(l.marks) == 0 {
-		l.markStress(note)
+		l.markStress(runs[0][0].Rate, note)
 	}
 	if l.shared && (!runs[0][0].Dated || slices.ContainsFunc(l.marks, hasIndex)) {
 		return fmt.Errorf("%s: several recordings can share a log only if the recordings and the log all give times; give a log for each", l.name)
@@ -209,7 +149,7 @@ func (l *failureLog) failuresIn(run []Window) []float64 {
 // run's windows or at most reach samples after them.
 func (l *failureLog) place(m wire.Failure, run []Window, reach int64) (index float64, within bool) {
 	// Indices, and seconds from the start, recur in each run. Dates do not.
-	recurs := m.HasIndex || l.severalRuns && isPlain(m.Time)
+	recurs := m.HasIndex || l.severalRuns && IsPlain(m.Time)
 	if recurs && m.Run != "" && m.Run != run[0].Run {
 		return 0, false
 	}
@@ -252,7 +192,7 @@ func (l *failureLog) explainMiss(run []Window) error {
 		return fmt.Errorf("%s: no failure falls within the recording's samples %d to %d; the first is at %d", l.name, first.Index, last.Index, mark.Index)
 	}
 	var advice string
-	if isPlain(mark.Time) && !isPlain(first.Time) {
+	if IsPlain(mark.Time) && !IsPlain(first.Time) {
 		began := float64(first.Time.UnixMicro())/1e6 - float64(min(first.Index, dsp.WindowSize))/first.Rate
 		advice = fmt.Sprintf(". The log has no dates, so its clock offset is the Unix time of its zero: about %.3f if it began with the recording", began)
 	}

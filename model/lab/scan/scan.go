@@ -28,6 +28,8 @@ type Config struct {
 	// Start is the time of the first sample in a file that gives none. The
 	// default is [recording.Epoch].
 	Start time.Time
+	// Span leaves out the windows that end outside it.
+	Span Span
 
 	// Model, if set, reads and estimates each window as the daemon would.
 	Model *lab.Model
@@ -57,6 +59,9 @@ type Window struct {
 	Result lab.WindowResult
 	// TTF is the true time to failure in seconds, or NaN.
 	TTF float64
+	// Stress is the shear stress, or NaN, and Extra holds a table's [recording.Options.Extra] columns.
+	Stress float64
+	Extra  []float64
 	// Samples are nil for a table's row and for an incomplete window.
 	Samples []float32
 }
@@ -77,6 +82,8 @@ func Files(ctx context.Context, paths []string, c Config, visit func(*Window) er
 var (
 	// ErrTooManyChannels means that a file has more than [ingest.MaxChannels].
 	ErrTooManyChannels = fmt.Errorf("the file has over %d channels", ingest.MaxChannels)
+	// ErrTooShort means that a recording gave no window.
+	ErrTooShort = fmt.Errorf("the recording is shorter than one window of %d samples", dsp.WindowSize)
 	// ErrNoAmplitude means that a feature table lacks the column that the model's tracker reads.
 	ErrNoAmplitude = errors.New("the table has no column " + sensor.AmplitudeFeature + ", in which the model looks for the main burst")
 	// ErrClocksDiffer means that no time in a log of failures falls within its recording.
@@ -108,6 +115,8 @@ type file struct {
 	dated   bool
 	refused bool
 	windows int
+	first   time.Time       // of the first window
+	inSpan  map[string]bool // whether each channel's last window was
 }
 
 func (s *scanner) scan(ctx context.Context, number int, path string) (*failureLog, error) {
@@ -118,7 +127,7 @@ func (s *scanner) scan(ctx context.Context, number int, path string) (*failureLo
 	defer r.Close()
 	f := &file{
 		scanner: s, number: number, info: r.Info(), log: &failureLog{name: r.Info().Name},
-		streams: map[string]*ingest.Stream{}, rows: map[string]ingest.Window{},
+		streams: map[string]*ingest.Stream{}, rows: map[string]ingest.Window{}, inSpan: map[string]bool{},
 	}
 	if err := s.plan(f.info.Features); err != nil {
 		return nil, fmt.Errorf("%s: %w", f.info.Name, err)
@@ -127,11 +136,15 @@ func (s *scanner) scan(ctx context.Context, number int, path string) (*failureLo
 	if err := cmp.Or(err, s.pool.drain()); err != nil {
 		return nil, err
 	}
+	s.Note(r.Report().Line(f.defaultRate()))
 	for _, note := range r.Notes() {
 		s.Note(note)
 	}
+	if f.windows == 0 && len(f.inSpan) > 0 {
+		return nil, fmt.Errorf("%s: %w; its first window is at %s", f.info.Name, ErrOutsideSpan, showTime(f.first))
+	}
 	if f.windows == 0 {
-		return nil, fmt.Errorf("%s: the recording is shorter than one window of %d samples", f.info.Name, dsp.WindowSize)
+		return nil, fmt.Errorf("%s: %w", f.info.Name, ErrTooShort)
 	}
 	return f.log, nil
 }
@@ -211,15 +224,22 @@ func (f *file) addSamples(block *recording.Block) error {
 	return nil
 }
 
-// begin takes a slot for the next window.
+// begin takes a slot for the next window. It returns nil for one outside the span.
 func (f *file) begin(channel string, w ingest.Window, ttf float64) *slot {
-	f.windows++
 	dated := f.dated
 	if w.Time.IsZero() {
 		w.Time, dated = f.Start.Add(ingest.Duration(w.Index, w.Rate)), false
 	}
+	if len(f.inSpan) == 0 {
+		f.first = w.Time
+	}
+	w.NewRun = w.NewRun || !f.inSpan[channel]
+	if f.inSpan[channel] = f.Span.Contains(w.Time, f.first); !f.inSpan[channel] {
+		return nil
+	}
+	f.windows++
 	s := f.pool.next()
-	s.Window = Window{Window: w.Detached(), File: f.number, Channel: channel, Dated: dated, Result: s.Result, TTF: ttf}
+	s.Window = Window{Window: w.Detached(), File: f.number, Channel: channel, Dated: dated, Result: s.Result, TTF: ttf, Stress: math.NaN()}
 	return s
 }
 
@@ -229,6 +249,9 @@ func (f *file) addWindow(channel string, w ingest.Window, block *recording.Block
 		ttf = block.Labels[last]
 	}
 	s := f.begin(channel, w, ttf)
+	if s == nil {
+		return
+	}
 	if w.State == ingest.Complete {
 		s.samples = slices.Grow(s.samples[:0], dsp.WindowSize)[:dsp.WindowSize]
 		s.Samples = s.samples

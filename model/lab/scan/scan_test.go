@@ -95,7 +95,6 @@ func TestLogsThatCannotLabelAreRefused(t *testing.T) {
 	}{
 		"no failure falls within": {1, scan.Labels{Failures: []string{marks}}},
 		"gives sample indices":    {1, scan.Labels{Failures: []string{write(t, "f.csv", "index\n1575000\n")}, Offset: time.Second}},
-		"not both":                {1, scan.Labels{Failures: []string{marks}, Stress: []string{marks}}},
 		"2 logs for 3":            {3, scan.Labels{Failures: []string{marks, marks}}},
 		"give a log for each":     {2, scan.Labels{Failures: []string{marks}}},
 	} {

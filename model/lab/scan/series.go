@@ -14,6 +14,8 @@ import (
 type Series struct {
 	Channel string
 	Windows []Window
+	// Extra names the values of each [Window.Extra].
+	Extra []string
 	// Example is the samples of one healthy window, or nil for a table.
 	Example []float32
 
@@ -25,7 +27,7 @@ const minActivityRatio = 2.5
 
 // Load reads and labels the files, and calls progress after each window.
 func Load(ctx context.Context, paths []string, c Config, labels Labels, progress func()) ([]*Series, error) {
-	given, err := labels.read(len(paths), c.Note)
+	markLogs, stressLogs, err := labels.read(len(paths), c.Note)
 	if err != nil {
 		return nil, err
 	}
@@ -33,7 +35,7 @@ func Load(ctx context.Context, paths []string, c Config, labels Labels, progress
 	s := newScanner(c, func(w *Window) error {
 		i := slices.IndexFunc(all, func(s *Series) bool { return s.Channel == w.Channel })
 		if i < 0 {
-			i, all = len(all), append(all, &Series{Channel: w.Channel})
+			i, all = len(all), append(all, &Series{Channel: w.Channel, Extra: c.Options.Extra})
 		}
 		all[i].add(w)
 		progress()
@@ -44,11 +46,21 @@ func Load(ctx context.Context, paths []string, c Config, labels Labels, progress
 		if err != nil {
 			return nil, err
 		}
-		if given != nil {
-			log = given[min(number, len(given)-1)]
+		// Marks that were given define the cycles, and any stress is then only a target.
+		stressLog, given := log, len(markLogs)+len(stressLogs) > 0
+		if n := len(stressLogs); n > 0 {
+			stressLog = stressLogs[min(number, n-1)]
+			log = stressLog
 		}
-		if err := log.label(runsOfFile(all, number), given != nil, c.Note); err != nil {
+		if n := len(markLogs); n > 0 {
+			log = markLogs[min(number, n-1)]
+		}
+		runs := runsOfFile(all, number)
+		if err := log.label(runs, given, c.Note); err != nil {
 			return nil, err
+		}
+		for _, run := range runs {
+			stressLog.labelStress(run)
 		}
 	}
 	return all, nil

@@ -23,6 +23,10 @@ func (f *file) addRow(row *recording.Row) error {
 	}
 	f.rows[row.Channel], f.dated = w, !row.Time.IsZero()
 	s := f.begin(row.Channel, w, row.Label)
+	if s == nil {
+		return nil
+	}
+	s.Stress, s.Extra = row.Stress, slices.Clone(row.Extra)
 	var err error
 	work := func(*sensor.Worker) {}
 	if f.Model == nil {
