@@ -72,11 +72,16 @@ func between(x float64, points int) (first int, share float64) {
 
 // mean returns the weighted mean of the parts at a phase of the cycle, or NaN if there is none.
 func (b *blend) mean(p *parts, phase float64) float64 {
+	// One cycle that goes against a trained bundle is no reason to drop it.
+	priorCycles := 0.3
+	if !math.IsNaN(p[outsidePart]) {
+		priorCycles = 1.5
+	}
 	var sum, total float64
 	for i, ttf := range p {
 		if !math.IsNaN(ttf) {
 			// Small differences in error are mostly chance and count for little. Large ones are not.
-			excess := min(math.Log(b.relativeError(i, phase)), 5)
+			excess := min(math.Log(b.relativeError(i, phase, priorCycles)), 5)
 			weight := math.Exp(-3*excess - 12*excess*max(excess, 0))
 			if i == outsidePart {
 				weight *= outsideVotes
@@ -88,11 +93,9 @@ func (b *blend) mean(p *parts, phase float64) float64 {
 }
 
 // relativeError returns a part's recent error over the blend's, around a phase of the cycle.
-func (b *blend) relativeError(part int, phase float64) float64 {
-	const (
-		priorCycles = 0.3  // the weight of what is assumed before any score
-		elsewhere   = 0.15 // the weight of the rest of the cycle
-	)
+// What is assumed before any score weighs as much as priorCycles.
+func (b *blend) relativeError(part int, phase, priorCycles float64) float64 {
+	const elsewhere = 0.15 // the weight of the rest of the cycle
 	// A new model has to prove itself against the clock, and the clock against a trained bundle.
 	assumed := 1.3
 	switch part {
