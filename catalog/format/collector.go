@@ -21,6 +21,7 @@ type collector struct {
 	times  delimited.TimeParser
 	number numberParser
 
+	fileSize int64 // in bytes; 0 if it is not known
 	batch    catalog.Batch
 	deferred []deferredTime
 	clocks   packedClocks

@@ -136,6 +136,11 @@ var eventKey = regexp.MustCompile(`(?i)"(mag\w*|ml|mw|lat\w*|features|heartbeat|
 
 // read gives the collector every record of at most limit bytes of text.
 func (c *collector) read(r io.Reader, limit int64) error {
+	if file, ok := r.(*os.File); ok {
+		if info, err := file.Stat(); err == nil {
+			c.fileSize = min(info.Size(), limit)
+		}
+	}
 	decoded, err := delimited.Text(r, limit)
 	if err != nil {
 		return err

@@ -101,7 +101,7 @@ func (c *inspectCmd) describeFile(a *app) (printable, error) {
 		return describeLog(c.File, c.Kind)
 	}
 	in := bufio.NewReaderSize(file, sniffSize)
-	if c.Kind == "catalog" || c.Kind == "" && c.Inputs == nil && (c.catalogFlags.given() || startsCatalog(in)) {
+	if c.Kind == "catalog" || c.Kind == "" && c.Inputs == nil && (c.given() || startsCatalog(in)) {
 		return c.describe(c.File, in)
 	}
 	if c.File == "-" || !info.Mode().IsRegular() {
