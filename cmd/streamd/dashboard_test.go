@@ -51,6 +51,16 @@ func TestDashboardShowsTheDemoAndSurvivesARestart(t *testing.T) {
 	b.visit("about:blank")
 }
 
+func TestDashboardShowsNoWaveformForInputs(t *testing.T) {
+	b := openBrowser(t)
+	daemon, conn := serveEmbedded(t, t.TempDir())
+	natstest.Ask[wire.Ack](t, conn, "streamd.inputs.r.c", []byte(`[{"time":1,"a":2},{"time":2,"a":3}]`))
+	b.visit(daemon.httpURL + "/#stream=lab.r.c")
+	b.await("only the charts of predictions to show",
+		`[".main", ".models", ".waveform", ".mel"].map((name) => document.querySelector(name)?.checkVisibility()).join() === "true,true,false,false"`)
+	b.visit("about:blank")
+}
+
 func TestDashboardShowsEmptinessFaultsAndOddNamesAsText(t *testing.T) {
 	b := openBrowser(t)
 	daemon, conn := serveEmbedded(t, t.TempDir())

@@ -1,4 +1,4 @@
-// Package publish sends a rig's samples, failure marks and stress to streamd over NATS.
+// Package publish sends a rig's samples or inputs, failure marks and stress to streamd over NATS.
 //
 // A [Publisher] numbers the samples, names the run, states the rate and splits what it is given
 // to fit the server's payload limit. By default it never waits for the daemon, as suits a live
@@ -12,6 +12,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"math"
 	"slices"
 	"strings"
 	"time"
@@ -22,7 +23,7 @@ import (
 	"github.com/labquake/streamd/wire"
 )
 
-// Config describes a rig. Rig is required, and so are Channels and Rate unless every chunk has its own.
+// Config describes a rig. Rig is required, and so are Channels and Rate for samples, unless every chunk has its own.
 type Config struct {
 	Prefix   string // of the subjects; "streamd" by default
 	Rig      string
@@ -119,13 +120,7 @@ func (p *Publisher) Send(ctx context.Context, c ingest.Chunk) error {
 	}
 	for from := 0; from == 0 || from < frames; from += most {
 		part := c.Slice(from, min(from+most, frames))
-		message := &nats.Msg{Subject: subject, Header: part.Header(), Data: part.Data}
-		if p.acks != nil {
-			err = p.acks.request(ctx, message)
-		} else {
-			err = p.conn.PublishMsg(message)
-		}
-		if err != nil {
+		if err := p.publish(ctx, &nats.Msg{Subject: subject, Header: part.Header(), Data: part.Data}); err != nil {
 			return err
 		}
 	}
@@ -161,6 +156,31 @@ func (p *Publisher) framesPerMessage(c ingest.Chunk) int {
 	const natsDefault = 1 << 20
 	limit := int(cmp.Or(p.conn.MaxPayload(), natsDefault)) // unknown before the first connection
 	return (min(limit, natsDefault) - headers) / c.FrameSize()
+}
+
+// Inputs sends one row of the rig's own measurements, in place of samples, on a channel of the
+// present run. NaN is a missing value, and "shear_stress" is taken as [Publisher.Stress] would be.
+// When acknowledged, the error may be the daemon's [*Refusal] of an earlier row.
+func (p *Publisher) Inputs(ctx context.Context, channel string, t time.Time, values map[string]float64) error {
+	if err := wire.CheckName("channel", channel); err != nil {
+		return err
+	}
+	row := wire.InputRow{Time: t, Run: p.run, Stress: math.NaN()}
+	for name, value := range values {
+		row.Names, row.Values = append(row.Names, name), append(row.Values, value)
+	}
+	data, err := json.Marshal(row)
+	if err != nil {
+		return err
+	}
+	return p.publish(ctx, &nats.Msg{Subject: p.subjects.Inputs(p.config.Rig, channel), Data: data})
+}
+
+func (p *Publisher) publish(ctx context.Context, message *nats.Msg) error {
+	if p.acks != nil {
+		return p.acks.request(ctx, message)
+	}
+	return p.conn.PublishMsg(message)
 }
 
 // MarkIndex says that the rig failed at a sample index of the present run.

@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"math"
 	"net"
 	"net/http"
 	"strings"
@@ -16,6 +17,7 @@ import (
 
 	"github.com/nats-io/nats.go"
 
+	"github.com/labquake/streamd/ingest/publish"
 	"github.com/labquake/streamd/internal/config"
 	"github.com/labquake/streamd/internal/daemon"
 	"github.com/labquake/streamd/internal/testenv/natstest"
@@ -69,9 +71,6 @@ func TestEachLoginDoesOnlyItsJob(t *testing.T) {
 	predictions := natstest.Collect[wire.LabPrediction](t, d.connect(as("wall")), "streamd.predictions.lab.r1.c")
 	send(t, d.connect(as("r1")), "streamd.samples.r1.c", windows(t, 1))
 	predictions.Count(1)
-	if ack := natstest.Ask[wire.Ack](t, d.connect(as("r1")), "streamd.inputs.r1.rows", []byte(`{"time":1,"a":2}`)); !ack.OK {
-		t.Errorf("a row of inputs got %+v", ack)
-	}
 
 	// A client that garbles its login line must not have it logged.
 	raw, err := net.Dial("tcp", strings.TrimPrefix(d.URL(), "nats://"))
@@ -143,6 +142,22 @@ func TestALoginHearsOnlyItsOwnAnswers(t *testing.T) {
 			t.Errorf("%s heard %d answers (%v), want only its own", user, n, err)
 		}
 	}
+}
+
+func TestARigsLoginPublishesInputs(t *testing.T) {
+	t.Parallel()
+	d := start(t, labOnly+logins)
+	predictions := natstest.Collect[wire.LabPrediction](t, d.connect(as("wall")), "streamd.predictions.lab.r1.rows")
+	rig, err := publish.New(d.connect(as("r1")), publish.Config{Rig: "r1", Acknowledged: true})
+	must(t, err)
+	sendRow := func(second int64, values map[string]float64) error {
+		return errors.Join(rig.Inputs(t.Context(), "rows", time.Unix(second, 0), values), rig.Flush(t.Context()))
+	}
+	must(t, sendRow(1, map[string]float64{"a": 2, "b": math.NaN(), "shear_stress": 3}))
+	if p := predictions.Count(1)[0]; p.Run != rig.Run() || p.Index != 1 || p.Time.Unix() != 1 {
+		t.Errorf("got %+v", p)
+	}
+	wantError(t, sendRow(2, map[string]float64{"misspelt": 2}), "misspelt")
 }
 
 func TestASecondInstanceAnswersARigsLogin(t *testing.T) {

@@ -1,4 +1,4 @@
-// One channel: its countdown, the models behind it, its signal and its faults.
+// One channel: its countdown, the models behind it, its signal, and its gaps and rejections.
 
 import { chart, columns, dashes, line, secondsAgo, tickLabels, unseen } from "./chart.js";
 import { CountdownSeries, truthFrom } from "./countdown-series.js";
@@ -25,7 +25,7 @@ export function channelView(store, stream) {
   const root = el("div.detail.channel",
     summary.root,
     panel("main", "Time to failure", { signal: "predicted", band: "80% interval", truth: "truth", mark: "failure", shade: "no prediction" }, countdown.root),
-    panel("models", "Each window alone", { trees: "trees", network: "network", truth: "truth" }, models.root),
+    panel("models", "From the signal alone", { trees: "trees", network: "network", signal: "learned", truth: "truth" }, models.root),
     panel("waveform", "Newest window", { raw: "raw", signal: "denoised" }, wave.root),
     panel("mel", "Mel spectrogram", { heat: mel.levels }, mel.root),
     panel("notes", "Gaps and rejections", {}, notes.root));
@@ -33,6 +33,8 @@ export function channelView(store, stream) {
   const update = () => {
     summary.update();
     root.classList.toggle("idle", summary.root.classList.contains("idle"));
+    // A channel of the rig's own measurements has predictions, but no samples to show.
+    root.classList.toggle("inputs", stream.status.samples === 0 && stream.status.windows > 0);
     const marks = store.marks(stream.names[0]);
     const version = `${series.version} ${marks.at(-1)?.t}`;
     const past = () => timeline(series, series.failures(marks, store.truth(stream)), store.isSimulated(stream));
@@ -66,8 +68,9 @@ function summaryPanel(store, stream) {
       "Cycles learned from": p.cycles > 0 ? count(p.cycles) : undefined,
       "The signal alone": p.cycles > 0 ? seconds(p.signal_ttf_s) : undefined,
       "Stress from the signal": p.stress_estimate?.toPrecision(4),
-      "Recent error": status.recent_mae_s === undefined ? undefined : `${hundredths(status.recent_mae_s)} s; clock ${hundredths(status.clock_mae_s)} s`,
-      "This window alone": seconds(p.window_ttf_s),
+      "Recent error": status.recent_mae_s === undefined ? undefined : `${hundredths(status.recent_mae_s)} s`,
+      "The clock's recent error": status.clock_mae_s === undefined ? undefined : `${hundredths(status.clock_mae_s)} s`,
+      "This window alone": status.samples === 0 ? undefined : seconds(p.window_ttf_s),
       "Failure within 0.5 s": percent(p.p_imminent),
       "Since the last failure": seconds(p.tsf_s),
       "Mean error so far": status.live_mae_s === undefined ? NONE : `${hundredths(status.live_mae_s)} s`,
@@ -104,14 +107,14 @@ function countdownFrame({ points, ages, truth, failures, x, y }) {
   return {
     data: [ages, high, low, truth, predicted], x, y,
     under(canvas) {
-      canvas.shade(faults(points, ages));
+      canvas.shade(problems(points, ages));
       canvas.mark(failures);
     },
   };
 }
 
 /** The spans in which the status was not ok, each with that status. */
-function faults(points, ages) {
+function problems(points, ages) {
   const spans = [];
   points.forEach(({ status = "no samples" }, i) => {
     if (status === "ok") return;
@@ -122,10 +125,11 @@ function faults(points, ages) {
   return spans;
 }
 
-const modelsChart = () => chart("What the trees and the network make of each window", {
-  ...timeAxes, series: [line("trees", 1), line("network", 1.2, { dash: dashes(1.5, 2) }), truthLine()],
+const modelsChart = () => chart("What the trees, the network and the learned model make of the signal", {
+  ...timeAxes, series: [line("trees", 1), line("network", 1.2, { dash: dashes(1.5, 2) }), line("signal", 1.2), truthLine()],
 });
 
 function modelsFrame({ points, ages, truth, x, y }) {
-  return { data: [ages, ...columns(points, "trees_ttf_s", "network_ttf_s"), truth], x, y };
+  const learned = points.map((p) => (p.basis === "learned" ? (p.signal_ttf_s ?? null) : null));
+  return { data: [ages, ...columns(points, "trees_ttf_s", "network_ttf_s"), learned, truth], x, y };
 }

@@ -19,7 +19,7 @@ export class Stream {
   status = {};
   latest = {};
   alert = false;
-  /** Faults, newest first. */
+  /** Problems, newest first. */
   notes = [];
   /** Past predictions, kept only while something shows them. */
   series = null;
@@ -102,7 +102,7 @@ export class Stream {
     this.#hint = hint;
   }
 
-  // A fault that goes on is one note, not one a second.
+  // A problem that goes on is one note, not one a second.
   #note(t, cause, amount, describe) {
     const earlier = this.notes.find((note) => note.cause === cause && t - note.t < 10);
     const total = amount + (earlier?.total ?? 0);
