@@ -16,6 +16,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/nats-io/nats-server/v2/server"
 	"github.com/nats-io/nats.go"
 
 	"github.com/labquake/streamd/internal/testenv"
@@ -110,6 +111,17 @@ for mistake in [lambda: rig().send(frames.T), lambda: rig().send(frames.astype("
 		if !strings.Contains(output, want) {
 			t.Errorf("no error names %q:\n%s", want, output)
 		}
+	}
+}
+
+func TestPythonTakesATokenFromTheURL(t *testing.T) {
+	url := natstest.Start(t, func(o *server.Options) { o.Authorization = "s3cr/et" }).ClientURL()
+	connect := func(url string) *exec.Cmd {
+		return pythonExample(t, testenv.Python(t), url, "-c", "import streamd; streamd.Connection().close()")
+	}
+	outputOf(t, connect(strings.Replace(url, "://", "://s3cr%2Fet@", 1)))
+	if output, err := connect(url).CombinedOutput(); err == nil || !strings.Contains(string(output), "token=") {
+		t.Errorf("with no token: %v\n%s", err, output)
 	}
 }
 

@@ -76,7 +76,10 @@ func timeCell(t time.Time) string {
 
 // readStress returns at least one sample. A file that is not a log of stress is read as a recording.
 func (c *failuresCmd) readStress(a *app) ([]wire.StressSample, error) {
-	samples, logErr := recording.ReadStress(c.File)
+	samples, report, logErr := recording.ReadStressWithReport(c.File)
+	if logErr == nil {
+		fmt.Fprintln(a.stderr, report.Line(0))
+	}
 	if logErr == nil || c.File == "-" {
 		return samples, logErr
 	}
@@ -93,6 +96,7 @@ func (c *failuresCmd) readStress(a *app) ([]wire.StressSample, error) {
 	err = playback.Play(a.ctx, file, playback.Options{}, &sink)
 	switch {
 	case len(sink) > 0:
+		fmt.Fprintln(a.stderr, file.Report().Line(ingest.DefaultRate))
 		return sink, withRecordingAdvice(err)
 	case err == nil:
 		return nil, errors.New(c.File + `: the file holds no shear stress; a table needs a column "shear_stress"`)

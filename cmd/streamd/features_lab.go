@@ -36,8 +36,10 @@ func (c *featuresLabCmd) Run(a *app) error {
 		return err
 	}
 	table := featureTable{
-		dated:    anyWindow(series, func(w scan.Window) bool { return w.Dated }) || !c.Start.IsZero(),
-		labelled: anyWindow(series, func(w scan.Window) bool { return !math.IsNaN(w.TTF) }),
+		dated:     anyWindow(series, func(w scan.Window) bool { return w.Dated }) || !c.Start.IsZero(),
+		labelled:  anyWindow(series, func(w scan.Window) bool { return !math.IsNaN(w.TTF) }),
+		clipped:   anyWindow(series, isClipped),
+		deviation: c.Deviation,
 	}
 	out := delimited.NewWriter(a.stdout, table.header(names)...)
 	for _, s := range series {
@@ -50,6 +52,8 @@ func (c *featuresLabCmd) Run(a *app) error {
 	}
 	return out.Flush()
 }
+
+func isClipped(w scan.Window) bool { return w.Result.Status == wire.Clipped && w.Result.FitsTable() }
 
 func anyWindow(series []*scan.Series, test func(scan.Window) bool) bool {
 	return slices.ContainsFunc(series, func(s *scan.Series) bool { return slices.ContainsFunc(s.Windows, test) })
@@ -72,10 +76,16 @@ func noteLeftOut(a *app, s *scan.Series) {
 }
 
 // featureTable writes the columns that package recording reads back as a feature table.
-type featureTable struct{ dated, labelled bool }
+type featureTable struct {
+	dated, labelled, clipped bool // whether any window is
+	deviation                string
+}
 
 func (t featureTable) header(names []string) []string {
-	columns := []string{"channel", "run", "index", "rate", "scale"}
+	columns := []string{"channel", "run", "index", "rate", "scale", "deviation", "clipped"}
+	if t.clipped {
+		columns = append(columns, "unclipped_std")
+	}
 	if t.dated {
 		columns = append(columns, "time")
 	}
@@ -86,7 +96,15 @@ func (t featureTable) header(names []string) []string {
 }
 
 func (t featureTable) writeRow(out *delimited.Writer, w *scan.Window) {
-	out.Text(w.Channel, w.Run).Int(w.Index).Formatted(w.Rate, 'f', -1, 64).Float(w.Scale)
+	out.Text(w.Channel, w.Run).Int(w.Index).Formatted(w.Rate, 'f', -1, 64).Float(w.Scale).Text(t.deviation)
+	switch {
+	case isClipped(*w):
+		out.Int(1).Float(w.Result.Amplitude)
+	case t.clipped:
+		out.Int(0).Float(math.NaN())
+	default:
+		out.Int(0)
+	}
 	if t.dated {
 		out.Time(w.Time)
 	}

@@ -39,7 +39,8 @@ var recordingAdvice = map[error]string{
 	recording.ErrUnknownFormat: "if it holds raw samples, say which kind, as in --format int16le",
 	recording.ErrChannelChoice: "--channels must pick some of those, or give a new name to each",
 	recording.ErrGroupChoice:   "--group takes one of those, or its number from 1",
-	recording.ErrNoSamples:     "--channels NAME reads a column that was left out, and --inputs reads a table of slow measurements",
+	recording.ErrNoSamples:     "--channels NAME reads a column that was left out, and --inputs reads a text table of slow measurements",
+	recording.ErrDeviation:     "make the table again with that --deviation; to train on this one, give its own",
 	recording.ErrCatalog:       "use the `catalog` command, not the `lab` one",
 }
 

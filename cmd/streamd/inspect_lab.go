@@ -4,6 +4,8 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"regexp"
+	"slices"
 	"time"
 	"unicode"
 
@@ -61,17 +63,23 @@ func (c *inspectCmd) describeLabFile(a *app) (labDescription, error) {
 	if !errors.Is(err, recording.ErrNoSamples) && !errors.Is(err, recording.ErrUnknownRate) && !errors.Is(err, recording.ErrMessages) {
 		return d, err
 	}
-	if log, logErr := describeLog(c.File, "stress"); logErr == nil {
-		return log, nil
-	}
-	if log, logErr := describeLog(c.File, "failures"); logErr == nil && log.Failures <= mostLikelyFailures {
-		return log, nil
+	for _, kind := range []string{"stress", "failures"} {
+		log, logErr := describeLog(c.File, kind)
+		if log.Format == "JSON" && logErr == nil || isLogTable(log.Columns) {
+			return log, logErr
+		}
 	}
 	return d, err
 }
 
-// mostLikelyFailures is the most rows of a table that `inspect` takes for a log of failures unasked.
-const mostLikelyFailures = 2000
+// logHeading matches the headings of a log, and the names that columns without one are given.
+var logHeading = regexp.MustCompile(`(?i)^column \d|time|date|index|sample|run|cycle|drop|duration|interval|comment|note|shear|^stress|tau|friction|value`)
+
+// isLogTable reports whether a table has the columns that its reader needs, and only a log's.
+func isLogTable(columns []recording.Column) bool {
+	return slices.ContainsFunc(columns, func(c recording.Column) bool { return c.Role != recording.LeftOut }) &&
+		!slices.ContainsFunc(columns, func(c recording.Column) bool { return !logHeading.MatchString(c.Name) })
+}
 
 func describeLog(path, kind string) (labDescription, error) {
 	var report recording.Report

@@ -49,7 +49,7 @@ func (f *logFlags) offset() (time.Duration, error) {
 }
 
 // playbackOptions reads the logs of one of several files.
-func (f *logFlags) playbackOptions(number, files int) (o playback.Options, err error) {
+func (f *logFlags) playbackOptions(a *app, number, files int) (o playback.Options, err error) {
 	offset, err := f.offset()
 	if err != nil {
 		return o, err
@@ -59,13 +59,18 @@ func (f *logFlags) playbackOptions(number, files int) (o playback.Options, err e
 			return o, fmt.Errorf("there are %d logs for %d recordings; give one for each, or one for all", len(logs), files)
 		}
 	}
+	var report recording.Report
 	if n := len(f.Failures); n > 0 {
-		if o.Marks, err = recording.ReadMarks(f.Failures[min(number, n-1)]); err != nil {
+		if o.Marks, report, err = recording.ReadMarksWithReport(f.Failures[min(number, n-1)]); err != nil {
 			return o, err
 		}
+		fmt.Fprintln(a.stderr, report.Line(0))
 	}
 	if n := len(f.Stress); n > 0 {
-		o.Stress, err = recording.ReadStress(f.Stress[min(number, n-1)])
+		if o.Stress, report, err = recording.ReadStressWithReport(f.Stress[min(number, n-1)]); err != nil {
+			return o, err
+		}
+		fmt.Fprintln(a.stderr, report.Line(0))
 	}
 	for i := range o.Marks {
 		if !o.Marks[i].HasIndex {
@@ -100,6 +105,9 @@ func (p *labPlayer) play(a *app, files []string) (*lab.Rig, error) {
 		return nil, err
 	}
 	reading.Options.Inputs, reading.Options.Extra = p.inputs, p.config.Targets
+	if p.config.Model != nil {
+		reading.Options.Deviation = cmp.Or(p.config.Model.Settings.Deviation, "mean")
+	}
 	p.config.Hop, p.config.JoinGap = reading.Hop, reading.JoinGap
 	windows, onChannel := 0, p.config.OnChannel
 	p.config.OnChannel = func(r *lab.Result) { windows++; onChannel(r) }
@@ -107,7 +115,7 @@ func (p *labPlayer) play(a *app, files []string) (*lab.Rig, error) {
 		return nil, err
 	}
 	for i, path := range paths {
-		options, err := p.playbackOptions(i, len(paths))
+		options, err := p.playbackOptions(a, i, len(paths))
 		if err != nil {
 			return nil, err
 		}
@@ -164,6 +172,7 @@ func (s rigSink) Row(r *recording.Row) error {
 	row := lab.Row{Run: r.Run, Time: r.Time, Names: s.columns, Values: r.Values, Targets: r.Extra}
 	if s.inputs == nil {
 		row.Index, row.Rate, row.Scale = r.Index, r.Rate, cmp.Or(r.Scale, 1)
+		row.Clipped, row.UnclippedStd = r.Clipped, r.UnclippedStd
 	}
 	if err := s.rig.PushRow(r.Channel, row); err != nil {
 		return fmt.Errorf("%s, row %d: %w", r.Run, r.Index, err)

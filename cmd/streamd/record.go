@@ -3,7 +3,9 @@ package main
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
@@ -24,9 +26,10 @@ type recordCmd struct {
 	Rig      string        `required:"" placeholder:"NAME" help:"Rig to record."`
 	Out      string        `required:"" placeholder:"DIR" help:"Directory for the recording, which is a new file each time."`
 	Features bool          `help:"Store each window's features in place of its samples: under a thousandth of the size."`
+	Model    string        `placeholder:"BUNDLE" help:"With --features, compute them as this model reads them. The default is the rig's model in --config."`
 	Duration time.Duration `help:"Stop after this long. By default it runs until interrupted."`
 
-	Config   string   `group:"For a rig that sends no headers" env:"STREAMD_CONFIG" placeholder:"FILE" help:"The daemon's config, for the rig's format, rate, scale and channels."`
+	Config   string   `group:"For a rig that sends no headers" env:"STREAMD_CONFIG" placeholder:"FILE" help:"The daemon's config, for the rig's format, rate, scale, channels and model."`
 	Format   string   `group:"For a rig that sends no headers" help:"Sample format; int16le by default."`
 	Rate     float64  `group:"For a rig that sends no headers" placeholder:"HZ" help:"Samples a second; 4e6 by default."`
 	Channels []string `group:"For a rig that sends no headers" placeholder:"NAME" help:"Names of its interleaved channels."`
@@ -63,26 +66,37 @@ func (c *recordCmd) Run(a *app) error {
 
 func (c *recordCmd) settings() (client.RecordSettings, error) {
 	settings := client.RecordSettings{Prefix: c.Prefix, Rig: c.Rig, Dir: c.Out}
-	var err error
-	if settings.Defaults, err = c.defaults(); err != nil || !c.Features {
+	if c.Model != "" && !c.Features {
+		return settings, errors.New("--model says how to compute --features; samples are stored as they come")
+	}
+	daemon, err := config.Load(c.Config, config.Overrides{}, builtin.Names())
+	if err != nil {
 		return settings, err
+	}
+	rig := daemon.Rig(c.Rig)
+	if settings.Defaults, err = c.defaults(rig); err != nil || !c.Features {
+		return settings, err
+	}
+	_, model, err := openLabModel(cmp.Or(c.Model, rig.Model))
+	if err != nil {
+		return settings, err
+	}
+	featureSettings := model.Settings
+	settings.Defaults.Rate = cmp.Or(settings.Defaults.Rate, model.Rate)
+	if c.Model == "" && slices.Contains(builtin.Names(), rig.Model) {
+		model = nil // it stands in until the rig has its own, so its scale need not suit the rig
 	}
 	if settings.FeatureNames, err = dsp.FeatureSet("all"); err != nil {
 		return settings, err
 	}
-	recorder, err := scan.NewFeatureRecorder(settings.FeatureNames, dsp.Settings{})
+	recorder, err := scan.NewFeatureRecorder(settings.FeatureNames, featureSettings, model)
 	settings.Extract = recorder.Extract
 	return settings, err
 }
 
 // defaults returns what the daemon would assume of the rig, under the flags.
-func (c *recordCmd) defaults() (ingest.Defaults, error) {
-	daemon, err := config.Load(c.Config, config.Overrides{}, builtin.Names())
-	if err != nil {
-		return ingest.Defaults{}, err
-	}
-	rig := daemon.Rig(c.Rig)
-	d := ingest.Defaults{Rate: cmp.Or(c.Rate, rig.Rate), Scale: rig.Scale, Channels: rig.Channels}
+func (c *recordCmd) defaults(rig config.Rig) (d ingest.Defaults, err error) {
+	d = ingest.Defaults{Rate: cmp.Or(c.Rate, rig.Rate), Scale: rig.Scale, Channels: rig.Channels}
 	if len(c.Channels) > 0 {
 		if d.Channels, err = ingest.ParseChannels(strings.Join(c.Channels, ",")); err != nil {
 			return d, fmt.Errorf("--channels: %w", err)

@@ -9,6 +9,9 @@ import (
 	"syscall"
 	"testing"
 
+	"github.com/labquake/streamd/dsp"
+	"github.com/labquake/streamd/ingest"
+	"github.com/labquake/streamd/ingest/recording"
 	"github.com/labquake/streamd/internal/testenv/natstest"
 )
 
@@ -58,6 +61,26 @@ func TestReplayAndRecordNameWhatIsWrong(t *testing.T) {
 	} {
 		if _, _, err := streamd(t, append(args, "--nats", url)...); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%q: got %v, want %q", args, err, want)
+		}
+	}
+}
+
+func TestRecordedFeaturesFollowTheModel(t *testing.T) {
+	samples := make([]float32, dsp.WindowSize)
+	for i := range samples {
+		samples[i] = float32(100 * math.Sin(float64(i*i%9973))) // far louder than the model's sensor
+	}
+	var chunk ingest.Chunk
+	chunk.Data, chunk.Format = ingest.Encode(samples)
+	for name, ownScale := range map[string]bool{"": true, "lanl": false} {
+		settings, err := (&recordCmd{Rig: "r", Features: true, Model: name}).settings()
+		check(t, err)
+		stream, err := ingest.NewStream(ingest.StreamConfig{})
+		check(t, err)
+		var row recording.Row
+		check(t, stream.Push(chunk, func(w ingest.Window) { row, _ = settings.Extract("c", w) }))
+		if row.Deviation != "mean" || row.Scale == 0 || (row.Scale != 1) != ownScale {
+			t.Errorf("with the model %q, the deviation is %q and the scale %g", name, row.Deviation, row.Scale)
 		}
 	}
 }

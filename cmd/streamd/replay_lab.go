@@ -60,7 +60,7 @@ func (c *replayLabCmd) Run(a *app) error {
 	settings := client.LabReplay{Prefix: c.Prefix, Rig: c.Rig, Channel: c.Channel, Speed: c.Speed, Chunk: c.Chunk, Timeout: c.Timeout}
 	options.Inputs = c.Inputs
 	for i, path := range paths {
-		if settings.Options, err = c.playbackOptions(i, len(paths)); err != nil {
+		if settings.Options, err = c.playbackOptions(a, i, len(paths)); err != nil {
 			return err
 		}
 		settings.Inputs = c.Inputs != nil

@@ -33,7 +33,9 @@ TIMEOUT = 30.0  # seconds to wait for the server, or for the daemon's answer
 CHUNK_BYTES = 256 << 10
 FORMATS = {"b1": "int8", "h2": "int16", "i4": "int32", "l4": "int32", "f4": "float32"}
 FORMATS |= {"d8": "float64"}  # by a buffer's struct code and item size
-LOGIN_ADVICE = ": give the right user= and password=, or set STREAMD_USER and STREAMD_PASSWORD"
+LOGIN_ADVICE = (
+    ": give the right user= and password=, or token=; or set STREAMD_USER and STREAMD_PASSWORD"
+)
 
 log = logging.getLogger("streamd")
 
@@ -66,15 +68,18 @@ class Connection:
             self._socket = context.wrap_socket(self._socket, server_hostname=address.hostname)
 
         self.max_payload: int = info["max_payload"]
-        self._fault: Exception | None = None
+        self._error: Exception | None = None
         self._lock = threading.Lock()
         self._messages: queue.Queue[tuple[str, bytes] | None] = queue.Queue(10_000)
         self._pongs = threading.Semaphore(0)
         threading.Thread(target=self._read, daemon=True).start()
         hello = {"verbose": False, "headers": True, "no_responders": True, "name": "streamd.py"}
-        hello["user"] = setting("user") or unquote(address.username or "")
+        # As in other NATS clients, nats://name@host gives a token, unless a password goes with it.
+        name = unquote(address.username or "")
         hello["pass"] = setting("password") or unquote(address.password or "")
-        hello["auth_token"] = setting("token")
+        is_token = address.password is None and not hello["pass"]
+        hello["user"] = setting("user") or ("" if is_token else name)
+        hello["auth_token"] = setting("token") or (name if is_token else "")
         self._write(f"CONNECT {json.dumps(hello)}\r\n".encode())
         self.flush()
 
@@ -96,14 +101,14 @@ class Connection:
         except queue.Empty:
             raise TimeoutError(f"no answer in {timeout} s") from None
         if message is None:
-            raise self._fault or ConnectionError("the connection is closed")
+            raise self._error or ConnectionError("the connection is closed")
         return message
 
     def flush(self) -> None:
         """Return once the server has taken all that was sent."""
         self._write(b"PING\r\n")
-        if not self._pongs.acquire(timeout=TIMEOUT) or self._fault:
-            raise self._fault or TimeoutError("the NATS server does not answer")
+        if not self._pongs.acquire(timeout=TIMEOUT) or self._error:
+            raise self._error or TimeoutError("the NATS server does not answer")
 
     def close(self) -> None:
         with contextlib.suppress(OSError):
@@ -112,8 +117,8 @@ class Connection:
 
     def _write(self, data: bytes) -> None:
         with self._lock:
-            if self._fault:
-                raise self._fault
+            if self._error:
+                raise self._error
             self._socket.sendall(data)
 
     def _read(self) -> None:
@@ -129,8 +134,8 @@ class Connection:
                     pending += self._receive()
                 self._take(verb, fields, bytes(pending[end + 2 : end + size]))
                 del pending[: end + 2 + size]
-        except (OSError, ValueError, StreamdError) as fault:
-            self._fault = fault
+        except (OSError, ValueError, StreamdError) as error:
+            self._error = error
             self._pongs.release()
             self._messages.put(None)
 
@@ -167,7 +172,7 @@ class Publisher:
 
     By default it never waits for the daemon, as suits a live rig. If the server goes away it
     logs a warning, counts the frames in `lost` and reconnects; the daemon sees the gap.
-    With acknowledged=True, as suits a file, it waits for each chunk and raises on any fault.
+    With acknowledged=True, as suits a file, it waits for each chunk and raises on any error.
     scale multiplies the samples to the model's unit, such as volts to counts.
     """
 
@@ -254,10 +259,10 @@ class Publisher:
                     f"{self._prefix}.{branch}.{self._rig}", data, headers, reply
                 )
                 return True
-            except OSError as fault:
+            except OSError as error:
                 if self._inbox:
                     raise
-                log.warning("samples are being lost: %s", fault)
+                log.warning("samples are being lost: %s", error)
                 self._connection.close()
                 self._connection = None
         if not (self._reconnecting and self._reconnecting.is_alive()):
@@ -269,8 +274,8 @@ class Publisher:
         try:
             self._connection = Connection(**self._options)
             log.warning("reconnected; %d frames lost so far", self.lost)
-        except (OSError, StreamdError) as fault:
-            log.info("cannot reconnect: %s", fault)
+        except (OSError, StreamdError) as error:
+            log.info("cannot reconnect: %s", error)
             time.sleep(0.5)  # the next chunk tries again
 
     def _await_answer(self) -> None:

@@ -28,6 +28,9 @@ type Options struct {
 	// Extra names further columns of such a table or of a feature table, for [Row.Extra].
 	Extra []string
 
+	// Deviation, if set, refuses a feature table whose rows state another [Row.Deviation].
+	Deviation string
+
 	Features []string  // the column names that make a table a feature table
 	Stdin    io.Reader // read for the path "-"; by default the process's
 }
@@ -95,6 +98,11 @@ type Row struct {
 	Stress       float64   // NaN if unknown
 	Values       []float64 // in the order of [Info.Features]; NaN for an empty cell
 	Extra        []float64 // in the order of [Options.Extra]
+
+	Deviation string // that set the denoiser's threshold, "mean" or "median"; "" if unknown
+	Clipped   bool   // the converter was saturated
+	// UnclippedStd is a clipped window's standard deviation as it would be without clipping; 0 if unknown.
+	UnclippedStd float64
 }
 
 // Epoch is time zero for files that give times as plain numbers.

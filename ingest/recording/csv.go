@@ -25,7 +25,7 @@ func newCSVSource(t *table) (*csvSource, error) {
 	if t.width == 0 {
 		return nil, errNoRows
 	}
-	s := &csvSource{table: t, scanner: newScanner(t.Delimiter, t.DecimalComma, t.width, batchCapacity(t.width))}
+	s := &csvSource{table: t, scanner: newScanner(t.Delimiter, t.DecimalComma, t.width, min(batchRows, batchValues/t.width))}
 	if times := t.findTime(); times != nil && times.text {
 		s.dates = times
 	}

@@ -211,7 +211,7 @@ func TestLineWithoutNamesIsNoHeader(t *testing.T) {
 func TestFeatureTable(t *testing.T) {
 	options := Options{Features: []string{"std", "mfcc_mean4"}}
 	got := mustRead(t, save(t, "x.csv", "run;channel;index;STD;remark;MFCC mean4;rate;scale;ttf\nr1;a;300000;1,5;hi;;2e6;0,05;7\n"), options)
-	if text := fmt.Sprint(got.Features, got.rows); text != "[std mfcc_mean4] [{a r1  300000 0001-01-01 00:00:00 +0000 UTC 2e+06 0.05 7 NaN [1.5 NaN] []}]" {
+	if text := fmt.Sprint(got.Features, got.rows); text != "[std mfcc_mean4] [{a r1  300000 0001-01-01 00:00:00 +0000 UTC 2e+06 0.05 7 NaN [1.5 NaN] []  false 0}]" {
 		t.Error(text)
 	}
 	for text, want := range map[string]int64{

@@ -23,6 +23,8 @@ var (
 	ErrGroupChoice = errors.New("the chosen group is not in the file")
 	// ErrInputChoice means that Options.Inputs or Options.Extra names no column of the table.
 	ErrInputChoice = errors.New("the chosen column is not in the table")
+	// ErrDeviation means that a feature table was not made with Options.Deviation.
+	ErrDeviation = errors.New("the features were computed with another deviation")
 	// ErrMessages means that the file is JSON, which only [ReadMarks] and [ReadStress] read.
 	ErrMessages = errors.New("the file is JSON, which can hold failure marks or stress, but not samples")
 	// ErrCatalog means that the file lists earthquakes. Package catalog/format reads it.
@@ -31,3 +33,5 @@ var (
 
 // errCutOff is what a format's reader returns when its file ends too early.
 var errCutOff = io.ErrUnexpectedEOF
+
+var errInputsNeedText = errors.New("inputs are read only from a text table: export the measurements as CSV")

@@ -68,17 +68,11 @@ func numberIn(value string) float64 {
 	return v
 }
 
-// isNumbers reports whether a row has a number, and nothing but numbers and missing values.
-func isNumbers(row []string) bool {
-	found := false
-	for _, field := range row {
-		v, err := delimited.ParseNumber(strings.Replace(field, ",", ".", 1))
-		if err != nil {
-			return false
-		}
-		found = found || !math.IsNaN(v)
-	}
-	return found
+// startsWithNumber reports whether the first of the fields that is not empty is a number.
+func startsWithNumber(fields []string) bool {
+	first := cell(fields, slices.IndexFunc(fields, func(field string) bool { return field != "" }))
+	v, err := delimited.ParseNumber(strings.Replace(first, ",", ".", 1))
+	return err == nil && !math.IsNaN(v)
 }
 
 // hasTop makes a format's sniff function from a test of the first rows.
@@ -100,10 +94,10 @@ type export struct {
 // instrument is the format of an oscilloscope's text. describe sets the headings and the interval.
 func instrument(name string, sniff func(top rows) bool, describe func(e *export)) format {
 	return format{name: name, sniff: hasTop(sniff), open: func(r *Reader) error {
-		isData := isNumbers
+		isData := startsWithNumber
 		if hasSettingsBeside(r.text.Top(topRows)) {
 			isData = func(row []string) bool {
-				return isNumbers(row[min(len(row), settingColumns):min(len(row), settingColumns+2)])
+				return startsWithNumber(row[min(len(row), settingColumns):min(len(row), settingColumns+2)])
 			}
 		}
 		e, err := readExport(r.text, isData)

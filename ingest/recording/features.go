@@ -25,6 +25,8 @@ type featureReader struct {
 	features                                                    []int // columns
 	index, window, label, stress, rate, scale, channel, run, id int   // columns, or -1
 
+	deviation, clipped, unclipped int // likewise
+
 	labelUnit float64 // seconds
 
 	counts map[[2]string]int64 // rows so far of each channel and run
@@ -37,6 +39,7 @@ func (r *Reader) startFeatures(t *table) error {
 		r: r, table: t, times: t.findTime(), counts: map[[2]string]int64{},
 		index: t.Column("index"), window: t.Column("window"), label: t.Column(labelNames...), stress: t.Column(stressNames...),
 		rate: t.Column("rate"), scale: t.Column("scale"), channel: t.Column("channel"), run: t.Column("run"), id: t.Column(idNames...),
+		deviation: t.Column("deviation"), clipped: t.Column("clipped"), unclipped: t.Column("unclipped_std"),
 	}
 	f.labelUnit, _ = t.seconds(f.label)
 	if f.channel >= 0 {
@@ -52,6 +55,7 @@ func (r *Reader) startFeatures(t *table) error {
 	t.assignAll(f.times, map[string]int{
 		"end of the window": f.index, "window number": f.window, roleLabel: f.label, roleStress: f.stress,
 		"rate": f.rate, "scale": f.scale, "channel name": f.channel, "run": f.run, "segment": f.id,
+		"deviation": f.deviation, "clipped": f.clipped, "standard deviation without clipping": f.unclipped,
 	})
 	r.info.Kind, r.info.Columns = KindFeatures, t.uses("it is not named like a feature")
 	r.info.HasLabels, r.info.HasStress = f.label >= 0, f.stress >= 0
@@ -63,7 +67,7 @@ func (r *Reader) startFeatures(t *table) error {
 // findFeatures takes the columns that the options name, or without such names all that have no other role.
 func (f *featureReader) findFeatures() error {
 	t, known := f.table, f.r.options.Features
-	taken := []int{f.index, f.window, f.label, f.stress, f.rate, f.scale, f.channel, f.run, f.id}
+	taken := []int{f.index, f.window, f.label, f.stress, f.rate, f.scale, f.channel, f.run, f.id, f.deviation, f.clipped, f.unclipped}
 	for column, name := range t.Header {
 		key, _ := delimited.SplitUnit(name)
 		if i := slices.IndexFunc(known, func(k string) bool { return delimited.Key(k) == key }); i >= 0 {
@@ -118,7 +122,13 @@ func (f *featureReader) parseRow(fields []string) error {
 	row := Row{
 		Channel: text(f.channel), Run: cmp.Or(text(f.run), f.r.run), ID: text(f.id),
 		Rate: positive(f.rate), Scale: positive(f.scale), Label: number(f.label) * f.labelUnit, Stress: number(f.stress),
-		Values: make([]float64, len(f.features)),
+		Values: make([]float64, len(f.features)), Deviation: strings.ToLower(text(f.deviation)), UnclippedStd: positive(f.unclipped),
+	}
+	if !slices.Contains([]string{"", "mean", "median"}, row.Deviation) {
+		return fmt.Errorf("%s: %q is neither mean nor median", f.table.describe(f.deviation), delimited.Excerpt(row.Deviation))
+	}
+	if row.Clipped, _ = strconv.ParseBool(text(f.clipped)); !row.Clipped && !strings.EqualFold(text(f.clipped), "false") {
+		row.Clipped = positive(f.clipped) > 0
 	}
 	if wire.CheckName("channel", row.Channel) != nil {
 		row.Channel = token(row.Channel, numberedChannel(0))

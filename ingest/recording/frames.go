@@ -17,8 +17,6 @@ const (
 	maxColumns  = 2 * ingest.MaxChannels // each channel may have a column of times
 )
 
-func batchCapacity(columns int) int { return min(batchRows, batchValues/columns) }
-
 // columnSource gives the numbers of a file with named columns, a batch of rows at a time.
 type columnSource interface {
 	batch() [][]float64          // the memory into which each column is read

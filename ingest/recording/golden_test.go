@@ -48,7 +48,7 @@ func TestFormat1FeaturesKeepTheirMeaning(t *testing.T) {
 		t.Fatalf("%d rows of %q, and the notes %q", len(got.rows), got.Features, got.notes)
 	}
 	for i, row := range got.rows {
-		if row.Channel != "left" || row.Run != "one" || row.Index != int64(150_000*(i+1)) || row.Rate != 1.5e6 || !row.Time.Equal(pastNoon(100*(i+1))) {
+		if row.Channel != "left" || row.Run != "one" || row.Index != int64(150_000*(i+1)) || row.Rate != 1.5e6 || row.Deviation != "mean" || !row.Time.Equal(pastNoon(100*(i+1))) {
 			t.Errorf("row %d is %+v", i, row)
 		}
 		// The noise has a deviation of 300, and is scaled to one of 3.

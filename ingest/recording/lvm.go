@@ -13,6 +13,7 @@ import (
 	"gonum.org/v1/gonum/floats"
 
 	"github.com/labquake/streamd/ingest"
+	"github.com/labquake/streamd/ingest/recording/internal/tdms"
 	"github.com/labquake/streamd/internal/delimited"
 )
 
@@ -34,6 +35,7 @@ type lvmSource struct {
 	*csvSource
 	names    []string
 	channel  int  // the column of the fastest channel
+	times    int  // the column of its times
 	hasTimes bool // the first column is not empty
 
 	segment   lvmSegment // the present one
@@ -71,12 +73,12 @@ func (r *Reader) openLVM() error {
 	if s.csvSource, err = newCSVSource(e.table); err != nil {
 		return err
 	}
-	s.emptyFirst = !s.hasTimes
+	s.emptyFirst = e.first[0] == "" && s.times == 0
 	return r.startFrames(e.table, s)
 }
 
 // isLVMData tells a row of data, which may end in a comment, from one that starts with a tag.
-func isLVMData(row []string) bool { return isNumbers(row[:min(2, len(row))]) || row[0] == "" }
+func isLVMData(row []string) bool { return row[0] == "" || startsWithNumber(row) }
 
 func (s *lvmSource) describe(e *export) error {
 	if e.Header = slices.Clone(e.above.row("X_Value")); e.Header == nil {
@@ -97,20 +99,23 @@ func (s *lvmSource) describe(e *export) error {
 	if dimension := cell(e.above.row("X_Dimension"), s.channel); dimension != "" && !strings.EqualFold(dimension, "Time") {
 		return fmt.Errorf("X_Dimension is %q, so the rows are not samples in time", delimited.Excerpt(dimension))
 	}
-	if s.hasTimes = e.first[0] != ""; s.hasTimes {
-		e.setTime(0)
-	} else if e.interval > 0 {
-		e.setTime(0)
-		e.assign(0, roleTime, "it is empty, so the times come from Delta_X")
+	if s.hasTimes = cell(e.first, s.times) != ""; s.hasTimes || e.interval > 0 {
+		e.setTime(s.times)
 	} else {
-		e.assign(0, LeftOut, isEmpty)
+		e.assign(s.times, LeftOut, isEmpty)
+	}
+	if !s.hasTimes && e.interval > 0 {
+		e.assign(s.times, roleTime, "it is empty, so the times come from Delta_X")
 	}
 	for _, row := range e.above {
 		s.segment.read(row, s.channel)
 	}
 	s.offset = s.segment.x0
 	if s.hasTimes {
-		s.offset = e.firstNumber(0)
+		s.offset = e.firstNumber(s.times)
+	}
+	if s.offset > -tdms.Epoch {
+		s.offset += tdms.Epoch // absolute times count from 1904
 	}
 	e.adjustRow = s.adjustRow
 	return nil
@@ -125,8 +130,12 @@ func (s *lvmSource) findFastest(e *export) {
 			e.interval, s.channel = interval, column
 		}
 	}
-	for column := 1; column < e.width; column++ {
+	if cell(e.Header, s.channel-1) == "X_Value" {
+		s.times = s.channel - 1
+	}
+	for column := range e.width {
 		switch interval := numberIn(cell(intervals, column)); {
+		case column == s.times:
 		case e.Header[column] == "X_Value":
 			e.assign(column, LeftOut, repeatsTimes)
 		case cell(counts, column) == "0":
@@ -150,7 +159,7 @@ func (g *lvmSegment) read(row []string, column int) {
 }
 
 // adjustRow passes over a later header, and fits a row of data to the table: it may end in a
-// comment, or stop before the columns of slower channels.
+// comment, or stop before the columns of shorter channels.
 func (s *lvmSource) adjustRow(row []string) ([]string, error) {
 	t := s.table
 	switch {
@@ -164,7 +173,7 @@ func (s *lvmSource) adjustRow(row []string) ([]string, error) {
 	case slices.Contains(lvmFirstTags, row[0]) || strings.HasPrefix(row[0], "UUT_"):
 		return nil, s.readHeader(row)
 	}
-	for len(row) < t.width && t.roles[len(row)].Role == LeftOut {
+	for len(row) < t.width {
 		row = append(row, "")
 	}
 	return row[:min(len(row), t.width)], nil
@@ -227,7 +236,7 @@ func (s *lvmSource) place(end int) {
 	if s.placed == end {
 		return
 	}
-	times := s.Values[s.placed:end]
+	times := s.Values[s.times*s.Capacity:][s.placed:end]
 	if s.rows == 0 {
 		s.firstTime = times[0]
 	}

@@ -19,6 +19,9 @@ const Extension = ".srec"
 const (
 	nativeMagic   = "\x89STREAMD"
 	nativeVersion = 1
+	// featuresVersion adds the deviation and the clipping to each row. Only files of features have
+	// it, so that an older streamd still reads the others.
+	featuresVersion = 2
 
 	recordHead    = 5
 	recordTail    = 4
@@ -121,7 +124,7 @@ func (c *codec) chunk(chunk *ingest.Chunk) {
 	}
 }
 
-func (c *codec) row(row *Row) {
+func (c *codec) row(row *Row, version byte) {
 	c.numbers(&row.Index, &row.Rate, &row.Scale)
 	c.time(&row.Time)
 	c.text(&row.Run)
@@ -130,6 +133,13 @@ func (c *codec) row(row *Row) {
 		row.Values = make([]float64, n)
 	}
 	c.numbers(row.Values)
+	if version < featuresVersion {
+		row.Deviation = "mean" // the recorder knew no other
+		return
+	}
+	c.text(&row.Deviation)
+	c.flag(&row.Clipped)
+	c.numbers(&row.UnclippedStd)
 }
 
 func (c *codec) mark(mark *wire.Failure) {

@@ -17,12 +17,13 @@ import (
 
 // nativeReader streams a recording in streamd's own format, a record to a block.
 type nativeReader struct {
-	r      *Reader
-	filter channelFilter
-	record []byte
-	offset int64 // of the record last read
-	next   int64
-	queued []ingest.Chunk // the wanted lanes of the last chunk
+	r       *Reader
+	version byte
+	filter  channelFilter
+	record  []byte
+	offset  int64 // of the record last read
+	next    int64
+	queued  []ingest.Chunk // the wanted lanes of the last chunk
 }
 
 func (r *Reader) openNative() error {
@@ -30,10 +31,11 @@ func (r *Reader) openNative() error {
 	if err := readFull(r.in, head[:]); err != nil {
 		return err
 	}
-	if version := head[len(nativeMagic)]; version != nativeVersion {
-		return fmt.Errorf("the recording has format version %d, and this streamd reads version %d", version, nativeVersion)
+	version := head[len(nativeMagic)]
+	if version != nativeVersion && version != featuresVersion {
+		return fmt.Errorf("the recording has format version %d, and this streamd reads versions up to %d", version, featuresVersion)
 	}
-	n := &nativeReader{r: r, filter: channelFilter{want: r.options.wantedChannels()}, next: int64(len(head))}
+	n := &nativeReader{r: r, version: version, filter: channelFilter{want: r.options.wantedChannels()}, next: int64(len(head))}
 	r.fill = n.fill
 	if kind, _ := r.in.Peek(1); len(kind) == 0 || kind[0] != kindFeatures {
 		return nil
@@ -126,7 +128,7 @@ func (n *nativeReader) decode(b *Block, kind byte, body *codec) {
 		}
 	case kindRow:
 		row := Row{Label: math.NaN(), Stress: math.NaN()}
-		body.row(&row)
+		body.row(&row, n.version)
 		body.bad = body.bad || len(row.Values) != len(n.r.info.Features)
 		row.Run, row.Channel = cmp.Or(row.Run, n.r.run), cmp.Or(row.Channel, numberedChannel(0))
 		if n.filter.keeps(row.Channel) {

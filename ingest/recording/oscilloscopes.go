@@ -21,16 +21,17 @@ import (
 //
 // The X may be blank, the row of units absent, and so may the last one's column of times.
 var (
-	rigolChannel = regexp.MustCompile(`^(CH ?\d|MATH)`)
-	rigolSetting = regexp.MustCompile(`^(Start|Increment)$|^(t0|tInc) *=`)
+	rigolChannel = regexp.MustCompile(`(?i)^(CH ?\d|MATH)`)
+	rigolSetting = regexp.MustCompile(`(?i)^(Start|Increment)$|^(t0|tInc) *=`)
 )
 
 func isRigol(top rows) bool {
-	return slices.ContainsFunc(top, func(row []string) bool {
-		return slices.ContainsFunc(row, rigolChannel.MatchString) && (row[0] == "X" || slices.ContainsFunc(row, rigolSetting.MatchString))
-	}) || slices.ContainsFunc(top[:min(1, len(top))], func(row []string) bool {
-		return cell(row, 0) == "" && rigolChannel.MatchString(cell(row, 1)) && cellIs(top.at(1), 0, "Second")
-	})
+	for i, row := range top {
+		if slices.ContainsFunc(row, rigolChannel.MatchString) {
+			return row[0] == "X" || row[0] == "" && cellIs(top.at(i+1), 0, "Second") || slices.ContainsFunc(row, rigolSetting.MatchString)
+		}
+	}
+	return false
 }
 
 func readRigol(e *export) {
@@ -43,9 +44,9 @@ func readRigol(e *export) {
 		if rigolSetting.MatchString(name) {
 			e.Header = names[:i]
 		}
-		if name == "Increment" {
-			e.interval, e.setting = numberIn(cell(e.Units, i)), name
-		} else if strings.HasPrefix(name, "tInc") {
+		if cellIs(names, i, "Increment") {
+			e.interval, e.setting = numberIn(cell(e.Units, i)), "Increment"
+		} else if strings.HasPrefix(strings.ToLower(name), "tinc") {
 			e.interval, e.setting = numberIn(name), "tInc"
 		}
 	}
@@ -139,7 +140,7 @@ const (
 func hasSettingsBeside(top rows) bool {
 	row := top.row("Record Length", "Points")
 	return numberIn(cell(row, 1)) > 0 && (cellIs(row, settingColumns, "Source") || len(row) >= settingColumns+2 &&
-		!isNumbers(row[2:settingColumns]) && isNumbers(row[settingColumns:settingColumns+1]))
+		!startsWithNumber(row[2:settingColumns]) && startsWithNumber(row[settingColumns:settingColumns+1]))
 }
 
 func (e *export) leaveOutSettings(from int) {
@@ -187,13 +188,8 @@ func readTektronix(e *export) {
 //	#1,07-Mar-2007 07:39:21,0
 //	Time,Ampl
 func isLeCroy(top rows) bool {
-	return slices.ContainsFunc(top, func(row []string) bool {
-		return strings.HasPrefix(strings.Join(strings.FieldsFunc(strings.Join(row, " "), isSeparator), " "), "Segment TrigTime")
-	}) ||
-		cellIs(top.row("Segments"), 2, "SegmentSize")
+	return cellIs(top.row("Segment"), 1, "TrigTime") || cellIs(top.row("Segments"), 2, "SegmentSize")
 }
-
-func isSeparator(r rune) bool { return strings.ContainsRune(" \t;,", r) }
 
 func readLeCroy(e *export) {
 	if e.Header = e.rowAbove(1); cellIs(e.Header, 0, "Time") {

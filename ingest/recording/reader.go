@@ -72,7 +72,7 @@ func (r *Reader) start() error {
 	case r.options.Group != "" && r.info.Groups == nil:
 		return fmt.Errorf("only a TDMS file has groups, and this one is %s", r.info.Format)
 	case len(r.options.Inputs) > 0 && r.info.Kind != KindInputs:
-		return fmt.Errorf("inputs are read from a text table, and this file is %s", r.info.Format)
+		return errInputsNeedText
 	}
 	return nil
 }
@@ -87,7 +87,13 @@ func (r *Reader) Next() (*Block, error) {
 		return nil, r.err
 	}
 	r.block = Block{}
-	switch err := r.fill(&r.block); {
+	err := r.fill(&r.block)
+	for _, row := range r.block.Rows {
+		if want := r.options.Deviation; want != "" && row.Deviation != "" && row.Deviation != want {
+			err = fmt.Errorf("%w: the %s, where the %s is needed", ErrDeviation, row.Deviation, want)
+		}
+	}
+	switch {
 	case err == nil:
 		r.block.Chunk.Rate = cmp.Or(r.options.Rate, r.block.Chunk.Rate)
 		for i, row := range r.block.Rows {

@@ -27,12 +27,13 @@ const (
 var (
 	mechanicalHeading = regexp.MustCompile(`disp|stress|strain|slip|load|force|pressure|^temp[\dcf]*$|temperature|velocity|position|lvdt|dcdt|encoder|thick|dilat|torque|friction|humidity|^sigma`)
 	mechanicalUnit    = regexp.MustCompile(`^([kmg]pa|bar|psi|kn|lbf|([mcuµμ]m|mic|microns?)(/s)?|°c|degc)$`)
-	acousticHeading   = regexp.MustCompile(`piezo|pzt|acoustic|ultrason|^ae\d*$`)
+	acousticHeading   = regexp.MustCompile(`piezo|pzt|acoustic|ultraso|^ae\d*$`)
 )
 
 func (t *table) isMechanical(column int) bool {
 	key, _ := delimited.SplitUnit(t.heading(column))
-	return !acousticHeading.MatchString(key) && (mechanicalHeading.MatchString(key) || mechanicalUnit.MatchString(strings.ToLower(t.Unit(column))))
+	whole := delimited.Key(t.heading(column)) // as in Dev1/load
+	return !acousticHeading.MatchString(key) && (mechanicalHeading.MatchString(key) || mechanicalHeading.MatchString(whole) || mechanicalUnit.MatchString(strings.ToLower(t.Unit(column))))
 }
 
 // isWanted reports whether the options name a column as a channel.
@@ -143,7 +144,7 @@ func channelNote(t *table, column int, name string) string {
 	if name != t.heading(column) {
 		notes = append(notes, "named "+name)
 	}
-	if unit := t.Unit(column); unit != "" {
+	if unit := strings.Trim(cell(t.Units, column), "()[]"); unit != "" {
 		notes = append(notes, "in "+unit)
 	}
 	return strings.Join(notes, ", ")

@@ -14,6 +14,9 @@ import (
 	"github.com/labquake/streamd/internal/delimited"
 )
 
+// tdmsBatchRows is longer than a batch of text, so that a channel takes fewer reads.
+const tdmsBatchRows = 1 << 16
+
 // tdmsSource gives the channels of one group of a TDMS file as columns.
 type tdmsSource struct {
 	r        *Reader
@@ -26,6 +29,9 @@ type tdmsSource struct {
 }
 
 func (r *Reader) openTDMS() error {
+	if len(r.options.Inputs) > 0 {
+		return errInputsNeedText
+	}
 	if err := r.in.makeSeekable(); err != nil {
 		return err
 	}
@@ -46,12 +52,20 @@ func (r *Reader) openTDMS() error {
 	}
 	lead := r.leadingChannel(t, group)
 	t.interval, t.start = lead.Interval, lead.Start
-	s := &tdmsSource{r: r, file: file, memory: tdms.Batch{Rows: batchCapacity(len(group))}}
+	s := &tdmsSource{r: r, file: file, memory: tdms.Batch{Rows: min(tdmsBatchRows, batchValues/len(group))}}
 	for column, channel := range group {
 		s.columns, s.lanes = append(s.columns, make([]float64, s.memory.Rows)), append(s.lanes, -1)
 		if reason := cannotJoin(channel, lead); reason != "" {
 			t.assign(column, LeftOut, reason)
 			continue
+		}
+		if channel.IsTime && t.assigned(roleTime) >= 0 {
+			t.assign(column, LeftOut, repeatsTimes)
+			continue
+		}
+		if channel.IsTime {
+			t.Units[column] = "s"
+			t.assign(column, roleTime, "")
 		}
 		s.lanes[column], s.channels, s.memory.Columns = len(s.channels), append(s.channels, channel), append(s.memory.Columns, s.columns[column])
 	}
@@ -103,7 +117,7 @@ func (r *Reader) leadingChannel(t *table, group []*tdms.Channel) (lead *tdms.Cha
 		rank := 0
 		if r.isWanted(t, column) {
 			rank = 2
-		} else if !t.isMechanical(column) {
+		} else if !t.isMechanical(column) && !channel.IsTime {
 			rank = 1
 		}
 		if channel.Unreadable == "" && (rank > best || rank == best && channel.Length > lead.Length) {

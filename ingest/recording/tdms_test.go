@@ -301,7 +301,7 @@ func FuzzTDMS(f *testing.F) {
 
 // After the first batch, samples take other paths: as they are stored, or straight to float32.
 func TestLongTDMS(t *testing.T) {
-	const count, chunks = 7000, 6
+	const count, chunks = 15_000, 6
 	for _, layout := range []int{0, tocInterleaved, tocBigEndian, tocInterleaved | tocBigEndian} {
 		var raw []any
 		for chunk := range chunks {
@@ -329,6 +329,20 @@ func TestLongTDMS(t *testing.T) {
 				}
 				mustRead(t, path, Options{Channels: strings.Split(pick, "")}).wantSamples(t, want...)
 			}
+		}
+	}
+}
+
+func TestTDMSTimestampsGiveTheRate(t *testing.T) {
+	var stamps []uint64
+	for i := range uint64(4) {
+		stamps = append(stamps, i<<62, 3_855_211_200)
+	}
+	for name, index := range map[string]any{"When": tdmsIndex(0x44, 4), "Time": tdmsIndex(0x10000d, 4)} {
+		got := mustRead(t, save(t, "x.tdms", tdmsSegment(tocWhole, []any{tdmsObject("/'g'/'"+name+"'", index), tdmsObject("/'g'/'a'", tdmsIndex(1, 4))}, stamps, []int8{4, -2, 7, 1})), Options{})
+		want := map[string]string{"When": "[a] 4 2026-03-01 12:00:00 +0000 UTC", "Time": "[a] 0 0001-01-01 00:00:00 +0000 UTC"}[name] // complex numbers are no times
+		if text := fmt.Sprint(got.Channels, got.Rate, got.chunks[0].Time); text != want {
+			t.Errorf("got %s, want %s", text, want)
 		}
 	}
 }

@@ -42,6 +42,8 @@ func (t *table) findTime() *timeColumn {
 	switch {
 	case t.assigned(roleTime) >= 0:
 		column = t.assigned(roleTime)
+	case t.roles[column].Role == LeftOut:
+		return nil
 	case column < 0 && date >= 0:
 		column = date
 	case t.Header == nil && t.isText(0) && delimited.IsValue(t.first[0]):

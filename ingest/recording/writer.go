@@ -21,11 +21,12 @@ import (
 // leaves out Labels and Stress. CSV keeps the samples of consecutive chunks, with Labels and
 // Stress, and has a time column unless the rate is the default; it leaves out the rest.
 type Writer struct {
-	out    *bufio.Writer
-	packer *gzip.Writer // nil unless the name ends in .gz
-	file   *os.File     // nil unless Create opened it
-	csv    *csvWriter   // nil in streamd's own format
-	codec  codec
+	out     *bufio.Writer
+	packer  *gzip.Writer // nil unless the name ends in .gz
+	file    *os.File     // nil unless Create opened it
+	csv     *csvWriter   // nil in streamd's own format
+	codec   codec
+	version byte
 }
 
 // Create starts a file in the format of its extension: [Extension] or .csv, with or without .gz.
@@ -54,9 +55,12 @@ func Create(path string) (*Writer, error) {
 
 // NewWriter writes streamd's own format. With feature names, it is a table of rows that have them.
 func NewWriter(out io.Writer, features []string) *Writer {
-	w := &Writer{out: bufio.NewWriterSize(out, blockBytes)}
+	w := &Writer{out: bufio.NewWriterSize(out, blockBytes), version: nativeVersion}
+	if features != nil {
+		w.version = featuresVersion
+	}
 	// A bufio.Writer repeats its first error, so the next call reports any from here.
-	_, _ = w.out.Write(append([]byte(nativeMagic), nativeVersion))
+	_, _ = w.out.Write(append([]byte(nativeMagic), w.version))
 	if features != nil {
 		_ = w.record(kindFeatures, func(c *codec) { c.texts(&features) })
 	}
@@ -83,7 +87,7 @@ func (w *Writer) Write(b *Block) error {
 		err = w.record(kindChunk, func(c *codec) { c.chunk(&chunk) })
 	}
 	for _, row := range b.Rows {
-		err = errors.Join(err, w.record(kindRow, func(c *codec) { c.row(&row) }))
+		err = errors.Join(err, w.record(kindRow, func(c *codec) { c.row(&row, w.version) }))
 	}
 	for _, mark := range b.Marks {
 		err = errors.Join(err, w.record(kindMark, func(c *codec) { c.mark(&mark) }))

@@ -52,9 +52,9 @@ func TestNativeKeepsEverything(t *testing.T) {
 }
 
 func TestNativeFeatures(t *testing.T) {
-	row := Row{Channel: "a", Run: "r", Index: 150_000, Time: noon, Rate: 2e6, Scale: 0.05, Values: []float64{1, 2}}
+	row := Row{Channel: "a", Run: "r", Index: 150_000, Time: noon, Rate: 2e6, Scale: 0.05, Values: []float64{1, 2}, Deviation: "median", Clipped: true, UnclippedStd: 9}
 	got := mustRead(t, save(t, "x.srec", native(t, []string{"p", "q"}, Block{Rows: []Row{row}})), Options{})
-	if text := fmt.Sprint(got.Features, got.rows); text != "[p q] [{a r  150000 2026-03-01 12:00:00.000000005 +0000 UTC 2e+06 0.05 NaN NaN [1 2] []}]" {
+	if text := fmt.Sprint(got.Features, got.rows); text != "[p q] [{a r  150000 2026-03-01 12:00:00.000000005 +0000 UTC 2e+06 0.05 NaN NaN [1 2] [] median true 9}]" {
 		t.Error(text)
 	}
 }

@@ -31,7 +31,7 @@ type RecordSettings struct {
 	// With Extract, the recording holds each complete window's features in place of the samples.
 	// It returns them with the scale that it gave the samples, or false for a window that has none.
 	FeatureNames []string
-	Extract      func(channel string, w ingest.Window) (values []float64, scale float64, ok bool)
+	Extract      func(channel string, w ingest.Window) (row recording.Row, ok bool)
 
 	// Report is called when the recorder is listening, and then every second.
 	Report func(RecordStatus)

@@ -186,13 +186,12 @@ func (r *recorder) writeFeatures(channel string, w ingest.Window) {
 	if r.Extract == nil || w.State != ingest.Complete {
 		return
 	}
-	values, scale, ok := r.Extract(channel, w)
+	row, ok := r.Extract(channel, w)
 	if !ok {
 		r.status.UnusableWindows++
 		return
 	}
 	r.status.Rows++
-	row := recording.Row{Channel: channel, Run: w.Run, Index: w.Index, Time: w.Time, Rate: w.Rate, Scale: scale, Values: values}
 	r.write(&recording.Block{Rows: []recording.Row{row}})
 }
 

@@ -194,9 +194,9 @@ func TestRecordTellsOfLateAndWildChunks(t *testing.T) {
 
 func TestRecordFeatures(t *testing.T) {
 	samples := make([]float32, ingest.DefaultWindow)
-	s := startRecording(t, RecordSettings{Rig: "r1", FeatureNames: []string{"first"}, Extract: func(_ string, w ingest.Window) ([]float64, float64, bool) {
+	s := startRecording(t, RecordSettings{Rig: "r1", FeatureNames: []string{"first"}, Extract: func(channel string, w ingest.Window) (recording.Row, bool) {
 		w.CopyTo(samples)
-		return []float64{float64(samples[0])}, 0.5, samples[0] != 'C'
+		return recording.Row{Channel: channel, Run: w.Run, Index: w.Index, Scale: 0.5, Values: []float64{float64(samples[0])}}, samples[0] != 'C'
 	}})
 	for _, i := range []int{0, 2, 1, 4} {
 		s.send("samples.r1.a", strings.Repeat(string(rune('A'+i)), 150_000), "Format", "int8", "Run", "r", "Index", fmt.Sprint(i*150_000))

@@ -40,6 +40,10 @@ type Row struct {
 	// Rate is then the samples a second, and Scale what they were multiplied by.
 	Index       int64
 	Rate, Scale float64
+	// Clipped says that those samples were clipped, and UnclippedStd is then their standard
+	// deviation as it would be without that, or 0 if it is unknown.
+	Clipped      bool
+	UnclippedStd float64
 }
 
 // rowStream numbers a channel's rows from 1 in each run, and puts their values in one order.
@@ -123,9 +127,16 @@ func (c *Channel) PushRow(w *Worker, row Row) error {
 	} else {
 		p := c.model.Predictor(c.name)
 		_ = p.ReadRow(&w.window, c.rows.columns, c.rows.values) // rowMismatch has found every column
+		if row.Clipped {
+			w.window.MarkClipped(row.UnclippedStd)
+		}
 		p.Estimate(&w.window, w.Worker)
 	}
-	c.finish(&w.window, c.learningRow(&w.own, row.Index > 0), nil)
+	own := c.learningRow(&w.own, row.Index > 0)
+	if own != nil && row.Clipped {
+		own.MarkClipped(row.UnclippedStd)
+	}
+	c.finish(&w.window, own, nil)
 	return nil
 }
 

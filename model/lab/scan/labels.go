@@ -32,11 +32,13 @@ func (l Labels) read(files int, note func(string)) (marks, stress []*failureLog,
 	if len(l.Failures)+len(l.Stress) == 0 && l.Offset != 0 {
 		return nil, nil, errors.New("a clock offset needs a log of failures or of stress")
 	}
+	var report recording.Report
 	for _, path := range l.Failures {
 		log := &failureLog{name: path, shared: len(l.Failures) < files}
-		if log.marks, err = recording.ReadMarks(path); err != nil {
+		if log.marks, report, err = recording.ReadMarksWithReport(path); err != nil {
 			return nil, nil, err
 		}
+		note(report.Line(0))
 		if l.Offset != 0 && slices.ContainsFunc(log.marks, hasIndex) {
 			return nil, nil, fmt.Errorf("%s: the log gives sample indices, which a clock offset does not move", path)
 		}
@@ -44,9 +46,10 @@ func (l Labels) read(files int, note func(string)) (marks, stress []*failureLog,
 	}
 	for _, path := range l.Stress {
 		log := &failureLog{name: path, shared: len(l.Stress) < files}
-		if log.readings, err = recording.ReadStress(path); err != nil {
+		if log.readings, report, err = recording.ReadStressWithReport(path); err != nil {
 			return nil, nil, err
 		}
+		note(report.Line(0))
 		if len(marks) == 0 {
 			log.markStress(0, note)
 		}

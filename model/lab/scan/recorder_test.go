@@ -11,7 +11,7 @@ import (
 )
 
 func TestRecordedFeaturesKeepAClippedBurstsAmplitude(t *testing.T) {
-	recorder, err := scan.NewFeatureRecorder([]string{"std"}, dsp.Settings{})
+	recorder, err := scan.NewFeatureRecorder([]string{"std"}, dsp.Settings{}, nil)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -29,8 +29,8 @@ func TestRecordedFeaturesKeepAClippedBurstsAmplitude(t *testing.T) {
 		var chunk ingest.Chunk
 		chunk.Data, chunk.Format = ingest.Encode(samples)
 		err := stream.Push(chunk, func(w ingest.Window) {
-			if values, _, ok := recorder.Extract("c", w); ok {
-				recorded = append(recorded, values[0])
+			if row, ok := recorder.Extract("c", w); ok {
+				recorded = append(recorded, row.UnclippedStd)
 			}
 		})
 		if err != nil {

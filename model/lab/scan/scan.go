@@ -101,6 +101,10 @@ func newScanner(c Config, visit func(*Window) error) *scanner {
 	if c.Start.IsZero() {
 		c.Start = recording.Epoch
 	}
+	if c.Model != nil {
+		c.Settings = c.Model.Settings
+	}
+	c.Options.Deviation = cmp.Or(c.Settings.Deviation, "mean")
 	return &scanner{Config: c, pool: newPool(visit)}
 }
 

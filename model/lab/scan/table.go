@@ -42,6 +42,9 @@ func (f *file) addRow(row *recording.Row) error {
 		err = p.ReadRow(&s.Result, f.info.Features, row.Values)
 		work = func(worker *sensor.Worker) { p.Estimate(&s.Result, worker) }
 	}
+	if row.Clipped {
+		s.Result.MarkClipped(row.UnclippedStd)
+	}
 	if err == nil {
 		f.pool.start(s, work)
 	}

@@ -21,6 +21,11 @@ func decode[D Float](dst []D, step int, data []byte, stride int, f field, bigEnd
 	}
 	swap := bigEndian != hostIsBigEndian
 	switch (field{kind: f.kind, size: f.size}) {
+	case field{kind: 't', size: 16}:
+		for i, at := 0, 0; i < len(dst); i, at = i+step, at+stride {
+			t := timestamp(data[at:], bigEndian)
+			dst[i] = D(float64(t.Unix()) + float64(t.Nanosecond())/1e9)
+		}
 	case field{kind: 'i', size: 1}:
 		convert[int8](dst, step, data, stride, swap, scale)
 	case field{kind: 'i', size: 2}:

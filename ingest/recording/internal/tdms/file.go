@@ -44,6 +44,7 @@ type Channel struct {
 	Interval    float64   // seconds from one value to the next (wf_increment), or 0
 	Start       time.Time // of the first value (wf_start_time and wf_start_offset), or zero
 	Unit        string
+	IsTime      bool // the values are timestamps, which are read as Unix seconds
 	// Unreadable says why the values cannot be read as numbers. It is empty if they can.
 	Unreadable string
 
@@ -118,6 +119,7 @@ func newChannel(o *object, group, name string, all map[string]properties) *Chann
 			c.Start = start.Add(time.Duration(offset * 1e9))
 		}
 	}
+	c.IsTime = o.stored.Kind == 't'
 	var err error
 	c.scaling, err = findScaling(own, all["/'"+strings.ReplaceAll(group, "'", "''")+"'"], all["/"])
 	if c.scaling.first == (linear{slope: 1}) && len(c.scaling.rest) == 0 {
@@ -127,7 +129,7 @@ func newChannel(o *object, group, name string, all map[string]properties) *Chann
 	case o.length == 0:
 		c.Unreadable = "it is empty"
 	case o.notNumbers:
-		c.Unreadable = "it holds text, dates, or complex or extended numbers"
+		c.Unreadable = "it holds text, or complex or extended numbers"
 	case strings.EqualFold(own.text("wf_xunit_string"), "Hz"):
 		c.Unreadable = "it holds a spectrum"
 	case err != nil:

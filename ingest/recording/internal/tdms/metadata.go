@@ -31,7 +31,7 @@ type object struct {
 
 // field is how a value is stored in a row.
 type field struct {
-	kind    byte // 'i', 'u' or 'f', as in NumPy; 0 for other types
+	kind    byte // 'i', 'u' or 'f', as in NumPy; 't' for a timestamp; 0 for other types
 	size    int64
 	offset  int64
 	buffer  int
@@ -51,7 +51,7 @@ var dataTypes = map[uint32]field{
 	5: {kind: 'u', size: 1}, 6: {kind: 'u', size: 2}, 7: {kind: 'u', size: 4}, 8: {kind: 'u', size: 8},
 	9: {kind: 'f', size: 4}, 10: {kind: 'f', size: 8}, 11: {size: 16},
 	0x19: {kind: 'f', size: 4}, 0x1a: {kind: 'f', size: 8}, 0x1b: {size: 16}, // with a unit
-	0x21: {kind: 'u', size: 1}, typeTimestamp: {size: 16}, 0x08000c: {size: 8}, 0x10000d: {size: 16},
+	0x21: {kind: 'u', size: 1}, typeTimestamp: {kind: 't', size: 16}, 0x08000c: {size: 8}, 0x10000d: {size: 16},
 }
 
 // daqmxTypes gives the tdsDataType of each DAQmx data type. NI's description does not list these;
@@ -189,21 +189,26 @@ func (w *walker) readProperties(d *decoder, path string) {
 	}
 }
 
-// epoch is LabVIEW's, in Unix seconds: the start of 1904 in UTC.
-const epoch = -2_082_844_800
+// Epoch is LabVIEW's, in Unix seconds: the start of 1904 in UTC.
+const Epoch = -2_082_844_800
+
+// timestamp reads one 128-bit number of 2^-64 seconds since the [Epoch].
+func timestamp(data []byte, bigEndian bool) time.Time {
+	d := decoder{data: data, bigEndian: bigEndian}
+	fraction, seconds := d.uint64(), d.uint64()
+	if bigEndian {
+		fraction, seconds = seconds, fraction
+	}
+	nanoseconds, _ := bits.Mul64(fraction, 1e9)
+	return time.Unix(int64(seconds)+Epoch, int64(nanoseconds)).UTC()
+}
 
 func propertyValue(dataType uint32, data []byte, bigEndian bool) any {
 	switch f := dataTypes[dataType]; {
 	case dataType == typeString:
 		return string(data)
-	case dataType == typeTimestamp: // one 128-bit number of 2^-64 seconds
-		d := decoder{data: data, bigEndian: bigEndian}
-		fraction, seconds := d.uint64(), d.uint64()
-		if bigEndian {
-			fraction, seconds = seconds, fraction
-		}
-		nanoseconds, _ := bits.Mul64(fraction, 1e9)
-		return time.Unix(int64(seconds)+epoch, int64(nanoseconds)).UTC()
+	case dataType == typeTimestamp:
+		return timestamp(data, bigEndian)
 	case f.kind != 0:
 		var v [1]float64
 		decode(v[:], 1, data, int(f.size), f, bigEndian, linear{slope: 1})

@@ -203,7 +203,11 @@ func (r *Reader) advance(c *cursor, n int) {
 		c.taken, e.offset, e.chunks = 0, e.offset+e.chunkSize, e.chunks-1
 	}
 	if e.chunks == 0 {
-		c.extents = c.extents[1:]
+		if len(c.extents) == 1 {
+			c.extents = c.extents[:0] // keeps the memory
+		} else {
+			c.extents = c.extents[1:]
+		}
 		r.waiting--
 	}
 }

@@ -98,8 +98,8 @@ func (p properties) polynomial(prefix, kind string) (coefficients []float64, err
 func applyPolynomial[D Float](values []D, step int, coefficients []float64) {
 	for i := 0; i < len(values); i += step {
 		x, y := float64(values[i]), 0.0
-		for k := len(coefficients) - 1; k >= 0; k-- {
-			y = y*x + coefficients[k]
+		for _, c := range slices.Backward(coefficients) {
+			y = y*x + c
 		}
 		values[i] = D(y)
 	}

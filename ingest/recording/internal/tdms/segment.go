@@ -34,10 +34,13 @@ type walker struct {
 	properties map[string]properties // by path; nil if they are not wanted
 	keptBytes  int
 	steps      int64 // objects that have been laid out
+
+	active  []*object // scratch for layOut
+	buffers []buffer
 }
 
 func newWalker(f *File) *walker {
-	return &walker{window: window{file: f, readAhead: 4 << 10}, objects: map[string]*object{}, lists: 1}
+	return &walker{window: window{file: f}, objects: map[string]*object{}, lists: 1}
 }
 
 // extent is where a channel's values lie in one segment: in chunks that each have count of them.
@@ -93,7 +96,9 @@ func (w *walker) readSegment(visit func(*object, extent)) error {
 	case size > uint64(left): // after a crash, all of its bits are set
 		size, w.cutOff = uint64(left), true
 	}
-	w.position = start + int64(size)
+	if w.position, w.readAhead = start+int64(size), 4<<10; size < 16<<10 {
+		w.readAhead = 64 << 10 // one read then brings several segments
+	}
 	if flags&hasMetadata != 0 {
 		if d.data, err = w.view(start, int64(metadataSize)); err != nil {
 			return err
@@ -124,13 +129,14 @@ func (w *walker) layOut(raw rawData, visit func(*object, extent)) error {
 	if w.steps += int64(len(w.list)); w.steps > 10*MaxObjects+8*w.position {
 		return errors.New("the segments list far more channels than they hold values")
 	}
-	var active []*object
+	active := w.active[:0]
 	for _, o := range w.list {
 		if o.hasData && o.count > 0 {
 			active = append(active, o)
 		}
 	}
-	buffers, err := chunkLayout(active, raw.flags&interleaved != 0)
+	buffers, err := chunkLayout(w.buffers[:0], active, raw.flags&interleaved != 0)
+	w.active, w.buffers = active, buffers
 	if err != nil {
 		return err
 	}
@@ -163,8 +169,8 @@ func (w *walker) layOut(raw rawData, visit func(*object, extent)) error {
 	return nil
 }
 
-// chunkLayout returns the buffers of a chunk, without their offsets, and tells each object its own.
-func chunkLayout(active []*object, isInterleaved bool) (buffers []buffer, err error) {
+// chunkLayout appends the buffers of a chunk, without their offsets, and tells each object its own.
+func chunkLayout(buffers []buffer, active []*object, isInterleaved bool) ([]buffer, error) {
 	for _, o := range active {
 		switch isDAQmx := o.widths != nil; {
 		case isDAQmx != (active[0].widths != nil) || isDAQmx && !slices.Equal(o.widths, active[0].widths):
@@ -179,7 +185,7 @@ func chunkLayout(active []*object, isInterleaved bool) (buffers []buffer, err er
 			return nil, errors.New("it interleaves text with other channels")
 		case o.textBytes > 0:
 			o.buffer, o.offset, buffers = len(buffers), 0, append(buffers, buffer{rows: 1, width: o.textBytes})
-		case isInterleaved && buffers != nil:
+		case isInterleaved && len(buffers) > 0:
 			o.buffer, o.offset = 0, buffers[0].width
 			buffers[0].width += o.fields[0].size
 			if o.count != buffers[0].rows {

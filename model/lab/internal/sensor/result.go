@@ -1,6 +1,7 @@
 package sensor
 
 import (
+	"cmp"
 	"math"
 
 	"github.com/labquake/streamd/dsp"
@@ -37,8 +38,16 @@ func NoEstimates() Estimates {
 	return Estimates{nan, nan, nan, nan, nan, nil}
 }
 
-// FitsTable reports whether the window may be a row of a feature table. A row
-// has no status, so a stuck signal would pass for a healthy one.
+// MarkClipped gives a result that was read from a table's row the status of its clipped window.
+// The window's standard deviation without clipping is 0 if the table does not give it.
+func (r *WindowResult) MarkClipped(unclippedStd float64) {
+	if r.Status == wire.OK {
+		r.Status, r.Hint, r.Amplitude = wire.Clipped, clippedHint, cmp.Or(unclippedStd, r.Amplitude)
+	}
+}
+
+// FitsTable reports whether the window may be a row of a feature table. A row says only
+// whether it is clipped, so a stuck signal would pass for a healthy one.
 func (r *WindowResult) FitsTable() bool {
 	return r.Status == wire.OK || r.Status == wire.Clipped && !math.IsNaN(r.Amplitude)
 }
