@@ -5,6 +5,8 @@ package main
 import (
 	"context"
 	"fmt"
+	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 	"sync"
@@ -162,6 +164,23 @@ func TestClusterSurvivesFailures(t *testing.T) {
 	}
 	for _, p := range forecasts.All() {
 		once(fmt.Sprint("the forecast at ", p.EventID, " of ", p.Events, " events"))
+	}
+}
+
+func TestAnotherInstanceClearsTheAlertOfAKilledOne(t *testing.T) {
+	t.Parallel()
+	file := filepath.Join(t.TempDir(), "streamd.yaml")
+	check(t, os.WriteFile(file, []byte("regions: {}\nlab: {stale_after: 1h, alert: {raise: 100, clear: 200}}"), 0o600))
+	url := natstest.Start(t).ClientURL()
+	owner := serveProcess(t, nil, file, "--nats", url)
+	serveProcess(t, nil, file, "--nats", url, "--rigs=other")
+	conn := natstest.Connect(t, url)
+	alerts := natstest.Collect[wire.Alert](t, conn, "streamd.alerts.lab.r.c")
+	check(t, conn.Publish("streamd.samples.r.c", simulatedSamples(t, 1)))
+	alerts.Count(1)
+	owner.kill()
+	if got := alerts.Count(2); !got[0].Active || got[1].State != "cleared" {
+		t.Errorf("got %+v, want the alert raised and then cleared", got)
 	}
 }
 

@@ -16,11 +16,12 @@ groups:
         annotations:
           summary: "{{ $labels.instance }} takes no input; its /readyz says why"
 
+      # A feed that is alone in the store is refused at 80%.
       - alert: StreamdStoreFilling
-        expr: streamd_store_bytes / streamd_store_limit_bytes > 0.8
+        expr: streamd_store_bytes / streamd_store_limit_bytes > 0.7
         labels: {severity: warning}
         annotations:
-          summary: "The event store of {{ $labels.instance }} is over 80% full"
+          summary: "The event store of {{ $labels.instance }} is over 70% full"
 
       - alert: StreamdStoreDamaged
         expr: streamd_store_damage > 0

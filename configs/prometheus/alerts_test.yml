@@ -121,7 +121,7 @@ tests:
       - {series: 'streamd_store_bytes{instance="a"}', values: 90x10}
       - {series: 'streamd_store_limit_bytes{instance="a"}', values: 100x10}
       - {series: 'streamd_store_damage{instance="a"}', values: 0x10}
-      - {series: 'streamd_store_bytes{instance="b"}', values: 70x10}
+      - {series: 'streamd_store_bytes{instance="b"}', values: 60x10}
       - {series: 'streamd_store_limit_bytes{instance="b"}', values: 100x10}
       - {series: 'streamd_store_damage{instance="b"}', values: 2x10}
     alert_rule_test:
@@ -129,7 +129,7 @@ tests:
         eval_time: 10m
         exp_alerts:
           - exp_labels: {severity: warning, instance: a}
-            exp_annotations: {summary: "The event store of a is over 80% full"}
+            exp_annotations: {summary: "The event store of a is over 70% full"}
       - alertname: StreamdStoreDamaged
         eval_time: 10m
         exp_alerts:

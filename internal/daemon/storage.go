@@ -6,6 +6,8 @@ import (
 	"fmt"
 	"time"
 
+	"github.com/nats-io/nats.go/jetstream"
+
 	"github.com/labquake/streamd/internal/config"
 	"github.com/labquake/streamd/internal/daemon/lease"
 	"github.com/labquake/streamd/internal/daemon/store"
@@ -17,17 +19,20 @@ func (d *Daemon) openStore(ctx context.Context, c *config.Config) (err error) {
 	if d.store, err = store.New(d.link.control, d.bus.Subjects, c.Storage, d.broker.DiskError); err != nil {
 		return err
 	}
-	err = d.ensureStreams(ctx)
 	if d.broker == nil {
-		return err
+		return d.ensureStreams(ctx)
 	}
-	if err == nil && d.broker.DiskError() == nil {
-		err = d.rewindRegions(ctx, store.NewLayout(d.bus.Subjects, c.Storage).Events)
-	}
-	if err != nil && ctx.Err() == nil {
-		d.broker.GiveUpDisk(err)
-		err = d.ensureStreams(ctx)
-	}
+	err = d.retry(ctx, func() (again bool, err error) {
+		hasDisk := d.broker.DiskError() == nil
+		if err = d.ensureStreams(ctx); err == nil && hasDisk {
+			err = d.rewindRegions(ctx, store.NewLayout(d.bus.Subjects, c.Storage).Events)
+		}
+		// Any other error, such as a connection that a pause has broken, says nothing about the disk.
+		if _, refused := errors.AsType[*jetstream.APIError](err); refused && !store.Transient(err) {
+			d.broker.GiveUpDisk(err)
+		}
+		return err != nil && hasDisk, err
+	})
 	losses, folder := d.broker.Losses()
 	for _, loss := range losses {
 		d.bus.Log.Error().Str("kept_in", folder).Msg(loss)
@@ -50,15 +55,15 @@ func (d *Daemon) ensureStreams(ctx context.Context) error {
 }
 
 func (d *Daemon) rewindRegions(ctx context.Context, events string) error {
-	return d.retry(ctx, func() (again bool, err error) {
-		attempt, cancel := context.WithTimeout(ctx, storeTimeout)
-		defer cancel()
-		losses, err := d.store.RewindRegions(attempt)
-		for _, loss := range losses {
-			err = errors.Join(err, d.broker.NoteLoss(events, loss))
+	ctx, cancel := context.WithTimeout(ctx, storeTimeout)
+	defer cancel()
+	losses, err := d.store.RewindRegions(ctx)
+	for _, loss := range losses {
+		if err := d.broker.NoteLoss(events, loss); err != nil {
+			d.broker.GiveUpDisk(err)
 		}
-		return store.Transient(err), err
-	})
+	}
+	return err
 }
 
 // watchUsage keeps the size of the events at hand, so that neither /readyz nor /metrics waits for JetStream.
