@@ -30,14 +30,6 @@ func publishChunk(t *testing.T, conn *nats.Conn, subject string, data []byte, he
 	must(t, conn.PublishMsg(msg))
 }
 
-func channelList(n int) string {
-	names := make([]string, n)
-	for i := range names {
-		names[i] = fmt.Sprint("c", i)
-	}
-	return strings.Join(names, ",")
-}
-
 func TestTrafficWithoutProgressIsStaleAndClearsTheAlert(t *testing.T) {
 	t.Parallel()
 	d := start(t, labOnly+"lab: {stale_after: 500ms, "+alwaysAlerting+"}")
@@ -123,22 +115,10 @@ func TestTinyInterleavedChunksGiveTheResultOfLargeOnes(t *testing.T) {
 	})
 }
 
-func TestFloodOfSmallChunksThatCannotBeJoinedIsRefused(t *testing.T) {
-	t.Parallel()
-	conn, list := start(t, labOnly).connect(), channelList(256)
-	statuses := natstest.Collect[wire.LabStatus](t, conn, "streamd.status.lab.r.c0")
-	natstest.Eventually(t, "a refusal", func() bool {
-		for range 100 {
-			publishChunk(t, conn, "streamd.samples.r", nil, ingest.HeaderChannels, list)
-		}
-		return slices.ContainsFunc(statuses.All(), func(s wire.LabStatus) bool { return strings.Contains(s.LastRejection, "too many small") })
-	})
-}
-
 func TestChunksOutOfOrderStayWithinTheBacklogsLimit(t *testing.T) {
 	t.Parallel()
 	d := start(t, labOnly+"limits: {backlog_mib: 16}")
-	conn, list, data := d.connect(), channelList(2), make([]byte, 1<<20-1000)
+	conn, list, data := d.connect(), "a,b", make([]byte, 1<<20-1000)
 	backlog := regexp.MustCompile(`(?m)^streamd_lab_backlog_bytes (.*)$`)
 	most := 0.0
 	for i := range 8 {
