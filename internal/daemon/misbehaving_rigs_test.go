@@ -127,7 +127,7 @@ func TestChunksOutOfOrderStayWithinTheBacklogsLimit(t *testing.T) {
 		must(t, err)
 		most = max(most, bytes)
 	}
-	if most < 1<<20 || most > 6<<20 { // a quarter of the limit, and the chunk that has just been answered
+	if most < 1<<20 || most > 8<<20 { // a quarter of the limit, and the chunk that has just been answered, with its decoded copy
 		t.Errorf("the rig held %.0f bytes", most)
 	}
 }
