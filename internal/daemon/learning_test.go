@@ -1,6 +1,7 @@
 package daemon_test
 
 import (
+	"fmt"
 	"math"
 	"slices"
 	"strings"
@@ -124,4 +125,33 @@ func TestAlertIsClearedWhenItsChannelGoesFlat(t *testing.T) {
 	if got := alerts.Count(2); !got[0].Active || got[1].Active || got[1].Status != wire.Flat {
 		t.Errorf("%+v", got)
 	}
+}
+
+func TestLearningOutlastsARestart(t *testing.T) {
+	dir := t.TempDir()
+	first := startIn(t, dir, "")
+	conn := first.connect()
+	for cycle := range 5 {
+		var rows []string
+		for i := range 20 {
+			rows = append(rows, fmt.Sprintf(`{"time":%d,"a":%d}`, 20*cycle+i, i+1))
+		}
+		natstest.Ask[wire.Ack](t, conn, "streamd.failures.r", fmt.Appendf(nil, `{"time":%d.5}`, 20*cycle-1))
+		for _, channel := range []string{"x", "y"} {
+			natstest.Ask[wire.Ack](t, conn, "streamd.inputs.r."+channel, []byte("["+strings.Join(rows, ",")+"]"))
+		}
+	}
+	must(t, first.Close())
+
+	conn = startIn(t, dir, "").connect()
+	if list := natstest.Ask[wire.Learned](t, conn, "streamd.api.learned.rig.r", nil); !slices.Equal(list.Channels, []string{"x", "y"}) {
+		t.Errorf("%+v", list)
+	}
+	predictions, second := natstest.Collect[wire.LabPrediction](t, conn, "streamd.predictions.lab.r.y"), 0
+	natstest.Eventually(t, "a countdown from the stored cycles, with no new mark", func() bool {
+		natstest.Ask[wire.Ack](t, conn, "streamd.inputs.r.y", fmt.Appendf(nil, `{"time":%d,"a":%d}`, second, second%20+1))
+		second++
+		p := predictions.Count(second)[second-1]
+		return p.Cycles >= 3 && p.TTF != nil
+	})
 }
