@@ -92,10 +92,10 @@ type labPlayer struct {
 	// onRow, if set, is shown each row of a table just before the rig is.
 	onRow func(*recording.Row)
 
-	rig      *lab.Rig
-	columns  []string
-	asStored bool // the file keeps chunks as they arrived, so the rig may refuse some
-	labels   int  // marks and stress samples played
+	rig           *lab.Rig
+	columns       []string
+	asStored      bool // the file keeps chunks as they arrived, so the rig may refuse some
+	marks, stress int  // how many were played
 }
 
 // play returns the rig as it is after the last file.
@@ -127,7 +127,10 @@ func (p *labPlayer) play(a *app, files []string) (*lab.Rig, error) {
 			return nil, fmt.Errorf("%s: %w", path, scan.ErrTooShort)
 		}
 	}
-	if p.config.Learn && p.labels == 0 {
+	if len(p.Failures) > 0 && p.marks == 0 {
+		return nil, fmt.Errorf("%s: %w", p.Failures[0], scan.ErrClocksDiffer)
+	}
+	if p.config.Learn && p.marks+p.stress == 0 {
 		fmt.Fprintln(a.stderr, "No failure and no stress fell within the files, so there was nothing to learn from. Give --failures or --stress, on the files' clock (--clock-offset).")
 	}
 	return p.rig, nil
@@ -181,12 +184,12 @@ func (s rigSink) Row(r *recording.Row) error {
 }
 
 func (s rigSink) Mark(f wire.Failure) error {
-	s.labels++
+	s.marks++
 	return s.rig.Mark(f)
 }
 
 func (s rigSink) Stress(sample wire.StressSample) error {
-	s.labels++
+	s.stress++
 	_, err := s.rig.Stress(sample)
 	return err
 }

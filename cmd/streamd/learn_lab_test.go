@@ -130,3 +130,10 @@ func TestLearningPassesToTheNextOwner(t *testing.T) {
 		return len(all) > 0 && all[len(all)-1].TTF != nil && all[len(all)-1].Cycles == cycles
 	})
 }
+
+func TestFailuresOnAnotherClockAreRefused(t *testing.T) {
+	args := append([]string{"predict", "lab", "--learn", "--failures", saveLabFile(t, "f.csv", "time\n500\n505\n")}, simulatedInputs(t, 1, 2)...)
+	if _, _, err := streamd(t, args...); err == nil || !strings.Contains(err.Error(), "--clock-offset") {
+		t.Errorf("got %v", err)
+	}
+}

@@ -111,7 +111,9 @@ func (l *failureLog) label(runs [][]Window, given bool, note func(string)) error
 		}
 	}
 	for _, run := range runs {
-		l.labelRun(run)
+		if l.labelRun(run); !given {
+			unlabelBeforeOutages(run)
+		}
 	}
 	if given && !l.shared && !slices.ContainsFunc(runs, hasLabel) {
 		return l.explainMiss(runs[0])
@@ -130,6 +132,22 @@ func (l *failureLog) labelRun(run []Window) {
 		w.TTF = math.NaN()
 		if next, _ := slices.BinarySearch(failures, float64(w.Index)); next < len(failures) {
 			w.TTF = (failures[next] - float64(w.Index)) / w.Rate
+		}
+	}
+}
+
+// unlabelBeforeOutages takes the labels from windows that a long gap parts from their failure. A
+// recording loses its own marks with its samples, so another failure may have passed in the gap.
+func unlabelBeforeOutages(run []Window) {
+	const share, least, steps = 0.25, 1, 3 // of the time to failure; seconds; usual steps between windows
+	for i := 2; i < len(run); i++ {
+		seconds := func(j int) float64 { return float64(run[j].Index-run[j-1].Index) / run[j].Rate }
+		ttf, gap := run[i-1].TTF, seconds(i)
+		if !(ttf > gap && gap > max(share*ttf, least, steps*seconds(i-1))) {
+			continue
+		}
+		for j := i - 1; j >= 0 && run[j].TTF >= ttf; j-- {
+			ttf, run[j].TTF = run[j].TTF, math.NaN()
 		}
 	}
 }

@@ -1,6 +1,7 @@
 package scan_test
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
 	"math"
@@ -16,6 +17,7 @@ import (
 	"github.com/labquake/streamd/ingest"
 	"github.com/labquake/streamd/ingest/recording"
 	"github.com/labquake/streamd/model/lab/scan"
+	"github.com/labquake/streamd/wire"
 )
 
 const size = dsp.WindowSize
@@ -178,5 +180,28 @@ func TestScanStopsAtTheVisitorsError(t *testing.T) {
 	err := scan.Files(t.Context(), []string{path}, c, func(*scan.Window) error { visits++; return full })
 	if !errors.Is(err, full) || visits != 1 {
 		t.Errorf("%v after %d visits", err, visits)
+	}
+}
+
+func TestOwnMarksDoNotLabelAcrossAnOutage(t *testing.T) {
+	var file bytes.Buffer
+	w := recording.NewWriter(&file, []string{"std"})
+	block := recording.Block{Marks: []wire.Failure{{Index: 2.5 * size, HasIndex: true}, {Index: 32.5 * size, HasIndex: true}}}
+	for _, second := range []int64{1, 2, 3, 4, 5, 31, 32} {
+		block.Rows = append(block.Rows, recording.Row{Channel: "c", Index: second * size, Rate: size, Values: []float64{5}})
+	}
+	if err := errors.Join(w.Write(&block), w.Close()); err != nil {
+		t.Fatal(err)
+	}
+	series, err := scan.Load(t.Context(), []string{write(t, "outage.srec", file.String())}, config(new([]string)), scan.Labels{}, func() {})
+	if err != nil {
+		t.Fatal(err)
+	}
+	var labels []float64
+	for _, w := range series[0].Windows {
+		labels = append(labels, w.TTF)
+	}
+	if got, want := fmt.Sprint(labels), "[1.5 0.5 NaN NaN NaN 1.5 0.5]"; got != want {
+		t.Errorf("labels %s, want %s", got, want)
 	}
 }
