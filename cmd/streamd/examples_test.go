@@ -5,6 +5,7 @@ package main
 import (
 	"bufio"
 	"fmt"
+	"math"
 	"net"
 	"net/http"
 	"net/http/httptest"
@@ -122,6 +123,31 @@ func TestPythonTakesATokenFromTheURL(t *testing.T) {
 	outputOf(t, connect(strings.Replace(url, "://", "://s3cr%2Fet@", 1)))
 	if output, err := connect(url).CombinedOutput(); err == nil || !strings.Contains(string(output), "token=") {
 		t.Errorf("with no token: %v\n%s", err, output)
+	}
+}
+
+func TestPythonSendsInputsThatTheRigLearnsFrom(t *testing.T) {
+	python := testenv.Python(t)
+	daemon, conn := serveEmbedded(t, t.TempDir())
+	predictions := natstest.Collect[wire.LabPrediction](t, conn, "streamd.predictions.lab.r.lab")
+	output := outputOf(t, pythonExample(t, python, daemon.natsURL, "-c", `
+import streamd
+with streamd.Publisher("r", acknowledged=True) as rig:
+    for row in range(1, 171):
+        rig.send_inputs("lab", time=row / 10, phase=row % 50, broken=float("nan"))
+        if row % 50 == 0:
+            rig.mark_failure()
+    try:
+        rig.send_inputs("lab", time=17.1, misspelt=1)
+    except streamd.StreamdError as error:
+        print(error)
+`))
+	// The failures are at 5, 10 and 15 s, so at 17 s the next is 3 s away.
+	if last := predictions.Count(170)[169]; last.TTF == nil || math.Abs(*last.TTF-3) > 0.5 {
+		t.Errorf("the last prediction is %+v", last)
+	}
+	if !strings.Contains(output, "misspelt") {
+		t.Errorf("a row with a new name gave %q", output)
 	}
 }
 

@@ -15,6 +15,7 @@ STREAMD_USER, ... variables. Run as a program, it prints the messages on a subje
 import contextlib
 import json
 import logging
+import math
 import os
 import queue
 import select
@@ -168,7 +169,7 @@ class Connection:
 
 
 class Publisher:
-    """One run of a rig's samples.
+    """One run of a rig's samples, or of its own measurements, which need no channels or rate.
 
     By default it never waits for the daemon, as suits a live rig. If the server goes away it
     logs a warning, counts the frames in `lost` and reconnects; the daemon sees the gap.
@@ -179,8 +180,8 @@ class Publisher:
     def __init__(
         self,
         rig: str,
-        channels: Sequence[str],
-        rate: float,
+        channels: Sequence[str] = (),
+        rate: float = 0,
         *,
         scale: float | None = None,
         acknowledged: bool = False,
@@ -191,6 +192,7 @@ class Publisher:
         self.channels = [_checked(name, ".*>,") for name in names]
         self.index = 0  # of the next frame
         self.lost = 0
+        self._row_time: float | None = None  # of the newest row of inputs
         self._prefix, self._rig = _checked(prefix, "*>"), _checked(rig, ".*>")
         self._headers: dict[str, Any] = {
             "Streamd-Channels": ",".join(self.channels),
@@ -211,6 +213,8 @@ class Publisher:
 
         An array knows its own type; raw_format is that of plain bytes.
         """
+        if not self.channels:
+            raise ValueError("to send samples, give the Publisher its channels and rate")
         data, name, size = _encode(samples, len(self.channels), raw_format)
         frame = size * len(self.channels)
         limit = self._connection.max_payload // 2 if self._connection else CHUNK_BYTES
@@ -224,13 +228,29 @@ class Publisher:
             elif self._inbox:
                 self._await_answer()
 
+    def send_inputs(self, channel: str, /, **values: float) -> None:
+        """Send one row of the rig's own measurements, in place of samples. NaN is a missing value.
+
+        time is in seconds from any zero, and by default is now. shear_stress is not an input:
+        the daemon finds the failures in it.
+        """
+        self._row_time = float(values.pop("time", time.time()))
+        row = {name: float(v) if math.isfinite(v) else None for name, v in values.items()}
+        data = json.dumps(row | {"time": self._row_time, "run": self._headers["Streamd-Run"]})
+        if not self._publish("inputs", data.encode(), {}, self._inbox, _checked(channel, ".*>")):
+            self.lost += 1
+        elif self._inbox:
+            self._await_answer()
+
     def skip(self, frames: int) -> None:
         """Pass over frames that the rig did not capture."""
         self.index += int(frames)
 
     def mark_failure(self, index: int | None = None) -> None:
-        """Say that the rig failed at a frame of this run; by default, at the newest."""
-        mark = {"index": self.index if index is None else int(index)}
+        """Mark a failure at a frame of this run; by default, at the newest frame or row."""
+        mark: dict[str, float] = {"index": self.index if index is None else int(index)}
+        if index is None and not self.channels and self._row_time is not None:
+            mark = {"time": self._row_time}
         self._publish("failures", json.dumps(mark).encode(), {})
 
     def send_stress(self, value: float) -> None:
@@ -251,13 +271,17 @@ class Publisher:
         self.close()
 
     def _publish(
-        self, branch: str, data: bytes | memoryview, headers: dict[str, Any], reply: str = ""
+        self,
+        branch: str,
+        data: bytes | memoryview,
+        headers: dict[str, Any],
+        reply: str = "",
+        channel: str = "",
     ) -> bool:
+        subject = f"{self._prefix}.{branch}.{self._rig}" + (f".{channel}" if channel else "")
         if self._connection:
             try:
-                self._connection.publish(
-                    f"{self._prefix}.{branch}.{self._rig}", data, headers, reply
-                )
+                self._connection.publish(subject, data, headers, reply)
                 return True
             except OSError as error:
                 if self._inbox:
