@@ -83,6 +83,7 @@ var exportLayouts = map[string]struct{ head, row, want string }{
 	"lvm with commas":               {"LabVIEW Measurement,\nSeparator,Comma\n***End_of_Header***,\n,\nChannels,1,\nDelta_X,5.0E-7,\n***End_of_Header***,,\nX_Value,v,Comment", ",A", "LabVIEW .lvm [v]"},
 	"an unknown time heading":       {"Zeit,Sensor", "T,A", "CSV [Sensor]"},
 	"an unknown heading, rounded":   {"tempo (us),v", "U,A", "CSV [v]"},
+	"a column called start":         {"time,ch1,start", "T,A,B", "CSV [ch1 start]"},
 	"an unknown counter":            {"nr,time,ch1", "N,T,A", "CSV [ch1]"},
 	"a counter, then unknown time":  {"nr,x,ch1", "N,T,A", "CSV [ch1]"},
 	"a temperature called T":        {"x,T,v", "T,B,A", "CSV [v]"},

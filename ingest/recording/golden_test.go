@@ -10,7 +10,7 @@ import (
 	"github.com/labquake/streamd/wire"
 )
 
-// The files were written by `streamd record` in format 1, and must keep their meaning. The expected
+// The files were written by `streamd record` in the format of their name, and must keep their meaning. The expected
 // values are those that scripts/fixtures/recording.py published.
 
 func TestFormat1SamplesKeepTheirMeaning(t *testing.T) {
@@ -42,8 +42,13 @@ func TestFormat1SamplesKeepTheirMeaning(t *testing.T) {
 	}
 }
 
-func TestFormat1FeaturesKeepTheirMeaning(t *testing.T) {
-	got := mustRead(t, "testdata/features-1.srec", Options{})
+func TestStoredFeaturesKeepTheirMeaning(t *testing.T) {
+	for _, name := range []string{"features-1.srec", "features-2.srec"} {
+		t.Run(name, func(t *testing.T) { checkStoredFeatures(t, mustRead(t, "testdata/"+name, Options{})) })
+	}
+}
+
+func checkStoredFeatures(t *testing.T, got *contents) {
 	if len(got.Features) != 35 || len(got.rows) != 2 || got.notes != "" {
 		t.Fatalf("%d rows of %q, and the notes %q", len(got.rows), got.Features, got.notes)
 	}

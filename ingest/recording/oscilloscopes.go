@@ -21,14 +21,15 @@ import (
 //
 // The X may be blank, the row of units absent, and so may the last one's column of times.
 var (
-	rigolChannel = regexp.MustCompile(`(?i)^(CH ?\d|MATH)`)
-	rigolSetting = regexp.MustCompile(`(?i)^(Start|Increment)$|^(t0|tInc) *=`)
+	rigolChannel  = regexp.MustCompile(`(?i)^(CH ?\d|MATH)`)
+	rigolInterval = regexp.MustCompile(`(?i)^Increment$|^tInc *=`)
+	rigolSetting  = regexp.MustCompile(`(?i)^(Start|Increment)$|^(t0|tInc) *=`)
 )
 
 func isRigol(top rows) bool {
 	for i, row := range top {
 		if slices.ContainsFunc(row, rigolChannel.MatchString) {
-			return row[0] == "X" || row[0] == "" && cellIs(top.at(i+1), 0, "Second") || slices.ContainsFunc(row, rigolSetting.MatchString)
+			return row[0] == "X" || row[0] == "" && cellIs(top.at(i+1), 0, "Second") || slices.ContainsFunc(row, rigolInterval.MatchString)
 		}
 	}
 	return false
