@@ -84,7 +84,9 @@ func Fit(ctx context.Context, events []Event, area *Area, mc float64, period Per
 	if err != nil {
 		return nil, err
 	}
-	m.Learning.Waits = p.fitWaits(events, positions)
+	*h = History{process: p, records: h.records[:0]}
+	m.Learning.Waits = h.fitWaits(events, positions)
+	m.Activity = h.activity(period.To)
 	return m, nil
 }
 
@@ -143,6 +145,30 @@ func (h *History) follow(events []Event, end float64) (typical float64) {
 	h.process.advance(&h.state, end, h.spans)
 	slices.Sort(ratios)
 	return clamp(ratios[len(ratios)/2], 0, 10)
+}
+
+// activity sums up the records by month, back from the day end. The months of a hole
+// have the typical activity.
+func (h *History) activity(end float64) Activity {
+	months := min(int((end-h.records[0].Day)/monthDays), mostMonths)
+	a := Activity{Start: end - float64(months*monthDays), Months: make([]float64, months)}
+	for _, q := range h.state.sequences[:h.state.active] {
+		h.records[q.index].learned = q.mean()
+	}
+	for i := range h.records {
+		r := &h.records[i]
+		if month := int((r.Day - a.Start) / monthDays); r.Day >= a.Start && month < months {
+			a.Months[month] += r.learned * r.productivity * r.inArea
+		}
+	}
+	holes := h.Holes(end)
+	for i, sum := range a.Months {
+		if from := a.Start + float64(i*monthDays); sum == 0 && (Period{from, from + monthDays}).Meets(holes) {
+			sum = monthDays * h.process.typicalFlow(&h.state)
+		}
+		a.Months[i] = math.Round(sum*1e6) / 1e6
+	}
+	return a
 }
 
 func retained(records []record) float64 {

@@ -87,7 +87,7 @@ func TestAHoleIsUnknownTime(t *testing.T) {
 	if holes := h.Holes(days + 2000); len(holes) != 2 || math.Abs(holes[0].From-1000) > 20 || math.Abs(holes[0].To-3500) > 20 {
 		t.Errorf("the holes are %v", holes)
 	}
-	near(t, "the forecast after years of silence", h.Outlook(days+2000).Expected(4, 15), p.NewHistory().Outlook(0).Expected(4, 15), 0.3)
+	near(t, "the forecast after years of silence", h.Outlook(days+2000).Expected(4, 15), p.NewHistory().Outlook(-1).Expected(4, 15), 0.3)
 }
 
 func TestTheGenericModelLearnsTheBackground(t *testing.T) {

@@ -66,6 +66,8 @@ type Model struct {
 	// Typical is the usual ratio of the triggered rate to the background's. It
 	// stands for the events of unknown time.
 	Typical float64 `json:"typical"`
+	// Activity stands for the fitted events, for a history that starts among or after them.
+	Activity Activity `json:"activity,omitzero"`
 	// Learning is nil for the plain model, which takes the catalogue to be
 	// complete and its parameters to be certain.
 	Learning *Learning `json:"learning,omitempty"`
@@ -74,6 +76,14 @@ type Model struct {
 	// Background gives u. Without it the background is uniform over the area.
 	Background []Source `json:"-"`
 }
+
+// Activity is the productivity in the area of the events of each 30 days from the day Start.
+type Activity struct {
+	Start  float64   `json:"start"`
+	Months []float64 `json:"months"`
+}
+
+const monthDays, mostMonths = 30, 1200
 
 // Learning says how a [History] adapts a model to the events that it follows.
 type Learning struct {
@@ -124,6 +134,10 @@ func (m *Model) Check() error {
 		for _, w := range l.Waits {
 			limits = append(limits, limit{"wait", w, 1e-3, 1e3})
 		}
+	}
+	limits = append(limits, limit{"start", m.Activity.Start, -1e7, 1e7}, limit{"months", float64(len(m.Activity.Months)), 0, mostMonths})
+	for _, productivity := range m.Activity.Months {
+		limits = append(limits, limit{"activity", productivity, 0, 1e30})
 	}
 	if c := m.Calibration; c != nil {
 		limits = append(limits, limit{"background", c.Background, 1e-6, 1e6}, limit{"triggered", c.Triggered, 1e-6, 1e6}, limit{"response", c.Response, 0, 1})

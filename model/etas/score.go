@@ -135,13 +135,12 @@ func (h *History) correctWait(day float64) (logRate, hazard float64) {
 	return logRate, hazard
 }
 
-// fitWaits compares the events that came in each bin with those expected, over the
-// silences that end at the given positions and at the outside events just before them.
-func (p *Process) fitWaits(events []Event, positions []int) []float64 {
+// fitWaits appends all the events. It compares those that came in each bin with those
+// expected, over the silences that end at the given positions and at the outside events just before them.
+func (h *History) fitWaits(events []Event, positions []int) []float64 {
 	const evidence, most = 10, 5
 	var came [waitBins + 1]float64
 	var expected [waitBins]float64
-	h := p.NewHistory()
 	for _, position := range positions {
 		first := position
 		for first > h.Len() && events[first-1].Outside {
@@ -157,6 +156,9 @@ func (p *Process) fitWaits(events []Event, positions []int) []float64 {
 				came[bin]++
 			}
 		}
+	}
+	for _, e := range events[h.Len():] {
+		h.Append(e)
 	}
 	waits := make([]float64, waitBins)
 	for i := range waits {

@@ -115,10 +115,10 @@ func TestCountsAndMapAgreeWithSimulation(t *testing.T) {
 	m.Learning, m.Typical = &Learning{Recovery: 4.5, Evidence: 40}, 0.5
 	m.Calibration = &Calibration{Background: 0.8, Triggered: 1.2, Response: 0.5}
 	m.Background = []Source{{31.15, 179.25, 10, 200}, {33.35, -178.15, 30, 100}}
-	events := append(simulate(t, truth(0.5), testArea, 300, 3), Event{Day: 300, Mag: 6.3, Latitude: 32.05, Longitude: -179.05})
+	events := append(simulate(t, truth(0.5), testArea, 300, 3), Event{Day: 300, Mag: 6.3, Latitude: 32.05, Longitude: -179.1})
 	o := follow(newProcess(t, m, testArea), events).Outlook(300.2)
 	grid := Grid{South: 30, West: 178, Step: 0.1, Rows: 40, Columns: 50}
-	// Blocks of 10 by 10 cells, and last the mainshock's own cell.
+	// Blocks of 10 by 10 cells, and last one of the two cells that the mainshock lies between.
 	drawn, counts, large := make([]float64, 21), make([]float64, catalogues), 0.0
 	addTo := func(blocks []float64, row, column int, count float64) {
 		if blocks[row/10*5+column/10] += count; row == 20 && column == 29 {
@@ -151,7 +151,7 @@ func TestCountsAndMapAgreeWithSimulation(t *testing.T) {
 		addTo(mapped, i/50, i%50, count)
 	}
 	for i := range drawn {
-		if math.Abs(mapped[i]-drawn[i]) > 0.03+0.2*drawn[i] {
+		if math.Abs(mapped[i]-drawn[i]) > 0.03+0.12*drawn[i] {
 			t.Errorf("block %d of the map has %.3f, and the catalogues %.3f", i, mapped[i], drawn[i])
 		}
 	}

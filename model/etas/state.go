@@ -78,23 +78,37 @@ type state struct {
 	drift                 drift
 }
 
-// newState returns the state at the start of a catalogue, after unknown time.
+// newState returns the state at the start of a catalogue, from what the model knows of
+// the time before it. Only whole months before that day count, so no event counts twice.
 func (p *Process) newState(day float64) state {
 	s := state{day: day, background: newFactor(certain), triggered: newFactor(certain), drift: newDrift()}
 	if l := p.model.Learning; l != nil {
 		s.background, s.triggered = newFactor(l.Evidence), newFactor(triggeredEvidence)
 	}
-	p.fillUnknown(&s, math.Inf(1))
+	p.flow(&s, math.Inf(1), p.typicalFlow(&s))
+	from := p.model.Activity.Start
+	for _, productivity := range p.model.Activity.Months {
+		if from+monthDays > day {
+			break
+		}
+		p.flow(&s, monthDays, productivity/monthDays)
+		from += monthDays
+	}
+	p.flow(&s, max(day-from, 0), p.typicalFlow(&s))
 	return s
 }
 
-// fillUnknown lets days pass as if they had held the typical activity.
-func (p *Process) fillUnknown(s *state, days float64) {
+// typicalFlow returns the productivity a day that stands for unknown time.
+func (p *Process) typicalFlow(s *state) float64 {
+	return p.model.Typical * p.model.Mu * s.background.mean() / p.law.weights.dot(&p.law.lifetimes)
+}
+
+// flow lets days pass whose single events are not known, with a steady productivity a day.
+func (p *Process) flow(s *state, days, productivity float64) {
 	var loss spectrum
 	p.law.losses(&loss, days)
-	flow := p.model.Typical * p.model.Mu * s.background.mean() / p.law.weights.dot(&p.law.lifetimes)
 	for k := range loss {
-		s.triggering[k] += loss[k] * (flow*p.law.lifetimes[k] - s.triggering[k])
+		s.triggering[k] += loss[k] * (productivity*p.law.lifetimes[k] - s.triggering[k])
 	}
 }
 
@@ -135,7 +149,7 @@ func (p *Process) advance(s *state, day float64, spans *[]span) (hazard float64,
 		next := span{day, steady}
 		if hole {
 			next.seen = 0
-			p.fillUnknown(s, days)
+			p.flow(s, days, p.typicalFlow(s))
 		} else {
 			if glare, age := s.glare(s.day); p.blinded(glare) > s.drift.level {
 				next.end = min(day, s.day+age/2)
