@@ -93,7 +93,7 @@ type Learning struct {
 	// Evidence is how many background events Mu is worth against those that follow.
 	Evidence float64 `json:"evidence"`
 	// Waits multiply the rate of detected events in the first second after any event,
-	// the next, the next two, and so on. A network is blind for moments, and the Omori
+	// the next, the next two, and so on, at each level of activity. A network is blind for moments, and the Omori
 	// law fits the minutes that follow poorly. Only [Process.Score] is that exact.
 	Waits []float64 `json:"waits,omitempty"`
 }

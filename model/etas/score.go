@@ -3,8 +3,6 @@ package etas
 import (
 	"context"
 	"math"
-
-	"gonum.org/v1/gonum/floats"
 )
 
 // Scores are mean log-likelihoods of each event given all before it, as the
@@ -96,73 +94,4 @@ func (s *placeScorer) logDensity(h *History, e *arrival) float64 {
 		density += pick.weight * r.productivity * p.law.at(e.Day-r.Day) * kernel
 	}
 	return math.Log(density / (e.background + s.triggering.dot(&p.law.weights)))
-}
-
-// waitBins is the number of [Learning.Waits] that a fit gives. They cover half an hour.
-const waitBins = 12
-
-// waitHazards returns the hazard in each bin of the silence from the last event to a
-// day, and the bin that the day is in, which is waitBins if it is past them all.
-func (h *History) waitHazards(day float64) (hazards [waitBins]float64, bin int) {
-	const second = 1.0 / 86400
-	if len(h.records) == 0 {
-		return hazards, waitBins
-	}
-	s := h.state
-	for ; bin < waitBins; bin++ {
-		end := h.state.day + math.Ldexp(second, bin)
-		if hazards[bin], _ = h.process.advance(&s, min(end, day), nil); day < end {
-			break
-		}
-	}
-	return hazards, bin
-}
-
-// correctWait returns what [Learning.Waits] add to the log of the rate on a day, and to
-// the hazard of the silence until then.
-func (h *History) correctWait(day float64) (logRate, hazard float64) {
-	l := h.process.model.Learning
-	if l == nil || len(l.Waits) != waitBins {
-		return 0, 0
-	}
-	hazards, bin := h.waitHazards(day)
-	for i, w := range l.Waits {
-		hazard += (w - 1) * hazards[i]
-	}
-	if bin < waitBins {
-		logRate = math.Log(l.Waits[bin])
-	}
-	return logRate, hazard
-}
-
-// fitWaits appends all the events. It compares those that came in each bin with those
-// expected, over the silences that end at the given positions and at the outside events just before them.
-func (h *History) fitWaits(events []Event, positions []int) []float64 {
-	const evidence, most = 10, 5
-	var came [waitBins + 1]float64
-	var expected [waitBins]float64
-	for _, position := range positions {
-		first := position
-		for first > h.Len() && events[first-1].Outside {
-			first--
-		}
-		for h.Len() < first {
-			h.Append(events[h.Len()])
-		}
-		for _, e := range events[first : position+1] {
-			hazards, bin := h.waitHazards(e.Day)
-			floats.Add(expected[:], hazards[:])
-			if h.Append(e); !e.Outside {
-				came[bin]++
-			}
-		}
-	}
-	for _, e := range events[h.Len():] {
-		h.Append(e)
-	}
-	waits := make([]float64, waitBins)
-	for i := range waits {
-		waits[i] = clamp((came[i]+evidence)/(expected[i]+evidence), 0.01, most)
-	}
-	return waits
 }

@@ -19,8 +19,8 @@ const (
 // They were chosen on validation periods. The evidence of a sequence makes its
 // productivity uncertain by a factor of about three either way.
 const (
-	sequenceEvidence, sequenceMemory     = 1.2, 30
-	triggeredEvidence, triggeredMemory   = 5, 200
+	sequenceEvidence, sequenceMemory     = 1.0, 30
+	triggeredEvidence, triggeredMemory   = 5, 400
 	backgroundEvidence, backgroundMemory = 40, 100
 )
 
