@@ -10,7 +10,7 @@ const (
 	// driftLevels are the levels, a class apart, among which the drift is tracked.
 	driftLevels = 48
 	// driftCost is the log-likelihood that a change of level must gain.
-	driftCost = 9
+	driftCost = 16
 	// recoverySlope is the fall of the level for each tenfold age of a large event.
 	recoverySlope = 0.75
 )
@@ -73,7 +73,7 @@ type drift struct {
 func newDrift() drift {
 	var d drift
 	for i := 1; i < driftLevels; i++ {
-		d.behind[i] = driftCost / 2
+		d.behind[i] = driftCost / 4 // nothing is known yet, so a first change is cheaper
 	}
 	return d
 }
