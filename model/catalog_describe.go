@@ -40,7 +40,7 @@ func (m *CatalogManifest) Facts() [][2]string {
 	}
 	if t := m.Training; t.Events > 0 {
 		add("trained on", "%d events from %s to %s (%s)", t.Events, t.From.Format(time.DateOnly), t.To.Format(time.DateOnly), t.Source)
-		add("base rate", "%.3f", m.BaseRate)
+		add("base rate", "%.3g", m.BaseRate)
 	} else {
 		add("trained on", "nothing: its parameters are generic")
 	}

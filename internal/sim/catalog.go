@@ -58,7 +58,7 @@ func Catalog(c CatalogConfig) (events []catalog.Event, err error) {
 	}
 	depths := rand.New(rand.NewPCG(c.Seed, 1))
 	round := func(x, steps float64) float64 { return math.Round(x*steps) / steps }
-	err = p.NewHistory().Outlook(from).Simulate(context.Background(), days, 1, c.Seed, func(_ int, drawn []etas.Event) error {
+	err = p.NewHistory().Outlook(from).Simulate(context.Background(), c.ETAS.Mc, days, 1, c.Seed, func(_ int, drawn []etas.Event) error {
 		events = make([]catalog.Event, len(drawn))
 		for i, e := range drawn {
 			events[i] = catalog.Event{

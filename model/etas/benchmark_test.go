@@ -43,6 +43,7 @@ func newProcess(t testing.TB, m *Model, area *Area) *Process {
 // EarthquakeNPP publishes these parameters for San Jacinto, and the scores 1.133 and -5.398.
 // The values wanted here are those of a brute-force sum in NumPy with the same parameters.
 func TestReproducesTheBenchmark(t *testing.T) {
+	skipIfShort(t)
 	const km2, a, gamma, rho = 10306.063, 1.256128, 0.833517, 0.470075
 	d := pow10(-2.493899)
 	m := &Model{Mc: 1, Magnitudes: Magnitudes{B: 1, Max: 9}, Parameters: Parameters{

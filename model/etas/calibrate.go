@@ -24,7 +24,13 @@ var uncalibrated = Calibration{Background: 1, Triggered: 1, Response: 1}
 
 // largeness is 0 for an event whose sequence is calibrated and adjusted like the
 // rest of the rate, and 1 for one whose sequence is left alone.
-func largeness(mag float64) float64 { return clamp(mag-5.5, 0, 1) }
+func (m *Model) largeness(mag float64) float64 {
+	from := 5.5
+	if m.Learning != nil {
+		from = min(from, m.Learning.Familiar)
+	}
+	return clamp(mag-from, 0, 1)
+}
 
 // weights are the multipliers of an outlook's parts, beside their factors.
 type weights struct {
@@ -41,7 +47,7 @@ func (o *Outlook) Adjust(multiplier float64) {
 	}
 	w := weights{background: multiplier * c.Background * math.Pow(s.background.mean(), c.Response-1), triggered: multiplier * c.Triggered}
 	for i := range s.active {
-		w.sequences[i] = math.Pow(w.triggered, 1-largeness(s.sequences[i].mag))
+		w.sequences[i] = math.Pow(w.triggered, 1-o.Model().largeness(s.sequences[i].mag))
 	}
 	o.weights = w
 }
@@ -99,7 +105,7 @@ func (o *Outlook) trial(q question) trial {
 	c, s := o.process.cascade(q), &o.state
 	t := trial{background: o.Model().Mu * c.background, logFactor: math.Log(s.background.mean()), triggered: s.triggered.hazard(s.triggering.dot(&c.triggering))}
 	for i, sequence := range s.sequences[:s.active] {
-		hazard, large := sequence.hazard(sequence.productivity*o.left[i].dot(&c.triggering)), largeness(sequence.mag)
+		hazard, large := sequence.hazard(sequence.productivity*o.left[i].dot(&c.triggering)), o.Model().largeness(sequence.mag)
 		t.triggered, t.large = t.triggered+hazard*(1-large), t.large+hazard*large
 	}
 	return t

@@ -26,12 +26,15 @@ type cascade struct {
 // magnitudeClass is the future events of one class.
 type magnitudeClass struct{ share, targets, productivity float64 }
 
-func (p *Process) magnitudeClasses(target float64) (all []magnitudeClass) {
-	m := p.model
-	retained := m.Retained
+// retained returns the share of a future event's aftershocks that count.
+func (p *Process) retained() float64 {
 	if p.area == nil {
-		retained = 1
+		return 1
 	}
+	return p.model.Retained
+}
+
+func (m *Model) magnitudeClasses(target, retained float64) (all []magnitudeClass) {
 	for class := 0; m.classMag(class) < m.Magnitudes.Max; class++ {
 		low := m.classMag(class)
 		above := m.Share(low + classWidth)
@@ -46,8 +49,7 @@ func (p *Process) magnitudeClasses(target float64) (all []magnitudeClass) {
 
 // Branching returns how many events an average event triggers directly, in all time.
 func (m *Model) Branching() float64 {
-	p := Process{model: m}
-	return meanProductivity(p.magnitudeClasses(m.Mc), math.Inf(1)) * newOmori(&m.Parameters).within(math.Inf(1))
+	return meanProductivity(m.magnitudeClasses(m.Mc, 1), math.Inf(1)) * newOmori(&m.Parameters).within(math.Inf(1))
 }
 
 func meanProductivity(all []magnitudeClass, most float64) (mean float64) {
@@ -61,7 +63,7 @@ func meanProductivity(all []magnitudeClass, most float64) (mean float64) {
 // can imply when they are carried up to the largest magnitudes.
 func (p *Process) productivityCap() float64 {
 	const mostBranching, days = 0.95, 365
-	all, limit := p.magnitudeClasses(p.model.Mc), mostBranching/p.law.within(days)
+	all, limit := p.model.magnitudeClasses(p.model.Mc, p.retained()), mostBranching/p.law.within(days)
 	if meanProductivity(all, math.Inf(1)) <= limit {
 		return math.Inf(1)
 	}
@@ -91,7 +93,7 @@ func (p *Process) cascade(q question) *cascade {
 // solve takes implicit steps in u, each longer than the last.
 func (p *Process) solve(q question) *cascade {
 	const steps, growth, iterations = 56, 1.25, 3
-	all := p.magnitudeClasses(q.mag)
+	all := p.model.magnitudeClasses(q.mag, p.retained())
 	c := &cascade{}
 	var loss, sums spectrum // sums[k] is ∫ exp(-s / lifetimes[k]) h(u - s) ds
 	var u, h float64

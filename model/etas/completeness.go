@@ -11,6 +11,8 @@ const (
 	driftLevels = 48
 	// driftCost is the log-likelihood that a change of level must gain.
 	driftCost = 16
+	// mostGain limits the say of one event, so that a great earthquake moves no level.
+	mostGain = 3.5
 	// recoverySlope is the fall of the level for each tenfold age of a large event.
 	recoverySlope = 0.75
 )
@@ -89,6 +91,9 @@ func (d *drift) observe(table *detection, excess, blinded float64) {
 			if excess < level {
 				gain += math.Ln10 * rollOff * (excess - level)
 			}
+		}
+		if gain > whenBlinded+mostGain {
+			gain = whenBlinded + mostGain
 		}
 		if d.behind[i] -= gain; d.behind[i] < d.behind[best] {
 			best = i

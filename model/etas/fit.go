@@ -69,7 +69,7 @@ func Fit(ctx context.Context, events []Event, area *Area, mc float64, period Per
 		}
 		m.Typical, m.Retained = typical, retained(h.records)
 		m.Magnitudes = fitMagnitudes(m, h.records)
-		m.Learning = &Learning{Recovery: fitRecovery(p, h.records), Evidence: min(backgroundEvidence, float64(len(counted))/4)}
+		m.Learning = &Learning{Recovery: fitRecovery(p, h.records), Evidence: min(backgroundEvidence, float64(len(counted))/4), Familiar: m.Learning.Familiar}
 		if l.spatial {
 			if sources == nil {
 				sources = newSources(pickEvents(events, positions), math.Sqrt(m.D))
@@ -124,6 +124,8 @@ func firstGuess(events []Event, mc float64, period Period) *Model {
 	}
 	m := Generic(mc)
 	m.Magnitudes.Step, m.Magnitudes.B = step, firstB(events, step)
+	slices.Sort(mags)
+	m.Learning.Familiar = clamp(mags[len(mags)-MinEvents], leastFamiliar, mostFamiliar)
 	counts = slices.DeleteFunc(counts, func(count float64) bool { return count == 0 })
 	slices.Sort(counts)
 	m.Mu, m.Learning.Evidence = clamp(counts[len(counts)/2]/days/2, 1e-8, 1e8), 3

@@ -34,10 +34,12 @@ func TestALargeEventIsAnsweredHoweverQuietTheRegion(t *testing.T) {
 			if _, found := h.Outlook(10_000).Mainshock(); found {
 				t.Error("a quiet region has a mainshock")
 			}
-			for mag, least := range map[float64]float64{7: 0.6, 8: 0.93} {
+			for mag, least := range map[float64]float64{6: 0.15, 7: 0.6, 8: 0.93} {
 				e := Event{Day: 10_000, Mag: mag, Latitude: 32.2, Longitude: 179.2}
 				o := follow(h.process, append(slices.Clip(events), e)).Outlook(e.Day)
-				o.Adjust(0.01)
+				if mag >= 7 {
+					o.Adjust(0.01)
+				}
 				if mainshock, _ := o.Mainshock(); o.Probability(5, 15) < least || mainshock != e {
 					t.Errorf("after an M%g the chance of an M5 is %.2f and the mainshock %v", mag, o.Probability(5, 15), mainshock)
 				}
@@ -56,7 +58,7 @@ func TestASequenceLearnsItsProductivity(t *testing.T) {
 		plain.Learning = nil
 		world := follow(newProcess(t, &plain, nil), []Event{{Mag: mainshock.Mag + math.Log10(scale)/m.Alpha}})
 		var events []Event
-		if err := world.Outlook(0).Simulate(t.Context(), 2, 1, 1, func(_ int, drawn []Event) error { events = slices.Clone(drawn); return nil }); err != nil {
+		if err := world.Outlook(0).Simulate(t.Context(), 2, 2, 1, 1, func(_ int, drawn []Event) error { events = slices.Clone(drawn); return nil }); err != nil {
 			t.Fatal(err)
 		}
 		for _, e := range events {
@@ -68,6 +70,7 @@ func TestASequenceLearnsItsProductivity(t *testing.T) {
 }
 
 func TestMissedEventsAreNotTakenForCalm(t *testing.T) {
+	skipIfShort(t)
 	const days = 6000
 	all := simulate(t, truth(1), testArea, days, 5)
 	seen := slices.DeleteFunc(slices.Clone(all), func(e Event) bool { return e.Day > days/2 && e.Mag < 3.85 })
@@ -79,6 +82,7 @@ func TestMissedEventsAreNotTakenForCalm(t *testing.T) {
 }
 
 func TestAHoleIsUnknownTime(t *testing.T) {
+	skipIfShort(t)
 	const days = 5000
 	events := slices.DeleteFunc(simulate(t, truth(0.5), testArea, days, 6), func(e Event) bool { return e.Day > 1000 && e.Day < 3500 })
 	p := newProcess(t, fit(t, events, testArea, days), testArea)

@@ -92,11 +92,17 @@ type Learning struct {
 	Recovery float64 `json:"recovery"`
 	// Evidence is how many background events Mu is worth against those that follow.
 	Evidence float64 `json:"evidence"`
+	// Familiar is the magnitude up to which the parameters are trusted to give an
+	// event's productivity. One unit above it, the generic sequence sets a floor.
+	Familiar float64 `json:"familiar"`
 	// Waits multiply the rate of detected events in the first second after any event,
 	// the next, the next two, and so on, at each level of activity. A network is blind for moments, and the Omori
 	// law fits the minutes that follow poorly. Only [Process.Score] is that exact.
 	Waits []float64 `json:"waits,omitempty"`
 }
+
+// The limits of [Learning.Familiar].
+const leastFamiliar, mostFamiliar = 4.5, 6
 
 // Generic returns the model of a region of which nothing is known. Its background
 // rate is only a first guess, which a [History] soon replaces.
@@ -109,7 +115,7 @@ func Generic(mc float64) *Model {
 		},
 		Magnitudes: Magnitudes{B: 1, Max: max(9.5, mc+1), Step: 0.1},
 		Retained:   0.95, Typical: 0.5,
-		Learning: &Learning{Recovery: 4.5, Evidence: 0.2},
+		Learning: &Learning{Recovery: 4.5, Evidence: 0.2, Familiar: leastFamiliar},
 	}
 }
 
@@ -130,7 +136,7 @@ func (m *Model) Check() error {
 		limits = append(limits, limit{"slope", b, minB, maxB})
 	}
 	if l := m.Learning; l != nil {
-		limits = append(limits, limit{"recovery", l.Recovery, 0, 20}, limit{"evidence", l.Evidence, 1e-3, 1e9})
+		limits = append(limits, limit{"recovery", l.Recovery, 0, 20}, limit{"evidence", l.Evidence, 1e-3, 1e9}, limit{"familiar", l.Familiar, 0, mostFamiliar})
 		for _, w := range l.Waits {
 			limits = append(limits, limit{"wait", w, 1e-3, 1e3})
 		}

@@ -38,13 +38,14 @@ func (o *Outlook) HasPlaces() bool { return o.process.area != nil }
 func (o *Outlook) Completeness() float64 { return o.Model().Mc + o.state.drift.level }
 
 // Mainshock returns the largest event whose sequence is under way. It is of M5 or
-// more, or two units above Mc, and tomorrow its own aftershocks will still come at a
+// more, or two units above Mc, and under a year old. Tomorrow its own aftershocks will still come at a
 // tenth of the background's rate.
 func (o *Outlook) Mainshock() (mainshock Event, found bool) {
+	const longestDays = 365
 	m, s := o.Model(), &o.state
 	for i := range s.active {
 		q := &s.sequences[i]
-		if q.mag >= min(5, m.Mc+2)-tolerance && (!found || q.mag > mainshock.Mag) && o.process.tomorrow(q, o.Day) >= m.Mu*s.background.mean()/10 {
+		if q.mag >= min(5, m.Mc+2)-tolerance && o.Day-q.day <= longestDays && (!found || q.mag > mainshock.Mag) && o.process.tomorrow(q, o.Day) >= m.Mu*s.background.mean()/10 {
 			mainshock, found = o.records[q.index].Event, true
 		}
 	}

@@ -58,18 +58,17 @@ func (p *Process) inArea(e *Event) float64 {
 
 // startingProductivity returns what is expected of an event before any of its
 // aftershocks is seen. A region's own data says little of events larger than it has
-// had, and Alpha, fitted to small ones, runs low. So from M6 to M7 the productivity
-// is raised, if need be, to that of Reasenberg and Jones's generic sequence.
+// had, and Alpha, fitted to small ones, runs low. So past the familiar magnitudes the
+// productivity is raised, if need be, to that of Reasenberg and Jones's generic sequence.
 func (p *Process) startingProductivity(r *record) float64 {
 	const (
-		from, full = 6.0, 7.0
 		// The USGS's parameters for shallow continental regions (a -2.42, p 0.98,
 		// c 0.018 days) give an M5 this many aftershocks of its own size in genericDays.
 		genericCount, genericDays = 0.0253, 15
 	)
 	m, mag := p.model, r.Mag
 	own := m.productivity(mag)
-	if m.Learning == nil || mag <= from {
+	if m.Learning == nil || mag <= m.Learning.Familiar {
 		return own
 	}
 	// An event in the area is taken to have its whole sequence there, and one outside
@@ -83,7 +82,7 @@ func (p *Process) startingProductivity(r *record) float64 {
 	if generic <= own {
 		return own
 	}
-	weight := min((mag-from)/(full-from), 1)
+	weight := min(mag-m.Learning.Familiar, 1)
 	return math.Pow(own, 1-weight) * math.Pow(generic, weight)
 }
 

@@ -15,15 +15,16 @@ import (
 // MaxSimulatedEvents is the most events that one simulated catalogue may hold.
 const MaxSimulatedEvents = 5_000_000
 
-// Simulate draws catalogues of the events of Mc or more in the area over the next days,
-// and passes each in time order to each, which must not keep the slice. Without an
+// Simulate draws catalogues of the events in the area over the next days, from the
+// magnitude or Mc up, and passes each in time order to each, which must not keep the slice. Without an
 // area their places are NaN. The same seed gives the same catalogues.
-func (o *Outlook) Simulate(ctx context.Context, days float64, catalogues int, seed uint64, each func(number int, events []Event) error) error {
+func (o *Outlook) Simulate(ctx context.Context, mag, days float64, catalogues int, seed uint64, each func(number int, events []Event) error) error {
 	m := o.Model()
 	s := simulation{Outlook: o, end: o.Day + days, days: days, random: rand.New(rand.NewPCG(seed, 0))}
 	s.pastTotals, s.unseen = o.parents(days)
 	floats.CumSum(s.pastTotals, s.pastTotals)
 	s.beyondMax = pow10(-m.Magnitudes.fall(m.Magnitudes.Max - m.Mc))
+	s.prune(max(mag, m.Mc))
 	s.sources = o.process.background()
 	var total float64
 	for _, source := range s.sources.sources {
@@ -51,18 +52,47 @@ type simulation struct {
 	sources                  *background
 	beyondMax                float64 // the share of magnitudes that Max cuts off
 	events                   []Event
+
+	// An event under the magnitude least matters only if it has an aftershock that
+	// matters, and only the share needed of all events is drawn.
+	least, needed float64
+	// smallTotals is the running sum, by class, of the share of events that are under
+	// least and needed. smallOffspring is the mean of their needed aftershocks.
+	smallTotals, smallOffspring []float64
+}
+
+// prune finds the share of events that are needed, which depends on itself.
+func (s *simulation) prune(least float64) {
+	const iterations = 200
+	p := s.process
+	s.least, s.needed = least, 1
+	if least <= p.model.Mc {
+		return
+	}
+	all := p.model.magnitudeClasses(least, 1)
+	all = all[:min(p.model.class(least)+1, len(all))]
+	s.smallTotals, s.smallOffspring = make([]float64, len(all)), make([]float64, len(all))
+	for range iterations {
+		var total float64
+		for i, c := range all {
+			s.smallOffspring[i] = s.needed * min(c.productivity, p.mostProductive) * p.law.envelope(0, s.days)
+			total -= (c.share - c.targets) * math.Expm1(-s.smallOffspring[i])
+			s.smallTotals[i] = total
+		}
+		s.needed = p.model.Share(least) + total
+	}
 }
 
 func (s *simulation) draw(ctx context.Context) error {
 	p, state := s.process, &s.state
 	s.events = s.events[:0]
 	triggered := s.weights.triggered * s.multiplier(&state.triggered)
-	for range s.poisson(s.weights.background*s.multiplier(&state.background)*p.model.Mu*s.days + triggered*s.unseen) {
+	for range s.poisson(s.needed * (s.weights.background*s.multiplier(&state.background)*p.model.Mu*s.days + triggered*s.unseen)) {
 		s.addBackground()
 	}
 	if n := len(s.pastTotals); n > 0 {
-		for range s.poisson(triggered * s.pastTotals[n-1]) {
-			s.addAftershock(s.records[s.choose(s.pastTotals)].Event)
+		for range s.poisson(s.needed * triggered * s.pastTotals[n-1]) {
+			s.addAftershock(s.records[s.choose(s.pastTotals)].Event, s.days)
 		}
 	}
 	for i, q := range state.sequences[:state.active] {
@@ -76,10 +106,15 @@ func (s *simulation) draw(ctx context.Context) error {
 		case i%4096 == 0 && ctx.Err() != nil:
 			return ctx.Err()
 		case i == len(s.events):
+			s.events = slices.DeleteFunc(s.events, func(e Event) bool { return e.Mag < s.least-tolerance })
 			slices.SortFunc(s.events, func(a, b Event) int { return cmp.Compare(a.Day, b.Day) })
 			return nil
 		}
-		s.addAftershocks(s.events[i], min(p.model.productivity(s.events[i].Mag), p.mostProductive))
+		if e := s.events[i]; e.Mag < s.least-tolerance {
+			s.addNeededAftershocks(e)
+		} else {
+			s.addAftershocks(e, min(p.model.productivity(e.Mag), p.mostProductive))
+		}
 	}
 }
 
@@ -105,18 +140,28 @@ func (s *simulation) choose(totals []float64) int {
 
 func (s *simulation) addAftershocks(parent Event, productivity float64) {
 	start := max(parent.Day, s.Day)
-	for range s.poisson(productivity * s.process.law.envelope(start-parent.Day, s.end-start)) {
-		s.addAftershock(parent)
+	for range s.poisson(s.needed * productivity * s.process.law.envelope(start-parent.Day, s.end-start)) {
+		s.addAftershock(parent, s.end-start)
 	}
 }
 
-// addAftershock draws from the envelope of the Omori law. It drops an event that the
-// taper rules out, or that falls outside the area.
-func (s *simulation) addAftershock(parent Event) {
+// addNeededAftershocks draws those of a small event, of which there is at least one
+// within a whole horizon of it.
+func (s *simulation) addNeededAftershocks(parent Event) {
+	mean := s.smallOffspring[s.Model().class(parent.Mag)]
+	first := -math.Log1p(s.random.Float64() * math.Expm1(-mean))
+	for range 1 + s.poisson(mean-first) {
+		s.addAftershock(parent, s.days)
+	}
+}
+
+// addAftershock draws from the envelope of the Omori law over the given days. It drops
+// an event that the taper rules out, or that falls outside the area or the horizon.
+func (s *simulation) addAftershock(parent Event, days float64) {
 	p := s.process
 	start := max(parent.Day, s.Day)
-	wait := p.law.wait(start-parent.Day, s.end-start, s.random.Float64())
-	if s.random.ExpFloat64() < wait/p.law.tau {
+	wait := p.law.wait(start-parent.Day, days, s.random.Float64())
+	if s.random.ExpFloat64() < wait/p.law.tau || start+wait > s.end {
 		return
 	}
 	if p.area == nil {
@@ -155,11 +200,22 @@ func (s *simulation) addBackground() {
 }
 
 func (s *simulation) add(day, latitude, longitude float64) {
+	s.events = append(s.events, Event{Day: day, Mag: s.magnitude(), Latitude: latitude, Longitude: longitude})
+}
+
+// magnitude draws that of a needed event. One under least is only that of its class.
+func (s *simulation) magnitude() float64 {
 	m := s.Model()
-	excess := m.Magnitudes.excess(-math.Log10(1 - s.random.Float64()*(1-s.beyondMax)))
-	mag := m.Mc + excess
-	if step := m.Magnitudes.Step; step > 0 {
-		mag = math.Round((m.Mc+math.Floor(excess/step)*step)*1e6) / 1e6
+	share := s.needed * (1 - s.random.Float64()) // of events that are larger
+	if n := len(s.smallTotals); n > 0 {
+		if share <= s.smallTotals[n-1] {
+			return min(m.classMag(sort.SearchFloat64s(s.smallTotals, share)), s.least-2*tolerance)
+		}
+		share -= s.smallTotals[n-1]
 	}
-	s.events = append(s.events, Event{Day: day, Mag: mag, Latitude: latitude, Longitude: longitude})
+	excess := m.Magnitudes.excess(-math.Log10(s.beyondMax + share*(1-s.beyondMax)))
+	if step := m.Magnitudes.Step; step > 0 {
+		return max(math.Round((m.Mc+math.Floor(excess/step)*step)*1e6)/1e6, s.least)
+	}
+	return m.Mc + excess
 }

@@ -22,7 +22,7 @@ var testArea = box(30, 34, 178, 183) // across the antimeridian
 
 func simulate(t testing.TB, m *Model, area *Area, days float64, seed uint64) (events []Event) {
 	t.Helper()
-	err := newProcess(t, m, area).NewHistory().Outlook(0).Simulate(t.Context(), days, 1, seed, func(_ int, drawn []Event) error {
+	err := newProcess(t, m, area).NewHistory().Outlook(0).Simulate(t.Context(), 3, days, 1, seed, func(_ int, drawn []Event) error {
 		events = slices.Clone(drawn)
 		return nil
 	})
@@ -49,6 +49,13 @@ func follow(p *Process, events []Event) *History {
 	return h
 }
 
+func skipIfShort(t *testing.T) {
+	t.Helper()
+	if testing.Short() {
+		t.Skip("works through thousands of events")
+	}
+}
+
 func near(t *testing.T, what string, got, want, share float64) {
 	t.Helper()
 	if !(math.Abs(got/want-1) <= share) {
@@ -57,6 +64,7 @@ func near(t *testing.T, what string, got, want, share float64) {
 }
 
 func TestFitRecoversTheParameters(t *testing.T) {
+	skipIfShort(t)
 	want := truth(1)
 	for name, area := range map[string]*Area{"space and time": testArea, "time alone": nil} {
 		events := simulate(t, want, area, 8000, 1)
@@ -77,6 +85,7 @@ func TestFitRecoversTheParameters(t *testing.T) {
 }
 
 func TestTheRangeHoldsTheCounts(t *testing.T) {
+	skipIfShort(t)
 	const fitted, days, horizon = 4000, 20_000, 15
 	events := simulate(t, truth(1), testArea, days, 2)
 	n := slices.IndexFunc(events, func(e Event) bool { return e.Day > fitted })
@@ -125,7 +134,7 @@ func TestCountsAndMapAgreeWithSimulation(t *testing.T) {
 			blocks[20] += count
 		}
 	}
-	err := o.Simulate(t.Context(), days, catalogues, 1, func(number int, events []Event) error {
+	err := o.Simulate(t.Context(), 3, days, catalogues, 1, func(number int, events []Event) error {
 		counts[number] = float64(len(events))
 		if slices.ContainsFunc(events, func(e Event) bool { return e.Mag >= 5 }) {
 			large++
@@ -135,15 +144,22 @@ func TestCountsAndMapAgreeWithSimulation(t *testing.T) {
 		}
 		return nil
 	})
+	var pruned, prunedLarge float64
+	prunedErr := o.Simulate(t.Context(), 5, days, 20*catalogues, 1, func(_ int, events []Event) error {
+		pruned, prunedLarge = pruned+float64(len(events))/(20*catalogues), prunedLarge+min(float64(len(events)), 1)/(20*catalogues)
+		return nil
+	})
+	near(t, "the mean of the M5s, drawn alone", pruned, o.Expected(5, days), 0.06)
+	near(t, "the chance of an M5, drawn alone", prunedLarge, o.Probability(5, days), 0.05)
 	cells, mapErr := o.Map(grid, 3, days)
-	if err := errors.Join(err, mapErr); err != nil {
+	if err := errors.Join(err, prunedErr, mapErr); err != nil {
 		t.Fatal(err)
 	}
 	c := o.Count(3, days)
 	slices.Sort(counts)
 	near(t, "the mean", c.Expected, stat.Mean(counts, nil), 0.06)
 	near(t, "the chance of an M5", o.Probability(5, days), large/catalogues, 0.12)
-	near(t, "the median", float64(c.Quantile(0.5)), counts[catalogues/2], 0.1)
+	near(t, "the median", float64(c.Quantile(0.5)), counts[catalogues/2], 0.21) // one event
 	near(t, "the 97.5th percentile", float64(c.Quantile(0.975)), counts[catalogues*975/1000], 0.15)
 	near(t, "the map's sum", floats.Sum(cells), c.Expected, 1e-9)
 	mapped := make([]float64, len(drawn))
@@ -158,6 +174,7 @@ func TestCountsAndMapAgreeWithSimulation(t *testing.T) {
 }
 
 func TestShortSumsAreCloseToTheWholeSum(t *testing.T) {
+	skipIfShort(t)
 	m := truth(1)
 	events := simulate(t, m, testArea, 1500, 4)
 	p := newProcess(t, m, testArea)

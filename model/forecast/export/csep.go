@@ -78,16 +78,12 @@ func (f *Forecast) writeCSEPCatalogs(ctx context.Context, w io.Writer) error {
 	}
 	const timeLayout = "2006-01-02T15:04:05.000000" // in UTC, but pyCSEP refuses a zone
 	out, depth := delimited.NewWriter(w, "lon", "lat", "mag", "time_string", "depth", "catalog_id", "event_id"), f.typicalDepth()
-	err := f.Outlook.Simulate(ctx, f.Days, f.Simulations, f.Seed, func(number int, events []etas.Event) error {
-		written := int64(0)
-		for _, e := range events {
-			if e.Mag >= f.Magnitude-catalog.Tolerance {
-				out.Rounded(e.Longitude).Rounded(e.Latitude).Rounded(e.Mag).Text(catalog.FromDays(e.Day).Format(timeLayout))
-				out.Rounded(depth).Int(int64(number)).Int(written).EndRow()
-				written++
-			}
+	err := f.Outlook.Simulate(ctx, f.Magnitude, f.Days, f.Simulations, f.Seed, func(number int, events []etas.Event) error {
+		for i, e := range events {
+			out.Rounded(e.Longitude).Rounded(e.Latitude).Rounded(e.Mag).Text(catalog.FromDays(e.Day).Format(timeLayout))
+			out.Rounded(depth).Int(int64(number)).Int(int64(i)).EndRow()
 		}
-		if written == 0 { // a reader could not otherwise count the empty catalogues at the end
+		if len(events) == 0 { // a reader could not otherwise count the empty catalogues at the end
 			out.Text("", "", "", "", "").Int(int64(number)).Text("").EndRow()
 		}
 		return out.Err()

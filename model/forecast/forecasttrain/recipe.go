@@ -68,15 +68,15 @@ func newDraft(ctx context.Context, d *Data, t Target) (*draft, error) {
 
 // bundle completes the model. With a nil recipe it has no trees.
 func (f *draft) bundle(ctx context.Context, r *treesRecipe, progress model.Progress) (*model.Bundle, error) {
-	d, q := f.data, f.data.ask(f.Magnitude, f.HorizonDays)
+	d := f.data
 	m := &model.CatalogManifest{
 		Region: d.region, Magnitude: f.Magnitude, HorizonDays: f.HorizonDays, ETAS: f.process.Model(),
-		Window: forecast.DefaultWindow, BaseRate: q.baseRate(),
+		Window: forecast.DefaultWindow, BaseRate: f.baseRate(f.Magnitude, f.HorizonDays),
 		Training: model.CatalogTraining{Source: d.source, Events: len(d.times), From: catalog.FromDays(d.times[0]), To: catalog.FromDays(d.end)},
 	}
 	for i, magnitude := range model.TableMagnitudes {
 		for j, days := range model.TableDays {
-			m.TableBaseRates[i][j] = d.ask(magnitude, days).baseRate()
+			m.TableBaseRates[i][j] = f.baseRate(magnitude, days)
 		}
 	}
 	var fitted *trees.Model
@@ -87,6 +87,16 @@ func (f *draft) bundle(ctx context.Context, r *treesRecipe, progress model.Progr
 		}
 	}
 	return forecast.NewBundle(f.Name, m, fitted, catalog.NewBackground(d.times))
+}
+
+// baseRate returns the share of training days that such an event followed. If there was
+// none, or no whole horizon, it is the model's own probability on a typical day.
+func (f *draft) baseRate(magnitude, days float64) float64 {
+	const surest = 1e-9
+	if q := f.data.ask(magnitude, days); len(q.positions) > 0 && q.times[0]+days+1 <= q.end {
+		return q.baseRate()
+	}
+	return min(max(f.process.NewHistory().Outlook(f.data.times[0]).Probability(magnitude, days), surest), 1-surest)
 }
 
 // addTrees fits the trees, their weight and the baseline x6, and enters them in m.
