@@ -33,5 +33,5 @@ func Example() {
 	}
 	result := region.Forecast()
 	fmt.Printf("%s, from %s: %.1f\n", bundle.Catalog.Question(), result.Time.Format(time.DateOnly), result.Probability)
-	// Output: M5+ within 15 days, from 2024-12-23: 1.0
+	// Output: M5+ within 15 days, from 2024-12-23: 0.9
 }

@@ -197,7 +197,7 @@ func TestRecentRealEventsGiveNearlyTheWholeHistorysForecast(t *testing.T) {
 		}
 		events := slices.DeleteFunc(b.Events, func(e catalog.Event) bool { return !m.Surroundings().Contains(e) })
 		// The years include those just after the great earthquakes of 2010 and 2011.
-		if mean, largest := recentOnly(t, m, events, 2008, 2019, 180); mean > 0.05 || largest > 0.2 {
+		if mean, largest := recentOnly(t, m, events, 2008, 2019, 180); mean > 0.04 || largest > 0.12 {
 			t.Errorf("%s: the difference is %g on average and up to %g", name, mean, largest)
 		}
 	}
