@@ -56,6 +56,9 @@ func checkTargets(t *testing.T, scores *model.LabScores) {
 }
 
 func TestTrainSaysWhenAModelHasLearnedNothing(t *testing.T) {
+	if testing.Short() {
+		t.Skip("trains an ensemble")
+	}
 	out := mustRun(t, "train", "lab", cycleFeatures(t, 0), "--out", filepath.Join(t.TempDir(), "m.zip"), "--quick", "--folds", "2")
 	if !strings.Contains(out, "beat the constant") || !strings.Contains(out, "does not beat the rolling clock") {
 		t.Errorf("trained on noise, it printed\n%s", out)
@@ -63,6 +66,9 @@ func TestTrainSaysWhenAModelHasLearnedNothing(t *testing.T) {
 }
 
 func TestTrainFitsTargetsOnAPartOfARun(t *testing.T) {
+	if testing.Short() {
+		t.Skip("trains an ensemble")
+	}
 	table, bundle := cycleFeatures(t, 1), filepath.Join(t.TempDir(), "m.zip")
 	// The first eight stretches hold 402 windows, which end at 15.075 s.
 	scores := channelScores(t, "train", "lab", table, "--out", bundle, "--quick", "--folds", "2", "--target", "slip", "--to", "15.1")

@@ -26,11 +26,10 @@ type trace []stressPoint
 // add drops every second point of a full trace, but for its ends.
 func (t *trace) add(p stressPoint) {
 	if n := len(*t); n >= maxTracePoints {
-		kept := (*t)[:0]
-		for i := 0; i < n-1; i += 2 {
-			kept = append(kept, (*t)[i])
+		for i := range n / 2 {
+			(*t)[i] = (*t)[2*i]
 		}
-		*t = append(kept, (*t)[n-1])
+		*t = append((*t)[:n/2], (*t)[n-1])
 	}
 	*t = append(*t, p)
 }

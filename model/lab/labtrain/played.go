@@ -51,6 +51,7 @@ func (p *Played) Add(r *lab.Result) {
 		i, p.channels = len(p.channels), append(p.channels, &playedChannel{name: r.Prediction.Channel})
 	}
 	c := p.channels[i]
+	declined := p.Learns && r.Prediction.Cycles == c.last.Cycles
 	if c.last = r.Prediction; r.NewRun {
 		c.open, c.failures, c.lengths, c.run = nil, nil, nil, c.run+1
 	}
@@ -62,7 +63,7 @@ func (p *Played) Add(r *lab.Result) {
 	o.set(LearnedName, wire.Value(o.Message.TTF))
 	o.set(SignalName, wire.Value(o.Message.SignalTTF))
 	for _, failure := range r.Failures {
-		c.endCycle(failure)
+		c.endCycle(failure, declined)
 	}
 	if n := len(c.failures); n > 0 {
 		o.set(RollingClockName, rollingClock(c.lengths, r.Seconds-c.failures[n-1]))
@@ -70,7 +71,8 @@ func (p *Played) Add(r *lab.Result) {
 	c.open = append(c.open, o)
 }
 
-func (c *playedChannel) endCycle(failure float64) {
+// endCycle takes a failure. declined says that the rig did not learn from the cycle.
+func (c *playedChannel) endCycle(failure float64, declined bool) {
 	end := len(c.open)
 	for end > 0 && c.open[end-1].seconds > failure {
 		end--
@@ -78,7 +80,9 @@ func (c *playedChannel) endCycle(failure float64) {
 	rows := c.open[:end]
 	c.open, c.seen = c.open[end:], c.seen+1
 	if n := len(c.failures); n > 0 && len(rows) > 0 {
-		if length := failure - c.failures[n-1]; hasKnownLength(rows, c.failures[n-1], failure) {
+		length := failure - c.failures[n-1]
+		paused := declined && length > learn.UnusualLength*rollingClock(c.lengths, 0)
+		if !paused && hasKnownLength(rows, c.failures[n-1], failure) {
 			c.lengths = append(c.lengths, length)
 			c.keep(rows, failure)
 		} else {
@@ -122,7 +126,7 @@ func (p *Played) Result(bundle *model.Bundle) (*Result, error) {
 			}
 		}
 		if c.unknown > 0 {
-			protocol += fmt.Sprintf("; cycles left out for a gap, a hold or an unloading: %d", c.unknown)
+			protocol += fmt.Sprintf("; cycles left out for a gap, a pause or an unloading: %d", c.unknown)
 		}
 		if len(outcomes) == 0 {
 			return nil, fmt.Errorf("%w: %d were seen", ErrNoCycle, c.seen)

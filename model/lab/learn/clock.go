@@ -10,6 +10,8 @@ import (
 const (
 	// RollingCycles is how many cycles the rolling clock averages.
 	RollingCycles = 5
+	// UnusualLength is the least ratio to the typical length at which a cycle may be taken for a pause or a wrong mark.
+	UnusualLength = 1.7
 	// lengthMemory is the weight of a cycle's length beside the next one's.
 	lengthMemory = 0.92
 )
@@ -63,7 +65,7 @@ func (c *clock) remaining(elapsed float64) float64 {
 
 // isFarFrom reports whether a length is as unusual as a missed or false mark would make it.
 func (c *clock) isFarFrom(length float64) bool {
-	return math.Abs(math.Log(length/c.typical)) > max(math.Log(1.7), 3.5*c.scatter)
+	return math.Abs(math.Log(length/c.typical)) > max(math.Log(UnusualLength), 3.5*c.scatter)
 }
 
 // lengthScatter estimates the standard deviation of the logarithm of a cycle's

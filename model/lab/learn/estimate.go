@@ -43,7 +43,7 @@ func (l *Learner) estimate(e *Estimate, s *sample, outside Countdown) record {
 		e.TSF = s.Time - f.heardFailure()
 	}
 	if e.Basis == Clock || e.Basis == Learned {
-		e.Imminent = e.Countdown.imminent()
+		e.Imminent = e.imminent()
 	}
 	if l.clock.known() && l.run.lastMark >= l.run.interrupted {
 		e.ClockTTF = max(l.clock.rolling-(s.Time-l.run.lastMark), 0)

@@ -20,6 +20,13 @@ func (r run) after(estimates []learn.Estimate, failure int, seconds float64) lea
 	return estimates[i]
 }
 
+func skipIfShort(t *testing.T) {
+	t.Helper()
+	if testing.Short() {
+		t.Skip("it fits many models")
+	}
+}
+
 // firstDifference returns the first row at which two lists of estimates differ, or -1.
 func firstDifference(a, b []learn.Estimate) int {
 	for i := range min(len(a), len(b)) {
@@ -107,6 +114,7 @@ func TestBackgroundFitsChangeNothingUnlessTheyAreLate(t *testing.T) {
 }
 
 func TestAUselessSignalDoesNoHarm(t *testing.T) {
+	skipIfShort(t)
 	r, random := simulated(5, 20, 0.1), rand.New(rand.NewPCG(5, 5))
 	r.stress = nil
 	r.inputs = mapped(r.inputs, func([]float64) []float64 { return []float64{random.ExpFloat64(), random.NormFloat64(), 7} })
@@ -116,9 +124,7 @@ func TestAUselessSignalDoesNoHarm(t *testing.T) {
 }
 
 func TestChangesAreFollowedWithinSixCycles(t *testing.T) {
-	if testing.Short() {
-		t.Skip("it fits a model after each of 100 failures")
-	}
+	skipIfShort(t)
 	before, after := simulated(6, 10, 0.15), simulated(7, 14, 0.15)
 	steady := before.then(after)
 	want := steady.score(steady.play(newLearner(t, steady.config())), 16, 24)
@@ -134,6 +140,7 @@ func TestChangesAreFollowedWithinSixCycles(t *testing.T) {
 }
 
 func TestLateMarksCostLittle(t *testing.T) {
+	skipIfShort(t)
 	r := simulated(8, 10, 0.1)
 	prompt := r.learned(t)
 	r.delay = 1
@@ -158,6 +165,7 @@ func TestTheSignalServesWhenTheMarksStop(t *testing.T) {
 }
 
 func TestCyclesOfUnknownLengthAreLeftOut(t *testing.T) {
+	skipIfShort(t)
 	whole := simulated(10, 9, 0.05)
 	middle := (whole.failures[6] + whole.failures[7]) / 2
 	head, tail := whole.between(0, middle-1.5), whole.between(middle+1.5, math.Inf(1))
@@ -189,6 +197,7 @@ func TestCyclesOfUnknownLengthAreLeftOut(t *testing.T) {
 }
 
 func TestAnOutsideCountdownIsTheStartingPoint(t *testing.T) {
+	skipIfShort(t)
 	r := simulated(11, 9, 0.2)
 	good := func(now float64) learn.Countdown {
 		next, _ := slices.BinarySearch(r.failures, now)
@@ -219,6 +228,7 @@ func TestTooManyColumnsAreRefused(t *testing.T) {
 }
 
 func TestAnyInputGivesAnOrderedIntervalOrNone(t *testing.T) {
+	skipIfShort(t)
 	odd := []float64{math.NaN(), math.Inf(1), -1e300, 3e38, 1e-40, 0, -1}
 	rapid.Check(t, func(t *rapid.T) {
 		random := rand.New(rand.NewPCG(rapid.Uint64().Draw(t, "seed"), 0))
