@@ -127,7 +127,8 @@ func fitRecovery(p *Process, records []record) float64 {
 	best, bestScore := prior, math.Inf(-1)
 	for j, score := range scores {
 		recovery := lowest + float64(j)*classWidth
-		if score -= math.Pow((recovery-prior)/priorSpread, 2) / 2; score > bestScore {
+		z := (recovery - prior) / priorSpread
+		if score -= z * z / 2; score > bestScore {
 			best, bestScore = recovery, score
 		}
 	}

@@ -111,8 +111,8 @@ func TestEventsNearTheAreaTrigger(t *testing.T) {
 	}
 	// Just outside a straight edge, nearly half of the aftershocks fall inside.
 	near(t, "the count from the edge", after(6, 29.999), after(6, 32)/2, 0.25)
-	if close, far := after(7.5, 29.6), after(7.5, 25); close < 0.5 || far > close/10 {
-		t.Errorf("%g events are expected from 40 km away, and %g from 550 km", close, far)
+	if beside, far := after(7.5, 29.6), after(7.5, 25); beside < 0.5 || far > beside/10 {
+		t.Errorf("%g events are expected from 40 km away, and %g from 550 km", beside, far)
 	}
 }
 
