@@ -3,6 +3,7 @@ package etas
 import (
 	"math"
 	"math/rand/v2"
+	"slices"
 )
 
 const (
@@ -28,14 +29,34 @@ func NewArea(south, north, west, width float64, contains func(latitude, longitud
 	for row := range maskSide {
 		latitude := south + (float64(row)+0.5)*a.height/maskSide
 		cellKm2 := a.height * width / (maskSide * maskSide) * kmPerDegree * kmPerDegree * math.Cos(latitude*radians)
-		for column := range maskSide {
-			if contains(latitude, math.Remainder(west+(float64(column)+0.5)*width/maskSide, 360)) {
-				a.mask[row*maskSide+column] = true
+		a.fillRow(row, latitude)
+		for _, inside := range a.mask[row*maskSide:][:maskSide] {
+			if inside {
 				a.km2 += cellKm2
 			}
 		}
 	}
 	return a
+}
+
+// fillRow tests the cells of a row. It passes over a run whose two ends agree with each
+// other and with the whole run in the row before, since no edge comes near it.
+func (a *Area) fillRow(row int, latitude float64) {
+	const run = 5 // divides maskSide - 1
+	cells := a.mask[row*maskSide:][:maskSide]
+	test := func(column int) {
+		cells[column] = a.contains(latitude, math.Remainder(a.west+(float64(column)+0.5)*a.width/maskSide, 360))
+	}
+	test(0)
+	for first := 0; first+run < maskSide; first += run {
+		test(first + run)
+		even := row > 0 && cells[first] == cells[first+run] && !slices.Contains(a.mask[(row-1)*maskSide+first:][:run+1], !cells[first])
+		for column := first + 1; column < first+run; column++ {
+			if cells[column] = cells[first]; !even {
+				test(column)
+			}
+		}
+	}
 }
 
 // eastOf returns the degrees from a western edge to a longitude, within half a turn

@@ -116,6 +116,14 @@ func TestEventsNearTheAreaTrigger(t *testing.T) {
 	}
 }
 
+func TestTheMaskHasTheAreaOfARing(t *testing.T) {
+	ring := NewArea(-1, 1, 179, 2, func(latitude, longitude float64) bool {
+		degrees := math.Hypot(latitude, 180-math.Abs(longitude))
+		return degrees > 0.98 && degrees < 1
+	})
+	near(t, "the area", ring.km2, math.Pi*(1-0.98*0.98)*kmPerDegree*kmPerDegree, 0.02)
+}
+
 func TestRewindLeavesNoTrace(t *testing.T) {
 	events := simulate(t, truth(1), testArea, 700, 8)
 	p := newProcess(t, Generic(3), testArea)

@@ -19,7 +19,6 @@ import (
 // Limits on a model's settings.
 const (
 	MinWindow      = 10 // events
-	DefaultWindow  = 50
 	MaxWindow      = 2000
 	MaxHorizonDays = 3650
 )
@@ -61,7 +60,7 @@ func NewBundle(name string, m *model.CatalogManifest, t *trees.Model, tallies ca
 // GenericModel returns a model that needs no training. It has generic parameters and no
 // trees, and learns the region's background rate from the events that it is given.
 func GenericModel(name string, region catalog.Region, magnitude, days float64) (*model.Bundle, error) {
-	m := &model.CatalogManifest{Region: region, Magnitude: magnitude, HorizonDays: days, Window: DefaultWindow, ETAS: etas.Generic(region.Mc)}
+	m := &model.CatalogManifest{Region: region, Magnitude: magnitude, HorizonDays: days, Window: catalog.DefaultWindow, ETAS: etas.Generic(region.Mc)}
 	if err := checkManifest(m); err != nil {
 		return nil, err
 	}

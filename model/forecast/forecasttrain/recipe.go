@@ -71,7 +71,7 @@ func (f *draft) bundle(ctx context.Context, r *treesRecipe, progress model.Progr
 	d := f.data
 	m := &model.CatalogManifest{
 		Region: d.region, Magnitude: f.Magnitude, HorizonDays: f.HorizonDays, ETAS: f.process.Model(),
-		Window: forecast.DefaultWindow, BaseRate: f.baseRate(f.Magnitude, f.HorizonDays),
+		Window: catalog.DefaultWindow, BaseRate: f.baseRate(f.Magnitude, f.HorizonDays),
 		Training: model.CatalogTraining{Source: d.source, Events: len(d.times), From: catalog.FromDays(d.times[0]), To: catalog.FromDays(d.end)},
 	}
 	for i, magnitude := range model.TableMagnitudes {

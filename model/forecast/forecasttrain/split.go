@@ -9,7 +9,6 @@ import (
 
 	"github.com/labquake/streamd/catalog"
 	"github.com/labquake/streamd/model/etas"
-	"github.com/labquake/streamd/model/forecast"
 )
 
 // fitShare is the part of the events that comes before a held-out part.
@@ -40,7 +39,7 @@ func (c Config) split(d *Data) (s split, err error) {
 	s.before, s.testFrom = s.all.until(last), c.TestFrom
 	if c.TestFrom.IsZero() {
 		// A window of events parts the two, as in the paper, if there are that many.
-		first, gap := len(s.before.times), forecast.DefaultWindow
+		first, gap := len(s.before.times), catalog.DefaultWindow
 		if c.Set != NoTrees {
 			gap = slices.Max(c.Windows)
 		}
