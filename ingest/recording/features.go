@@ -127,8 +127,8 @@ func (f *featureReader) parseRow(fields []string) error {
 	if !slices.Contains([]string{"", "mean", "median"}, row.Deviation) {
 		return fmt.Errorf("%s: %q is neither mean nor median", f.table.describe(f.deviation), delimited.Excerpt(row.Deviation))
 	}
-	if row.Clipped, _ = strconv.ParseBool(text(f.clipped)); !row.Clipped && !strings.EqualFold(text(f.clipped), "false") {
-		row.Clipped = positive(f.clipped) > 0
+	if clipped := cell(fields, f.clipped); !strings.EqualFold(clipped, "false") {
+		row.Clipped = strings.EqualFold(clipped, "true") || positive(f.clipped) > 0
 	}
 	if wire.CheckName("channel", row.Channel) != nil {
 		row.Channel = token(row.Channel, numberedChannel(0))

@@ -18,8 +18,9 @@ var ErrLongLine = errors.New("longer than the limit of 1 MiB; is this a text tab
 // lines cuts text at LF, CRLF or CR, and can look ahead.
 type lines struct {
 	blocks *bufio.Scanner // each token is some whole lines
-	unread bytes.Buffer
-	taken  int // lines so far
+	unread []byte         // the rest of the last token, or of held
+	held   []byte         // a copy of the text that is looked past, which the next token may overwrite
+	taken  int            // lines so far
 }
 
 func newLines(r io.Reader) *lines {
@@ -44,17 +45,22 @@ func newLines(r io.Reader) *lines {
 // peek returns the line that starts offset bytes into the unread text, without its line end, and
 // the offset of the next line.
 func (l *lines) peek(offset int) (line []byte, next int, err error) {
-	if offset == l.unread.Len() {
-		switch {
-		case l.blocks.Scan():
-			l.unread.Write(l.blocks.Bytes())
+	if offset == len(l.unread) {
+		l.held = append(l.held[:0], l.unread...)
+		l.unread = l.held
+		switch scanned := l.blocks.Scan(); {
+		case scanned && offset == 0:
+			l.unread = l.blocks.Bytes()
+		case scanned:
+			l.held = append(l.held, l.blocks.Bytes()...)
+			l.unread = l.held
 		case errors.Is(l.blocks.Err(), bufio.ErrTooLong):
 			return nil, 0, fmt.Errorf("line %d: %w", l.taken+1, ErrLongLine)
 		default:
 			return nil, 0, cmp.Or(l.blocks.Err(), io.EOF)
 		}
 	}
-	size, line, _ := bufio.ScanLines(l.unread.Bytes()[offset:], true)
+	size, line, _ := bufio.ScanLines(l.unread[offset:], true)
 	if cr := bytes.IndexByte(line, '\r'); cr >= 0 {
 		size, line = cr+1, line[:cr]
 	}
@@ -62,6 +68,6 @@ func (l *lines) peek(offset int) (line []byte, next int, err error) {
 }
 
 func (l *lines) advance(size, count int) {
-	l.unread.Next(size)
+	l.unread = l.unread[size:]
 	l.taken += count
 }

@@ -190,7 +190,7 @@ func (t *Table) Text() string { return t.text }
 // means that Next must be called: it is the end, or a line is unusual.
 func (t *Table) Buffered() []byte {
 	_, next, err := t.lines.peek(0)
-	text := t.lines.unread.Bytes()
+	text := t.lines.unread
 	if err != nil || text[next-1] != '\n' {
 		return nil
 	}

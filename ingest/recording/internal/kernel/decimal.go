@@ -34,7 +34,7 @@ func (t *Table) Advance() {
 
 func (t *Table) scanPlain(text []byte, at int) int {
 	for ; t.Row < t.Capacity; t.Advance() {
-		value, length := number(text[at:], t.Point)
+		value, length := Number(text[at:], t.Point)
 		end, separator := at+length, t.Delimiter
 		if t.Column == t.Width-1 {
 			if separator = '\n'; end < len(text) && text[end] == '\r' {
@@ -49,8 +49,8 @@ func (t *Table) scanPlain(text []byte, at int) int {
 	return at
 }
 
-// number returns the number that text starts with, and its length, which is 0 if there is none.
-func number(all []byte, point byte) (value float64, length int) {
+// Number returns the number that text starts with, and its length, which is 0 if there is none.
+func Number(all []byte, point byte) (value float64, length int) {
 	text := all[:min(len(all), maxLength)]
 	sign, marks, decimals, digits := 1.0, 0, 0, int64(0)
 	if len(text) > 0 && text[0] == '-' {
