@@ -63,17 +63,18 @@ func (d *Data) prepared(t Target, estimateMc bool, n int) *Data {
 		}
 		region.Mc = min(mc, t.Magnitude)
 	}
-	if !region.HasArea() {
-		unplaced := 0
-		for _, e := range d.nearby {
-			unplaced += int(indicator(math.IsNaN(e.Latitude + e.Longitude)))
-		}
-		// An area leaves out the events with no place, which is no price for a few.
-		if 10*unplaced < len(d.nearby) {
-			region.Box = catalog.BoxAround(d.store)
-		}
+	if !region.HasArea() && d.hasPlaces() {
+		region.Box = catalog.BoxAround(d.store)
 	}
 	return d.within(region)
+}
+
+// hasPlaces reports whether over nine tenths of the events have a place, since an area
+// leaves out the rest. One place for them all is only a placeholder.
+func (d *Data) hasPlaces() bool {
+	placed := slices.DeleteFunc(slices.Clone(d.nearby), func(e etas.Event) bool { return math.IsNaN(e.Latitude + e.Longitude) })
+	return 10*len(placed) > 9*len(d.nearby) &&
+		slices.ContainsFunc(placed, func(e etas.Event) bool { return e.Latitude != placed[0].Latitude || e.Longitude != placed[0].Longitude })
 }
 
 // until returns the data as it was known on an earlier day.

@@ -228,9 +228,10 @@ func TestTrainSaysWhatItLacks(t *testing.T) {
 
 func TestTooLittleForTreesStillGivesAModelThatAnswers(t *testing.T) {
 	events := simulate(t, 2000, 2010, nil)
-	placeless := slices.Clone(events[:30])
+	placeless, onePlace := slices.Clone(events[:30]), slices.Clone(events[:30])
 	for i := range placeless {
 		placeless[i].Latitude, placeless[i].Longitude = math.NaN(), math.NaN()
+		onePlace[i].Latitude, onePlace[i].Longitude = 0, 0
 	}
 	for name, c := range map[string]struct {
 		events          []catalog.Event
@@ -239,6 +240,7 @@ func TestTooLittleForTreesStillGivesAModelThatAnswers(t *testing.T) {
 	}{
 		"six events":       {events[:6], 5, 15, ErrTooFewEvents},
 		"no places":        {placeless, 5, 15, ErrTooFewEvents},
+		"one place":        {onePlace, 5, 15, ErrTooFewEvents},
 		"no M5":            {slices.DeleteFunc(slices.Clone(events), func(e catalog.Event) bool { return e.Mag >= 5 }), 5, 15, ErrNeverHappens},
 		"a certain target": {events, 4, 200, ErrAlwaysHappens},
 		"a long horizon":   {events, 5, 3000, ErrTooShort},
@@ -259,7 +261,7 @@ func TestTooLittleForTreesStillGivesAModelThatAnswers(t *testing.T) {
 		if err := r.Apply(catalog.Batch{Events: append(slices.Clip(c.events), large)}, large.Time, nil); err != nil {
 			t.Fatal(err)
 		}
-		if p := r.Forecast().Table[0][2]; !(p >= 0.6) || m.Region().HasArea() == (name == "no places") {
+		if p := r.Forecast().Table[0][2]; !(p >= 0.6) || m.Region().HasArea() == strings.Contains(name, "place") {
 			t.Errorf("%s: an M7 gives %g in the region %s", name, p, m.Region())
 		}
 	}
