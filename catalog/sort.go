@@ -6,8 +6,8 @@ import (
 )
 
 // Sort puts a batch's events in the order in which a store should be given them: by origin
-// time, as [Compare] has it. Undated versions of one id keep their order among themselves,
-// whatever their times, since that order alone says which is the newest.
+// time, as [Compare] has it. If an id has an undated version, its versions keep their order among
+// themselves, whatever their times, since that order says which is the newest.
 func Sort(events []Event) {
 	if slices.IsSortedFunc(events, Compare) {
 		return
@@ -26,15 +26,19 @@ func Sort(events []Event) {
 
 func keepRevisionOrder(order []int, events []Event) {
 	arrivals := map[string][]int{}
-	isUndated := func(e *Event) bool { return e.ID != "" && e.Updated.IsZero() }
 	for i := range events {
-		if e := &events[i]; isUndated(e) {
-			arrivals[e.ID] = append(arrivals[e.ID], i)
+		if e := &events[i]; e.ID != "" && e.Updated.IsZero() {
+			arrivals[e.ID] = nil
+		}
+	}
+	for i := range events {
+		if earlier, hasUndated := arrivals[events[i].ID]; hasUndated {
+			arrivals[events[i].ID] = append(earlier, i)
 		}
 	}
 	for i, from := range order {
-		if e := &events[from]; isUndated(e) {
-			order[i], arrivals[e.ID] = arrivals[e.ID][0], arrivals[e.ID][1:]
+		if next := arrivals[events[from].ID]; len(next) > 0 {
+			order[i], arrivals[events[from].ID] = next[0], next[1:]
 		}
 	}
 }

@@ -7,11 +7,13 @@ import (
 	"testing"
 
 	"pgregory.net/rapid"
+
+	"github.com/labquake/streamd/internal/testenv"
 )
 
-// TestMain seeds the property tests; -rapid.seed=0 draws fresh cases.
 func TestMain(m *testing.M) {
-	if err := cmp.Or(flag.Set("rapid.seed", "1"), flag.Set("rapid.checks", "500"), flag.Set("rapid.nofailfile", "true")); err != nil {
+	testenv.SeedProperties()
+	if err := flag.Set("rapid.checks", "500"); err != nil {
 		panic(err)
 	}
 	m.Run()

@@ -2,7 +2,7 @@ package wire
 
 import "time"
 
-// HeaderSource, on a message of events, names the poller that sent it. A region with a
+// HeaderSource names the poller that sent a message of events. A region with a
 // poller of its own takes no other poller's word that its feed is up to date.
 const HeaderSource = "Streamd-Source"
 

@@ -23,7 +23,7 @@ func TestBundlesOfFormat1KeepTheirMeaning(t *testing.T) {
 		}
 		for i := range want {
 			for key, value := range want[i] {
-				if key != "hint" && !(kind == "catalog" && isFromTheRateModel(key)) && !nearlySame(got[i][key], value) {
+				if key != "hint" && (kind != "catalog" || !isFromTheRateModel(key)) && !nearlySame(got[i][key], value) {
 					t.Errorf("%s, message %d: %s is %v, want %v", kind, i, key, got[i][key], value)
 				}
 			}

@@ -17,7 +17,7 @@ func TestDashboardShowsTheDemoAndSurvivesARestart(t *testing.T) {
 	b, address := openBrowser(t), freeAddress(t)
 	demo := demoProcess(t, t.TempDir(), address, "--channels=2")
 	b.visit(demo.httpURL)
-	b.awaitDrawn(".tile", 3)
+	b.awaitDrawn(".tile", 4)
 	b.awaitText(".rig .tag", "simulated")
 	b.awaitText(".rig .reading", `^\d+\.\ds$`)
 
