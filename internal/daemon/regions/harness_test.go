@@ -29,6 +29,7 @@ type site struct {
 	url       string
 	client    *nats.Conn
 	storage   config.Storage
+	options   []nats.Option // of the instances' connections
 	forecasts *natstest.Inbox[wire.CatalogPrediction]
 	alerts    *natstest.Inbox[wire.Alert]
 }
@@ -66,7 +67,7 @@ func (s *site) settings(wanted map[string]config.Region) regions.Settings {
 func (s *site) start(wanted map[string]config.Region) *instance {
 	t := s.t
 	t.Helper()
-	i := &instance{t: t, conn: natstest.Connect(t, s.url)}
+	i := &instance{t: t, conn: natstest.Connect(t, s.url, s.options...)}
 	b := &bus.Bus{Conn: i.conn, Subjects: wire.DefaultPrefix, Instance: "test", Log: zerolog.Nop(), Errors: bus.NewErrorLog(zerolog.Nop())}
 	var err error
 	i.store, err = store.New(i.conn, b.Subjects, s.storage, func() error { return nil })
