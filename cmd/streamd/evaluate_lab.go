@@ -40,7 +40,7 @@ func (c *evaluateLabCmd) Run(a *app) (err error) {
 		result, err = played.Result(bundle)
 	} else {
 		var series []*scan.Series
-		if series, err = c.load(a, c.Files, func(s *scan.Config) { s.Model, s.Options.Extra = m, c.columns() }, readingProgress(a)); err != nil {
+		if series, err = c.load(a, c.Files, func(s *scan.Config) { s.Model, s.Options.Extra = m, c.columns() }, a.progress); err != nil {
 			return err
 		}
 		result, err = labtrain.Evaluate(series, bundle, m)
@@ -56,7 +56,7 @@ func (c *evaluateLabCmd) Run(a *app) (err error) {
 
 // playAndScore plays files to a rig, and returns what it predicted and the rig as it is at the end.
 func playAndScore(a *app, files []string, flags *labelFlags, inputs []string, config lab.Config) (*labtrain.Played, *lab.Rig, error) {
-	played, progress := &labtrain.Played{Learns: config.Learn, Targets: config.Targets}, readingProgress(a)
+	played, progress := &labtrain.Played{Learns: config.Learn, Targets: config.Targets}, startReading(a.progress)
 	defer progress.Done()
 	config.OnChannel = func(r *lab.Result) { played.Add(r); progress.Add(1) }
 	player := labPlayer{labelFlags: flags, inputs: inputs, config: config, onRow: func(r *recording.Row) { played.Truth(r.Extra) }}

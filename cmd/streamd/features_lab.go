@@ -3,13 +3,11 @@ package main
 import (
 	"cmp"
 	"fmt"
-	"io"
 	"math"
 	"slices"
 
 	"github.com/labquake/streamd/dsp"
 	"github.com/labquake/streamd/internal/delimited"
-	"github.com/labquake/streamd/internal/report"
 	"github.com/labquake/streamd/model/lab/scan"
 	"github.com/labquake/streamd/wire"
 )
@@ -31,7 +29,7 @@ func (c *featuresLabCmd) Run(a *app) error {
 	series, err := c.load(a, c.Files, func(config *scan.Config) {
 		config.Settings, config.Scale = c.settings(), c.Scale
 		config.Features = func([]string) ([]string, error) { return names, nil }
-	}, report.NewProgress(io.Discard, "", 0))
+	}, nil)
 	if err != nil {
 		return err
 	}

@@ -13,7 +13,6 @@ import (
 	"github.com/labquake/streamd/dsp"
 	"github.com/labquake/streamd/ingest/recording"
 	"github.com/labquake/streamd/internal/client"
-	"github.com/labquake/streamd/internal/report"
 	"github.com/labquake/streamd/internal/report/labreport"
 	"github.com/labquake/streamd/model"
 	"github.com/labquake/streamd/model/builtin"
@@ -58,7 +57,8 @@ type labelFlags struct {
 }
 
 // load reads and labels the files. adjust says what to make of their windows.
-func (f *labelFlags) load(a *app, files []string, adjust func(*scan.Config), progress *report.Progress) ([]*scan.Series, error) {
+func (f *labelFlags) load(a *app, files []string, adjust func(*scan.Config), show model.Progress) ([]*scan.Series, error) {
+	progress := startReading(show)
 	defer progress.Done()
 	paths, c, err := f.scanConfig(a, files)
 	if err != nil {
@@ -102,9 +102,7 @@ func withLabAdvice(err error) error {
 	return err
 }
 
-func readingProgress(a *app) *report.Progress {
-	return report.NewProgress(a.stderr, "Reading windows", 0)
-}
+func startReading(show model.Progress) model.Stage { return show.Start("Reading windows", 0) }
 
 // denoiseFlags is embedded in the commands that choose how features are computed.
 type denoiseFlags struct {

@@ -57,7 +57,7 @@ func (c *importLabCmd) bundle(a *app, forest *trees.Model, text []byte) (*model.
 	series, err := c.load(a, c.Files, func(s *scan.Config) {
 		s.Settings, s.Scale = config.Settings, c.Scale
 		s.Features = func(columns []string) ([]string, error) { return labtrain.ImportFeatures(forest, columns), nil }
-	}, readingProgress(a))
+	}, a.progress)
 	if err != nil {
 		return nil, err
 	}

@@ -91,7 +91,7 @@ func (c *trainLabCmd) trainOnWindows(a *app, config labtrain.Config) (_ *labtrai
 			}
 			return names, err
 		}
-	}, readingProgress(a))
+	}, a.progress)
 	if err != nil {
 		return nil, err
 	}

@@ -68,11 +68,15 @@ func (t *Table) numeric() []bool {
 
 // WriteText writes the table in aligned columns.
 func (t *Table) WriteText(w io.Writer) error {
-	lines := []string{t.Title}
+	lines := []string{delimited.Printable(t.Title)}
 	for _, row := range t.lines() {
-		lines = append(lines, strings.Join(row, "\t"))
+		cells := make([]string, len(row))
+		for i, cell := range row {
+			cells[i] = delimited.Printable(cell)
+		}
+		lines = append(lines, strings.Join(cells, "\t"))
 	}
 	columns := tabwriter.NewWriter(w, 0, 0, 2, ' ', 0)
-	fmt.Fprintln(columns, strings.TrimSpace(strings.Join(append(lines, t.Caption), "\n")))
+	fmt.Fprintln(columns, strings.TrimSpace(strings.Join(append(lines, delimited.Printable(t.Caption)), "\n")))
 	return columns.Flush()
 }
