@@ -246,17 +246,29 @@ func drain(t testing.TB, data []byte) {
 	}
 }
 
+// What opening allocates is not counted, because it varies: regexp keeps its scratch in a
+// sync.Pool, which the garbage collector empties, and the race detector at random.
 func TestCSVMemoryIsConstant(t *testing.T) {
-	allocated := func(rows int) uint64 {
-		data := append([]byte("a,ttf\n"), bytes.Repeat([]byte("-12,1.4690999832\n"), rows)...)
-		var before, after runtime.MemStats
-		runtime.ReadMemStats(&before)
-		drain(t, data)
-		runtime.ReadMemStats(&after)
-		return after.TotalAlloc - before.TotalAlloc
+	const rows, row = 500_000, "-12,1.4690999832\n"
+	file := strings.NewReader("a,ttf\n" + strings.Repeat(row, rows))
+	r, err := Open("-", Options{Stdin: file})
+	if err != nil {
+		t.Fatal(err)
 	}
-	if short, long := allocated(50_000), allocated(500_000); long > short+100_000 {
-		t.Errorf("%d bytes for a short file, and %d for one ten times as long", short, long)
+	block, err := r.Next()
+	if taken := file.Size() - int64(file.Len()); taken > 2*batchRows*int64(len(row)) {
+		t.Errorf("%d bytes were read for the first block", taken)
+	}
+	var before, after runtime.MemStats
+	runtime.ReadMemStats(&before)
+	frames := 0
+	for ; err == nil; block, err = r.Next() {
+		frames += block.Chunk.Frames()
+	}
+	runtime.ReadMemStats(&after)
+	// It allocates nothing. The margin, a fifth of a byte a row, is for the runtime's own goroutines.
+	if allocated := after.TotalAlloc - before.TotalAlloc; frames != rows || allocated > rows/5 {
+		t.Errorf("%d rows were read, ending in %v, and those after the first block allocated %d bytes", frames, err, allocated)
 	}
 }
 
