@@ -37,7 +37,7 @@ func (c *feedFDSNCmd) Run(a *app) error {
 	}
 	defer conn.Close()
 	// A feed's login may not use JetStream, and on this connection that does not stop the command.
-	resume, err := connect.Dial(c.Connection, "streamd feed resume point", nats.ErrorHandler(func(*nats.Conn, *nats.Subscription, error) {}))
+	resume, err := connect.Dial(c.connection(), "streamd feed resume point", nats.ErrorHandler(func(*nats.Conn, *nats.Subscription, error) {}))
 	if err != nil {
 		return err
 	}

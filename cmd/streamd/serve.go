@@ -41,7 +41,7 @@ type settingsFlags struct {
 	LogLevel string   `env:"STREAMD_LOG_LEVEL" placeholder:"LEVEL" help:"debug, info, warn or error."`
 	Open     *bool    `env:"STREAMD_OPEN_TO_ANYONE" name:"open-to-anyone" help:"Allow listening beyond this machine with no login."`
 
-	config.Connection `group:"Outside server"`
+	connectionFlags `group:"Outside server"`
 }
 
 func (f *settingsFlags) path() string { return cmp.Or(f.File, f.Config) }
@@ -57,7 +57,7 @@ func (f *settingsFlags) AfterApply(command *kong.Context) error {
 	case given("listen") == given("nats"):
 		return errors.New("give --listen to start a NATS server, or --nats to join one, but not both")
 	case given("listen"):
-		f.Connection = config.Connection{}
+		f.connectionFlags = connectionFlags{}
 	default:
 		f.Listen = ""
 	}
@@ -66,7 +66,7 @@ func (f *settingsFlags) AfterApply(command *kong.Context) error {
 
 func (f *settingsFlags) load() (config.Config, error) {
 	settings, err := config.Load(f.path(), config.Overrides{
-		Connection: f.Connection, Prefix: f.Prefix, Instance: f.Instance, LogLevel: f.LogLevel,
+		Connection: f.connection(), Prefix: f.Prefix, Instance: f.Instance, LogLevel: f.LogLevel,
 		Listen: f.Listen, HTTP: f.HTTP, Data: f.Data, Model: f.Model, Hop: f.Hop, Open: f.Open,
 		Rigs: f.Rigs, Regions: f.Regions,
 	}, builtin.Names())

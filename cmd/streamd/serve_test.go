@@ -143,7 +143,7 @@ func TestHangupReloads(t *testing.T) {
 	predictions := natstest.Collect[wire.LabPrediction](t, conn, "streamd.predictions.lab.r.c")
 	window := simulatedSamples(t, 1)
 	for i, step := range []struct{ text, logged, model string }{
-		{"lab: {mode: lanl-mel}", "field mode not found", "lanl"},
+		{"lab: {mode: lanl-mel}", "lab.mode is an unknown key", "lanl"},
 		{"lab: {model: lanl-mel}", `"reloaded"`, "lanl-mel"},
 	} {
 		check(t, conn.Publish("streamd.samples.r.c", window[:1000]))
