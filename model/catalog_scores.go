@@ -3,6 +3,7 @@ package model
 import (
 	"fmt"
 	"io"
+	"slices"
 	"strings"
 	"text/tabwriter"
 	"time"
@@ -152,17 +153,10 @@ func (s *CatalogScores) QuestionCells() [][]string {
 	return cells
 }
 
-// Remarks returns, in sentences, the size of the test, its notes, and the scores that
-// are in no table.
-func (s *CatalogScores) Remarks() (remarks []string) {
-	if s.TooFewEpisodes {
-		remarks = append(remarks, fmt.Sprintf("This period cannot be scored: a score needs %d independent episodes of target events, and it holds %d.", MinEpisodes, s.Episodes))
-	} else if s.Episodes > 0 {
-		remarks = append(remarks, fmt.Sprintf("The period holds %d independent episodes of target events.", s.Episodes))
-	}
-	remarks = append(remarks, s.Notes...)
+// Findings returns, in sentences, the scores that are in no table.
+func (s *CatalogScores) Findings() (findings []string) {
 	if c := s.Count; c != nil && !s.TooFewEpisodes {
-		remarks = append(remarks, fmt.Sprintf("On an average day %.3g target events were expected within the horizon, and %.3g came. The 95%% range held %.1f%% of the counts.",
+		findings = append(findings, fmt.Sprintf("On an average day %.3g target events were expected within the horizon, and %.3g came. The 95%% range held %.1f%% of the counts.",
 			c.Expected, c.Came, 100*c.InRange))
 	}
 	if n := s.NextEvent; n != nil {
@@ -170,15 +164,16 @@ func (s *CatalogScores) Remarks() (remarks []string) {
 		if n.Spatial != nil {
 			text += fmt.Sprintf(" and %.3f for its place", *n.Spatial)
 		}
-		remarks = append(remarks, text+".")
+		findings = append(findings, text+".")
 	}
-	return remarks
+	return findings
 }
 
-// Describe writes the remarks and, if the period can be scored, the tables.
+// Describe writes the verdict, the notes and, if the period can be scored, the tables.
 func (s *CatalogScores) Describe(w io.Writer) {
 	fmt.Fprintf(w, "Scores from %s to %s, with 95%% intervals\n", s.From.Format(time.DateOnly), s.To.Format(time.DateOnly))
-	for _, remark := range s.Remarks() {
+	s.Verdict().Describe(w)
+	for _, remark := range slices.Concat(s.Notes, s.Findings()) {
 		fmt.Fprintln(w, remark)
 	}
 	if s.TooFewEpisodes {

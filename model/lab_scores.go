@@ -20,8 +20,8 @@ type LabScores struct {
 	Coverage *float64         `json:"interval_coverage,omitempty"`
 	Targets  []LabTargetScore `json:"targets,omitempty"`
 	Alert    *LabAlertScore   `json:"alert,omitempty"`
-	// Verdict says which baselines the model does not beat, if there are any.
-	Verdict string `json:"verdict,omitempty"`
+	// Verdict is nil in a bundle of format 1.
+	Verdict *Verdict `json:"verdict,omitempty"`
 }
 
 // LabTargetScore is the error of another target's estimate, in that target's unit.
@@ -77,8 +77,12 @@ func (s *LabScores) Find(predictor string) (LabScore, bool) {
 	return LabScore{}, false
 }
 
-// Describe writes the scores as a table.
+// Describe writes the verdict, and the scores as a table.
 func (s *LabScores) Describe(w io.Writer) {
+	if s.Verdict != nil {
+		s.Verdict.Describe(w)
+		fmt.Fprintln(w)
+	}
 	fmt.Fprintf(w, "Mean absolute error in seconds on %d windows of %d cycles: %s.\n\n", s.Windows, s.Cycles, s.Protocol)
 	table := tabwriter.NewWriter(w, 0, 0, 3, ' ', 0)
 	fmt.Fprintln(table, "predictor\tall\t95% interval\tlast 2 s\t95% interval\tR²")
@@ -130,13 +134,10 @@ func errorCells(mae, low, high float64) string {
 	return fmt.Sprintf("%.3f\t%.2f to %.2f", mae, low, high)
 }
 
-// Caveat says why the model, its scores or the 80% interval should not be trusted, or returns "".
+// Caveat says why the scores or the 80% interval should not be trusted, or returns "".
 func (s *LabScores) Caveat() string {
 	const fewCycles, narrow = 10, 0.75
 	var caveats []string
-	if s.Verdict != "" {
-		caveats = append(caveats, s.Verdict)
-	}
 	if s.Coverage != nil && *s.Coverage < narrow {
 		caveats = append(caveats, "The interval was too narrow on these cycles: do not read ttf_low_s to ttf_high_s as 80%. Train on more cycles.")
 	}

@@ -46,10 +46,13 @@ func (a *Axis) limits(values ...[]float64) (lo, hi float64) {
 	return lo - pad, hi + pad
 }
 
-// apply sets up dst to show the values.
-func (a *Axis) apply(dst *plot.Axis, values ...[]float64) {
+// maxTicks is the most steps into which an axis is divided.
+const maxTicks = 8
+
+// apply sets up dst to show the values, in at most that many steps.
+func (a *Axis) apply(dst *plot.Axis, steps float64, values ...[]float64) {
 	dst.Min, dst.Max = a.limits(values...)
-	dst.Tick.Marker = a.ticker(dst.Min, dst.Max)
+	dst.Tick.Marker = a.ticker(dst.Min, dst.Max, steps)
 	if a.Log {
 		dst.Scale = plot.LogScale{}
 	}
@@ -57,34 +60,34 @@ func (a *Axis) apply(dst *plot.Axis, values ...[]float64) {
 	dst.Label.TextStyle.Font, dst.Tick.Label.Font, dst.Tick.Length = labelStyle.Font, labelStyle.Font, 4
 }
 
-func (a *Axis) ticker(lo, hi float64) plot.Ticker {
+func (a *Axis) ticker(lo, hi, steps float64) plot.Ticker {
 	const daysPerYear, secondsPerDay = 365.2425, 86400
 	switch {
 	case a.Log && hi/lo >= 100:
 		return plot.LogTicks{Prec: -1}
 	case !a.Time:
-		return roundTicks{unit: 1}
+		return roundTicks{unit: 1, steps: steps}
 	case hi-lo > 4*daysPerYear:
-		return roundTicks{unit: daysPerYear, origin: 1970}
+		return roundTicks{unit: daysPerYear, origin: 1970, steps: steps}
 	}
 	date := func(days float64) time.Time { return plot.UTCUnixTime(math.Round(days * secondsPerDay)) }
 	format := time.DateOnly
 	if hi-lo <= 4 {
 		format = "2006-01-02 15:04"
 	}
-	return plot.TimeTicks{Ticker: roundTicks{unit: 1}, Format: format, Time: date}
+	return plot.TimeTicks{Ticker: roundTicks{unit: 1, steps: steps}, Format: format, Time: date}
 }
 
-// roundTicks marks about six round values of the quantity origin + value/unit. plot.DefaultTicks
+// roundTicks marks round values of the quantity origin + value/unit, at most steps+1 of them. plot.DefaultTicks
 // gives as few as two labels, at values such as 4, 16 and 28, and labels 1.02 and 1.04 alike.
-type roundTicks struct{ unit, origin float64 }
+type roundTicks struct{ unit, origin, steps float64 }
 
 // Ticks implements plot.Ticker. The step is 1, 2 or 5 times a power of ten.
 func (r roundTicks) Ticks(lo, hi float64) (ticks []plot.Tick) {
 	from, to := r.origin+lo/r.unit, r.origin+hi/r.unit
-	step := math.Pow(10, math.Floor(math.Log10((to-from)/8)))
+	step := math.Pow(10, math.Floor(math.Log10((to-from)/r.steps)))
 	for _, factor := range []float64{2, 2.5, 2} {
-		if to-from > 8*step {
+		if to-from > r.steps*step {
 			step *= factor
 		}
 	}

@@ -49,7 +49,7 @@ func NewHeatMap(title string, x, y Axis, valueLabel string, values [][]float64) 
 // scale returns the plot of the colour scale.
 func (h *heatMap) scale() *plot.Plot {
 	p := plot.New()
-	(&Axis{Label: h.label, Min: h.colors.Min(), Max: h.colors.Max()}).apply(&p.Y)
+	(&Axis{Label: h.label, Min: h.colors.Min(), Max: h.colors.Max()}).apply(&p.Y, maxTicks)
 	p.HideX()
 	p.Add(&plotter.ColorBar{ColorMap: h.colors, Vertical: true})
 	return p

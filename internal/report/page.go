@@ -11,6 +11,10 @@ import (
 	"io"
 	"os"
 	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/labquake/streamd/model"
 )
 
 //go:embed page.html
@@ -20,21 +24,42 @@ var layout string
 type Page struct {
 	title, subtitle string
 	blocks          []block
+	glossary        []Term // those not yet explained
 }
 
 // block has one field set.
 type block struct {
 	Heading, Text, Note string
+	Verdict             *model.Verdict
 	Facts               []Fact
 	Table               *Table
+	Terms               []Term
 	Charts              []*Chart
 }
 
 // Fact is a headline figure.
 type Fact struct{ Label, Value string }
 
-// NewPage starts a page.
-func NewPage(title, subtitle string) *Page { return &Page{title: title, subtitle: subtitle} }
+// Term is a word with its meaning.
+type Term struct{ Word, Meaning string }
+
+// NewPage starts a page. Each term of the glossary is explained below the first facts, table or legend that has it.
+func NewPage(title, subtitle string, glossary ...Term) *Page {
+	return &Page{title: title, subtitle: subtitle, glossary: slices.Clone(glossary)}
+}
+
+// explain adds the meanings of the labels that are terms, and have not been explained.
+func (p *Page) explain(labels []string) {
+	var terms []Term
+	for _, label := range labels {
+		if i := slices.IndexFunc(p.glossary, func(t Term) bool { return strings.EqualFold(t.Word, label) }); i >= 0 {
+			terms, p.glossary = append(terms, p.glossary[i]), slices.Delete(p.glossary, i, i+1)
+		}
+	}
+	if terms != nil {
+		p.blocks = append(p.blocks, block{Terms: terms})
+	}
+}
 
 // Section adds a heading, and a link to it at the top of the page.
 func (p *Page) Section(heading string) { p.blocks = append(p.blocks, block{Heading: heading}) }
@@ -45,22 +70,45 @@ func (p *Page) Text(text string) { p.blocks = append(p.blocks, block{Text: text}
 // Note adds a paragraph that stands out, for a caveat.
 func (p *Page) Note(text string) { p.blocks = append(p.blocks, block{Note: text}) }
 
+// Verdict adds what a model's scores come to, in words.
+func (p *Page) Verdict(v *model.Verdict) { p.blocks = append(p.blocks, block{Verdict: v}) }
+
 // Facts adds a row of headline figures.
-func (p *Page) Facts(facts ...Fact) { p.blocks = append(p.blocks, block{Facts: facts}) }
+func (p *Page) Facts(facts ...Fact) {
+	p.blocks = append(p.blocks, block{Facts: facts})
+	var labels []string
+	for _, fact := range facts {
+		labels = append(labels, fact.Label)
+	}
+	p.explain(labels)
+}
 
 // Table adds a table.
-func (p *Page) Table(t Table) { p.blocks = append(p.blocks, block{Table: &t}) }
+func (p *Page) Table(t Table) {
+	p.blocks = append(p.blocks, block{Table: &t})
+	p.explain(slices.Concat(t.lines()...))
+}
 
 // Charts adds one chart across the page, or several, two to a row. They are
-// drawn when the page is written.
-func (p *Page) Charts(charts ...*Chart) { p.blocks = append(p.blocks, block{Charts: charts}) }
+// drawn when the page is written, each once more at the width of a phone.
+func (p *Page) Charts(charts ...*Chart) {
+	p.blocks = append(p.blocks, block{Charts: charts})
+	var labels []string
+	for _, c := range charts {
+		for _, key := range c.legend() {
+			labels = append(labels, key.Name)
+		}
+	}
+	p.explain(labels)
+}
 
 // Write draws the charts and writes the page.
 func (p *Page) Write(w io.Writer) error {
 	t, err := template.New("page").Funcs(template.FuncMap{
-		"image":   chartURL,
-		"legend":  (*Chart).legend,
-		"numeric": (*Table).numeric,
+		"image":      chartURL,
+		"phoneImage": phoneChartURL,
+		"legend":     (*Chart).legend,
+		"numeric":    (*Table).numeric,
 	}).Parse(layout)
 	if err != nil {
 		return err

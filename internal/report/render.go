@@ -19,9 +19,10 @@ import (
 
 // Sizes, in points.
 const (
-	wideWidth, narrowWidth = 760, 366
-	chartHeight, barHeight = 250, 16
-	scaleWidth, axisHeight = 62, 30
+	wideWidth, halfWidth    = 760, 366
+	phoneWidth, phoneHeight = 255, 200
+	chartHeight, barHeight  = 250, 16
+	scaleWidth, axisHeight  = 62, 30
 )
 
 var labelStyle = text.Style{
@@ -29,17 +30,27 @@ var labelStyle = text.Style{
 	Handler: plot.DefaultTextHandler,
 }
 
-// chartURL draws a chart as an image, in which a browser runs nothing.
+// chartURL draws a chart for a desktop screen, across the page or across half of it.
 func chartURL(c *Chart, wide bool) (template.URL, error) {
-	svg, err := c.svg(wide)
+	if wide {
+		return c.imageURL(wideWidth, chartHeight)
+	}
+	return c.imageURL(halfWidth, chartHeight)
+}
+
+// phoneChartURL draws a chart at the size at which a phone shows it, so that its text does not shrink.
+func phoneChartURL(c *Chart) (template.Srcset, error) {
+	url, err := c.imageURL(phoneWidth, phoneHeight)
+	return template.Srcset(url), err
+}
+
+// imageURL draws a chart as an image, in which a browser runs nothing.
+func (c *Chart) imageURL(width, height vg.Length) (template.URL, error) {
+	svg, err := c.svg(width, height)
 	return template.URL("data:image/svg+xml;base64," + base64.StdEncoding.EncodeToString([]byte(svg))), err
 }
 
-func (c *Chart) svg(wide bool) (string, error) {
-	width, height := vg.Length(narrowWidth), vg.Length(chartHeight)
-	if wide {
-		width = wideWidth
-	}
+func (c *Chart) svg(width, height vg.Length) (string, error) {
 	if c.rows != nil {
 		height = vg.Length(barHeight*len(c.rows) + 45)
 	}
@@ -73,14 +84,15 @@ func (c *Chart) plot(width vg.Length) *plot.Plot {
 	if c.rows != nil {
 		x = append(x, []float64{0})
 	}
-	c.X.apply(&p.X, x...)
-	c.Y.apply(&p.Y, y...)
+	c.X.apply(&p.X, c.mostTicks(width), x...)
+	c.Y.apply(&p.Y, maxTicks, y...)
 	if c.rows != nil {
 		names := make([]string, len(c.rows))
 		for i, name := range c.rows {
 			names[i] = shorten(name, width/2)
 		}
 		p.NominalY(names...)
+		p.Y.Padding = 16 // a browser that lacks the font may draw the names wider
 	}
 	xAxis, yAxis := p.X, p.Y
 	if c.heat != nil {
@@ -95,6 +107,15 @@ func (c *Chart) plot(width vg.Length) *plot.Plot {
 	}
 	p.X, p.Y = xAxis, yAxis // adding a plotter has widened them to its data, even where the range is fixed
 	return p
+}
+
+// mostTicks returns how many labels fit side by side below a chart of that width.
+func (c *Chart) mostTicks(width vg.Length) float64 {
+	labelWidth := vg.Length(42)
+	if c.X.Time || c.rows != nil { // dates are long, and the names of bars take half of the width
+		labelWidth = 80
+	}
+	return min(float64(width/labelWidth), maxTicks)
 }
 
 // shorten cuts the middle out of a name until it fits, since long names differ at both ends.

@@ -66,7 +66,7 @@ func write(t *testing.T, p *Page) (page string, labels [][]string) {
 	if err := p.Write(&b); err != nil {
 		t.Fatal(err)
 	}
-	for _, match := range regexp.MustCompile(`;base64,([^"]*)"`).FindAllStringSubmatch(b.String(), -1) {
+	for _, match := range regexp.MustCompile(`src="data:image/svg[^,]*,([^"]*)"`).FindAllStringSubmatch(b.String(), -1) {
 		svg, err := base64.StdEncoding.DecodeString(html.UnescapeString(match[1]))
 		if err != nil || regexp.MustCompile(`[ML,"][-+]?(NaN|Inf)`).Match(svg) {
 			t.Fatalf("a bad image (%v): %.2000s", err, svg)
@@ -103,8 +103,18 @@ func TestUsersTextStaysText(t *testing.T) {
 
 func TestPagesStaySmallAndSelfContained(t *testing.T) {
 	page, labels := write(t, gallery("Simulated", 100_000))
-	if len(page) > 400_000 || len(labels) != 6 || strings.Contains(page, "http:") || strings.Contains(page, "https:") {
+	if len(page) > 600_000 || len(labels) != 6 || strings.Contains(page, "http:") || strings.Contains(page, "https:") {
 		t.Errorf("%d bytes and %d charts, or a link out", len(page), len(labels))
+	}
+}
+
+func TestTermsAreExplainedOnceWhereTheyFirstStand(t *testing.T) {
+	p := NewPage("", "", Term{"AUC", "first meaning"}, Term{"stack", "second meaning"}, Term{"unused", "third meaning"})
+	p.Facts(Fact{"Stack", "1"})
+	p.Table(Table{Header: []string{"predictor", "AUC"}, Rows: [][]string{{"stack", "0.5"}}})
+	page, _ := write(t, p)
+	if got := regexp.MustCompile(`<table|\w+ meaning`).FindAllString(page, -1); !slices.Equal(got, []string{"second meaning", "<table", "first meaning"}) {
+		t.Errorf("the page has %q", got)
 	}
 }
 
@@ -153,7 +163,7 @@ func TestTicks(t *testing.T) {
 		{Axis{Time: true}, -135150, -98000, "1600|1620|1640|1660|1680|1700"},
 	} {
 		var labels []string
-		for _, tick := range c.axis.ticker(c.lo, c.hi).Ticks(c.lo, c.hi) {
+		for _, tick := range c.axis.ticker(c.lo, c.hi, maxTicks).Ticks(c.lo, c.hi) {
 			if !tick.IsMinor() && tick.Value >= c.lo && tick.Value <= c.hi {
 				labels = append(labels, tick.Label)
 			}

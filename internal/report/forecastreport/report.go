@@ -47,18 +47,15 @@ func Page(e *forecasttrain.Evaluation, b catalog.Batch) (*report.Page, error) {
 	m, s := e.Model.Manifest(), e.Scores
 
 	p := report.NewPage("Forecast model "+e.Model.Name(), fmt.Sprintf("%s; %s; scored from %s to %s",
-		m.Question(), m.Region, s.From.Format(time.DateOnly), s.To.Format(time.DateOnly)))
-	p.Note(model.ForecastCaveat + " " + e.Standing())
-	for _, remark := range s.Remarks() {
-		p.Note(remark)
+		m.Question(), m.Region, s.From.Format(time.DateOnly), s.To.Format(time.DateOnly)), glossary...)
+	verdict := s.Verdict()
+	if e.InSample && !s.TooFewEpisodes {
+		verdict.Beats, verdict.Headline = false, "This is no fair test, since the model was trained on this period. "+verdict.Headline
 	}
-	if !s.TooFewEpisodes {
-		p.Facts(
-			headline("Brier skill per day", s.PerDay.Served.BrierSkill),
-			headline("AUC per day", s.PerDay.Served.AUC),
-			headline("AUC per event", s.PerEvent.Served.AUC),
-			report.Fact{Label: "Base rate", Value: report.Number(e.BaseRate, 3)},
-		)
+	p.Verdict(verdict)
+	p.Note(model.ForecastCaveat + " " + e.Standing())
+	for _, note := range s.Notes {
+		p.Note(note)
 	}
 	p.Section("Forecasts")
 	p.Charts(timeChart(e, all))
@@ -82,13 +79,18 @@ func addScores(p *report.Page, e *forecasttrain.Evaluation) {
 		p.Charts(rocChart("ROC, per day", days, probabilities[:1]), rocChart("ROC, per event", events, probabilities[:1]))
 		p.Charts(reliabilityChart(days, probabilities[:1]))
 	} else {
-		ranked := append(slices.Clip(probabilities), x6Alone)
+		compared := probabilities
+		if e.Model.Manifest().TreesTerm.Weight == 0 { // the served forecast is then the rate model's
+			compared = probabilities[:2]
+		}
+		ranked := append(slices.Clip(compared), x6Alone)
 		p.Charts(rocChart("ROC, per day", days, ranked), rocChart("ROC, per event", events, ranked))
-		p.Charts(reliabilityChart(days, probabilities), report.NewBars("Importance of the trees' features", "mean |SHAP|, in log-odds", features, e.Importance()))
+		p.Charts(reliabilityChart(days, compared), importanceChart(features, e.Importance()))
 	}
 	p.Section("Scores")
-	p.Text("Brackets hold 95% block-bootstrap intervals. Skill and gain are against the base rate: 0 is no better, and less is worse. " +
-		"Scores per event are dominated by aftershocks; those per day say how the forecast does on any day.")
+	p.Text("Scores per day are of the forecasts at midnight UTC, and say how the forecast does on any day. Scores per event are of the forecasts " +
+		"made at each earthquake, most of which are aftershocks. An aftershock period is one horizon after a target event. " +
+		"Brackets hold 95% intervals, from resampling blocks of time.")
 	for _, t := range e.Scores.Tables() {
 		cells := t.Cells()
 		p.Table(report.Table{Title: t.Title, Header: cells[0], Rows: cells[1:], Highlight: "served"})
@@ -96,13 +98,9 @@ func addScores(p *report.Page, e *forecasttrain.Evaluation) {
 	if cells := e.Scores.QuestionCells(); len(cells) > 1 {
 		p.Table(report.Table{Title: model.QuestionsTitle, Header: cells[0], Rows: cells[1:]})
 	}
-}
-
-func headline(label string, e *model.Estimate) report.Fact {
-	if e == nil {
-		return report.Fact{Label: label, Value: "-"}
+	for _, finding := range e.Scores.Findings() {
+		p.Text(finding)
 	}
-	return report.Fact{Label: fmt.Sprintf("%s (%.2f to %.2f)", label, e.Low, e.High), Value: report.Number(e.Value, 3)}
 }
 
 func issuedAt(e *forecasttrain.Evaluation, midnight bool) []scored {
@@ -143,10 +141,8 @@ var (
 )
 
 func rocChart(title string, forecasts []scored, predictors []predictor) *report.Chart {
-	c := unitChart(title, "false positive rate", "true positive rate")
-	if len(predictors) > 1 {
-		c.Caption = "Where the trees have little weight, the rate model's curve covers the served one."
-	}
+	c := unitChart(title, "share of quiet times warned of", "share of events warned of")
+	c.Caption = "Each point of this ROC curve warns whenever the forecast is over some level. Nearer the top left is better."
 	for _, p := range predictors {
 		values, happened := column(forecasts, p.value), make([]bool, len(forecasts))
 		for i, f := range forecasts {
@@ -175,6 +171,12 @@ func reliabilityChart(days []scored, predictors []predictor) *report.Chart {
 	return c.Guide("ideal", diagonal, diagonal)
 }
 
+func importanceChart(features []string, importance []float64) *report.Chart {
+	c := report.NewBars("Importance of the trees' features", "mean effect, in log-odds", features, importance)
+	c.Caption = "A feature is a number that describes the recent events. Its effect (SHAP value) is how far it moves the trees' answer, up or down."
+	return c
+}
+
 func frequencyChart(mags []float64, mc float64) *report.Chart {
 	bin := func(mag float64) int { return int(math.Floor((mag + catalog.Tolerance) * 10)) }
 	lowest := bin(slices.Min(mags))
@@ -188,8 +190,9 @@ func frequencyChart(mags []float64, mc float64) *report.Chart {
 		total += count
 		levels[i], atLeast[i] = float64(lowest+i)/10, total
 	}
-	return report.NewChart("Magnitude and frequency", report.Axis{Label: "magnitude"}, report.Axis{Label: "events", Log: true}).
-		Line("at or above", levels, atLeast).
+	c := report.NewChart("Magnitude and frequency", report.Axis{Label: "magnitude"}, report.Axis{Label: "events", Log: true})
+	c.Caption = "Mc is the magnitude of completeness, above which the network should record every event. Above it the counts should fall on a straight line."
+	return c.Line("at or above", levels, atLeast).
 		Scatter("in each tenth", levels, counts).
 		Guide(fmt.Sprintf("Mc %g", mc), []float64{mc, mc}, []float64{1, total})
 }

@@ -33,7 +33,7 @@ func TestPageHoldsEveryChart(t *testing.T) {
 	}
 	for _, want := range []string{
 		"Magnitude and frequency", "ROC, per day", "Reliability", "Importance", "Probability of M5",
-		model.ForecastCaveat, evaluation.Scores.PerDay.Served.AUC.String(),
+		"<main>\n<section class=\"verdict", "<dfn>Brier skill</dfn>", model.ForecastCaveat, evaluation.Scores.PerDay.Served.AUC.String(),
 	} {
 		if !strings.Contains(html.String(), want) {
 			t.Errorf("the page lacks %q", want)

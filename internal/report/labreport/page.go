@@ -19,9 +19,8 @@ type channel struct{ *labtrain.ChannelResult }
 // Page returns the scores and plots as a self-contained page.
 func Page(r *labtrain.Result) *report.Page {
 	manifest := r.Bundle.Lab
-	page := report.NewPage("Time to failure: "+r.Bundle.Name, "Trained on: "+manifest.Data)
+	page := report.NewPage("Time to failure: "+r.Bundle.Name, "Trained on: "+manifest.Data, glossary...)
 	if r.Rig != nil {
-		page.Section("The rig's joint countdown")
 		addScores(page, r.Rig)
 	}
 	for _, result := range r.Channels {
@@ -32,7 +31,9 @@ func Page(r *labtrain.Result) *report.Page {
 			}
 			page.Section(heading)
 		}
-		section("Scores")
+		if len(r.Channels) > 1 {
+			section("Scores")
+		}
 		if c.Agreement != nil {
 			page.Note(fmt.Sprintf("Model-labelled by %s, from which it differs by %.3f s on held-out windows.", c.Agreement.Teacher, c.Agreement.MAE))
 		} else {
@@ -52,41 +53,35 @@ func Page(r *labtrain.Result) *report.Page {
 	return page
 }
 
-var factLabels = map[string]string{
-	labtrain.ConstantName: "Constant", labtrain.RollingClockName: "Rolling clock", labtrain.StackName: "One window",
-	labtrain.TrackedName: "Tracked", labtrain.LearnedName: "Learned",
-}
-
 // servedName returns the predictor that gives ttf_s.
 func servedName(c *model.LabScores) string {
-	if _, ok := c.Find(labtrain.LearnedName); ok {
-		return labtrain.LearnedName
+	for _, name := range []string{labtrain.JointName, labtrain.LearnedName} {
+		if _, ok := c.Find(name); ok {
+			return name
+		}
 	}
 	return labtrain.TrackedName
 }
 
 func addScores(page *report.Page, c *model.LabScores) {
-	var facts []report.Fact
+	page.Verdict(c.Verdict)
+	page.Text("What was scored: " + c.Protocol + ".")
+	if caveat := c.Caveat(); caveat != "" {
+		page.Note(caveat)
+	}
 	table := report.Table{
-		Title: "Mean absolute error, seconds", Header: []string{"predictor", "all", "last 2 s", "R²"}, Highlight: servedName(c),
-		Caption: fmt.Sprintf("%d windows of %d cycles: %s. In brackets, 95%% intervals from resampling whole cycles.", c.Windows, c.Cycles, c.Protocol),
+		Title: "Mean error, in seconds", Header: []string{"predictor", "all", "last 2 s", "R²"}, Highlight: servedName(c),
+		Caption: "Brackets hold 95% intervals, from resampling whole cycles.",
 	}
 	for _, s := range c.Predictors {
 		table.Add(s.Predictor, scoreCell(s.MAE, s.Low, s.High), scoreCell(s.LateMAE, s.LateLow, s.LateHigh), model.FormatR2(s.R2))
-		if label, ok := factLabels[s.Predictor]; ok {
-			facts = append(facts, report.Fact{Label: label, Value: report.Number(s.MAE, 2) + " s"})
-		}
 	}
-	if c.Coverage != nil {
-		facts = append(facts, report.Fact{Label: "Inside the 80% interval", Value: report.Number(100**c.Coverage, 1) + "%"})
-	}
-	page.Facts(facts...)
 	page.Table(table)
+	if c.Coverage != nil {
+		page.Text(fmt.Sprintf("Each countdown comes with an 80%% interval, which should hold the true time in four windows of five. It held it in %.1f%%.", 100**c.Coverage))
+	}
 	for _, finding := range c.Findings() {
 		page.Text(finding)
-	}
-	if caveat := c.Caveat(); caveat != "" {
-		page.Note(caveat)
 	}
 	if c.Protocol == labtrain.PaperProtocol {
 		page.Table(*paperTable(c))
@@ -110,7 +105,7 @@ func (c channel) timeline() *report.Chart {
 	seconds := c.Elapsed()
 	chart := report.NewChart("Predicted against true", report.Axis{Label: "time, s"}, report.Axis{Label: "time to failure, s"})
 	if c.Trees() != nil {
-		chart.Scatter("one window", seconds, c.column(func(o *labtrain.Outcome) float64 { return wire.Value(o.Message.WindowTTF) }))
+		chart.Scatter(labtrain.StackName, seconds, c.column(func(o *labtrain.Outcome) float64 { return wire.Value(o.Message.WindowTTF) }))
 	} else {
 		chart.Scatter(labtrain.SignalName, seconds, c.column(func(o *labtrain.Outcome) float64 { return wire.Value(o.Message.SignalTTF) }))
 	}
@@ -136,7 +131,7 @@ func (c channel) plotted() (names []string) {
 func (c channel) errorByTruth() *report.Chart {
 	const bins = 20
 	width := slices.Max(c.column(func(o *labtrain.Outcome) float64 { return o.Truth })) / bins
-	chart := report.NewChart("Error by time to failure", report.Axis{Label: "true time to failure, s"}, report.Axis{Label: "mean absolute error, s"})
+	chart := report.NewChart("Error by time to failure", report.Axis{Label: "true time to failure, s"}, report.Axis{Label: "mean error, s"})
 	for _, name := range c.plotted() {
 		var sums, counts [bins]float64
 		for _, o := range c.Outcomes {
@@ -156,7 +151,7 @@ func (c channel) errorByTruth() *report.Chart {
 }
 
 func (c channel) errorByCycle() *report.Chart {
-	chart := report.NewChart("Error by cycle", report.Axis{Label: "scored cycle"}, report.Axis{Label: "mean absolute error, s"})
+	chart := report.NewChart("Error by cycle", report.Axis{Label: "scored cycle"}, report.Axis{Label: "mean error, s"})
 	for _, name := range c.plotted() {
 		chart.Line(name, nil, c.ErrorByCycle(name))
 	}
@@ -165,9 +160,9 @@ func (c channel) errorByCycle() *report.Chart {
 
 func (c channel) addModel(page *report.Page) {
 	if len(c.Members) > 0 {
-		loss := report.Axis{Label: "mean absolute error, s"}
+		loss := report.Axis{Label: "mean error, s"}
 		forest := report.NewChart("Learning curve: trees", report.Axis{Label: "trees"}, loss)
-		net := report.NewChart("Learning curve: NN-2D", report.Axis{Label: "epoch"}, loss)
+		net := report.NewChart("Learning curve: nn-2d", report.Axis{Label: "epoch"}, loss)
 		for k, m := range c.Members {
 			name, trainName := fmt.Sprintf("validation, member %d", k+1), ""
 			if k == len(c.Members)-1 {
@@ -176,10 +171,13 @@ func (c channel) addModel(page *report.Page) {
 			forest.Line(name, nil, m.TreeCurve.Valid).Guide(trainName, nil, m.TreeCurve.Train)
 			net.Line(name, nil, m.NetworkCurve.Valid).Guide(trainName, nil, m.NetworkCurve.Train)
 		}
+		forest.Caption = "Each member is fitted to some of the training cycles, and validated on the others. It stops where that error is least."
 		page.Charts(forest, net)
 	}
 	forest := c.Trees()
-	page.Charts(report.NewBars("Feature importance in the trees", "total gain", forest.Names(), forest.Importance()))
+	importance := report.NewBars("Feature importance in the trees", "total gain", forest.Names(), forest.Importance())
+	importance.Caption = "A feature is a number that describes a window. Its gain is how much the trees' splits on it lowered the training error."
+	page.Charts(importance)
 }
 
 func (c channel) addSignal(page *report.Page, settings dsp.Settings, rate float64) {
@@ -203,9 +201,11 @@ func (c channel) addSignal(page *report.Page, settings dsp.Settings, rate float6
 		bands[i%dsp.MelBands] = append(bands[i%dsp.MelBands], float64(decibels))
 	}
 	timeAxis := report.Axis{Label: "time, ms", Max: 1e3 * dsp.WindowSize / rate}
+	spectrogram := report.NewHeatMap("Its mel spectrogram", timeAxis, report.Axis{Label: "mel band"}, "dB", bands)
+	spectrogram.Caption = "The power in bands of frequency that widen as they rise."
 	page.Charts(
 		report.NewChart("One window, raw and denoised", timeAxis, report.Axis{Label: "scaled counts"}).
 			Line("raw", milliseconds, raw).Line("denoised", milliseconds, clean),
-		report.NewHeatMap("Its mel spectrogram", timeAxis, report.Axis{Label: "mel band"}, "dB", bands),
+		spectrogram,
 	)
 }

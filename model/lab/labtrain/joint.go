@@ -29,7 +29,12 @@ func scoreJoint(channels []*ChannelResult) *model.LabScores {
 		if p, complete := countdown.Observe(&o.Message); complete {
 			rig := Outcome{Cycle: o.Cycle, Truth: o.Truth, Values: map[string]float64{}}
 			rig.Message.Envelope, rig.Message.Countdown = p.Envelope, p.Countdown
-			rig.set(jointName, wire.Value(p.TTF))
+			rig.set(JointName, wire.Value(p.TTF))
+			for _, baseline := range baselines {
+				if value, ok := o.Values[baseline.name]; ok {
+					rig.set(baseline.name, value)
+				}
+			}
 			outcomes = append(outcomes, rig)
 		}
 	}

@@ -26,9 +26,9 @@ const (
 	// LearnedName and SignalName are ttf_s and signal_ttf_s of a model that a rig has learned.
 	LearnedName = "learned"
 	SignalName  = "signal"
-	jointName   = "joint"
-	// forgetfulName is the tracker without its use of the previous cycle's length.
-	forgetfulName = "tracked without the previous cycle"
+	JointName   = "joint"
+	// ForgetfulName is the tracker without its use of the previous cycle's length.
+	ForgetfulName = "tracked without the previous cycle"
 )
 
 // Outcome is what was predicted for one labelled window.
@@ -85,7 +85,7 @@ func (d *dataset) follow(p *sensor.Predictor, cycles []int, estimate bool) []Out
 			o.set(StackName, w.Result.Estimates.Stack)
 			if p.Spec.Tracker != nil {
 				o.set(TrackedName, wire.Value(message.TTF))
-				o.set(forgetfulName, wire.Value(plain.TTF))
+				o.set(ForgetfulName, wire.Value(plain.TTF))
 				o.usual = p.Spec.Tracker.Cycle
 				o.set(ConstantName, p.Spec.MedianTTF)
 				o.set(ClockName, max(p.Spec.Tracker.Cycle-wire.Value(message.TSF), 0))

@@ -57,7 +57,20 @@ func TestScoresHaveRSquaredTheRollingClockAndAVerdict(t *testing.T) {
 	if stress := scores.Targets[0]; stress.Name != "stress" || stress.MAE != 1 || math.Abs(*stress.R2-(1-3.0/56)) > 1e-12 {
 		t.Errorf("got %+v", stress)
 	}
-	if !strings.Contains(scores.Verdict, "does not beat the rolling clock") {
-		t.Errorf("the verdict is %q", scores.Verdict)
+	if v := scores.Verdict; v.Beats || !strings.Contains(v.Reasons[0], "does not beat the rolling clock") {
+		t.Errorf("the verdict is %+v", v)
+	}
+}
+
+func TestVerdictTellsALeadFromChance(t *testing.T) {
+	// Cycles of 4 and 8 s take turns, so the rolling clock is always wrong.
+	short, long := []float64{3.5, 2.5, 1.5, 0.5}, []float64{7.5, 6.5, 5.5, 4.5, 3.5, 2.5, 1.5, 0.5}
+	if v := playCycles(t, short, long, short, long, short, long).Channels[0].Verdict; !v.Beats || !strings.Contains(v.Reasons[0], "100% less error") ||
+		!strings.Contains(v.Reasons[1], ": 6. They hold 36 windows") {
+		t.Errorf("exact countdowns get the verdict %+v", v)
+	}
+	late := []float64{9.5, 8.5, 7.5, 6.5}
+	if v := playCycles(t, short, long, late, long).Channels[0].Verdict; v.Beats || !strings.Contains(v.Headline, "could be chance") {
+		t.Errorf("a model that loses one cycle of three gets the verdict %+v", v)
 	}
 }

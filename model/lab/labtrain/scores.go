@@ -1,11 +1,9 @@
 package labtrain
 
 import (
-	"fmt"
 	"math"
 	"math/rand/v2"
 	"slices"
-	"strings"
 
 	"github.com/labquake/streamd/model"
 	"github.com/labquake/streamd/wire"
@@ -18,7 +16,7 @@ const (
 
 // predictorNames are in the order of the table.
 var predictorNames = []string{
-	ConstantName, ClockName, RollingClockName, SignalName, LearnedName, TreesName, NN1DName, NN2DName, StackName, TrackedName, forgetfulName, jointName,
+	ConstantName, ClockName, RollingClockName, SignalName, LearnedName, TreesName, NN1DName, NN2DName, StackName, TrackedName, ForgetfulName, JointName,
 	TreesName + WithoutMel, NN1DName + WithoutMel, NN2DName + WithoutMel, StackName + WithoutMel, TrackedName + WithoutMel,
 }
 
@@ -88,7 +86,7 @@ func score(protocol string, outcomes []Outcome) *model.LabScores {
 		s := model.LabScore{Predictor: name, R2: values.rSquared()}
 		s.MAE, s.Low, s.High = meanWithInterval(sums)
 		s.LateMAE, s.LateLow, s.LateHigh = meanWithInterval(byCycle(outcomes, name, lateSeconds))
-		if tracked, _ := scores.Find(TrackedName); name != forgetfulName || s.MAE != tracked.MAE {
+		if tracked, _ := scores.Find(TrackedName); name != ForgetfulName || s.MAE != tracked.MAE {
 			scores.Predictors = append(scores.Predictors, s)
 		}
 	}
@@ -105,35 +103,8 @@ func score(protocol string, outcomes []Outcome) *model.LabScores {
 		}
 	}
 	scores.Coverage = wire.Number(inside / intervals)
-	scores.Targets, scores.Verdict = scoreTargets(outcomes), verdict(outcomes)
+	scores.Targets, scores.Verdict = scoreTargets(outcomes), verdict(outcomes, scores)
 	return scores
-}
-
-// verdict says which baselines ttf_s does not clearly beat, on the windows that have both, or returns "".
-func verdict(outcomes []Outcome) string {
-	const clearly = 0.95 // of the baseline's error
-	var sentences []string
-	for _, baseline := range []struct{ name, meaning string }{
-		{ConstantName, "It has learned nothing from the signal."},
-		{ClockName, "The signal tells it when a cycle began, and little more."},
-		{RollingClockName, "The last five cycles' lengths predict about as well, or better."},
-	} {
-		var own, other errorSum
-		for _, o := range outcomes {
-			if value, ok := o.Values[baseline.name]; ok && o.Message.TTF != nil {
-				own.add(errorSum{math.Abs(*o.Message.TTF - o.Truth), 1})
-				other.add(errorSum{math.Abs(value - o.Truth), 1})
-			}
-		}
-		if own.count > float64(len(outcomes))/2 && own.sum > clearly*other.sum {
-			margin := ""
-			if own.sum < other.sum {
-				margin = "clearly "
-			}
-			sentences = append(sentences, fmt.Sprintf("The model does not %sbeat the %s: it errs by %.3g s against %.3g s. %s", margin, baseline.name, own.mean(), other.mean(), baseline.meaning))
-		}
-	}
-	return strings.Join(sentences, " ")
 }
 
 // ErrorByCycle returns a predictor's mean absolute error in each scored cycle, or NaN where it gave no value.
