@@ -132,6 +132,7 @@ func TestMistakesAreNamed(t *testing.T) {
 		"regions: {a: {mc: low}}":            "regions.a.mc must be a number",
 		"lab:\n  hop:\n    a: 1":             "line 3: lab.hop must be a whole number",
 		"open: maybe\nlab: 5":                "open must be true or false\nline 2: lab must be keys with values",
+		"# caf\xe9 au lait":                  "UTF-8",
 		"just words":                         "the file must be keys with values",
 		"lab: {hop: !!int hush}":             "does not fit its tag",
 		"logins: hush-hush":                  "must be a list",

@@ -48,7 +48,9 @@ func syntaxError(err error) error {
 		return err
 	case mistake.Stage == yaml.ComposerStage: // the library's message quotes the value
 		return fmt.Errorf("line %d: a value starts with '*' but names no anchor: put it in quotes", mistake.Mark.Line)
-	case slices.Contains([]yaml.Stage{yaml.ReaderStage, yaml.ScannerStage, yaml.ParserStage}, mistake.Stage):
+	case mistake.Stage == yaml.ReaderStage:
+		return fmt.Errorf("the file must be saved as UTF-8 text: %s", mistake.Message)
+	case mistake.Stage == yaml.ScannerStage || mistake.Stage == yaml.ParserStage:
 		return fmt.Errorf("line %d is not valid YAML: %s", mistake.Mark.Line, mistake.Message)
 	}
 	return errors.New("a value does not fit its tag or its anchor: put values that start with '!' or '&' in quotes")

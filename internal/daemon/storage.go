@@ -50,9 +50,19 @@ func (d *Daemon) ensureStreams(ctx context.Context) error {
 		defer cancel()
 		d.keeper, err = lease.NewKeeper(attempt, d.bus, d.store.Ensure)
 		forming := d.link.control.ConnectedClusterName() != "" && !errors.Is(err, store.ErrNewerFormat)
-		return err != nil && (forming || store.Transient(err)), err
+		if err == nil || !forming && !store.Transient(err) {
+			return false, err
+		}
+		if own, _ := d.link.control.ConnectedServerJetStream(); forming && !own {
+			return true, errBorrowedJetStream
+		}
+		return true, fmt.Errorf("waiting for JetStream: %w", err)
 	})
 }
+
+// errBorrowedJetStream is no reason to stop, since such a server may use the JetStream of one that is not up yet.
+var errBorrowedJetStream = errors.New("waiting for JetStream: the NATS server is a leaf node or a cluster member that has none, " +
+	"and no other server answers for it: start it with -js, or connect to a server that has JetStream")
 
 func (d *Daemon) rewindRegions(ctx context.Context, events string) error {
 	ctx, cancel := context.WithTimeout(ctx, storeTimeout)
