@@ -2,7 +2,6 @@ package catalog
 
 import (
 	"fmt"
-	"math"
 	"slices"
 )
 
@@ -33,7 +32,19 @@ type Change struct {
 	// Position is set if the series was altered. The events before the smallest
 	// Position since the series was last read are as they were at that read.
 	Position int
+	// From and To are set with it. They are the first and last origin time, in [Days], at which
+	// an event came, went or changed.
+	From, To float64
 	Err      error
+}
+
+// join returns a change of the given kind that covers c, if that altered the series, and other.
+func (c Change) join(other Change, kind ChangeKind) Change {
+	if c.Altered() {
+		other.Position, other.From, other.To = min(c.Position, other.Position), min(c.From, other.From), max(c.To, other.To)
+	}
+	other.Kind = kind
+	return other
 }
 
 // Altered reports whether the series differs from before.
@@ -119,15 +130,15 @@ func (s *Store) update(q *identity, v *version, ids []string) Change {
 			affected = slices.AppendSeq(affected, q.relatives())
 		}
 	}
-	others := Change{Position: math.MaxInt}
+	var others Change
 	for _, other := range affected {
 		shown := other.shown()
 		other.hidden = other.isOutdated()
 		if change := s.swap(shown, other.shown()); change.Altered() {
-			if others.Position = min(others.Position, change.Position); others.Kind != Revised && change.Kind == Removed {
-				others.Kind = Removed
+			if others.Kind != Revised && change.Kind == Removed {
+				others = others.join(change, Removed)
 			} else {
-				others.Kind = Revised
+				others = others.join(change, Revised)
 			}
 		}
 	}
@@ -136,7 +147,7 @@ func (s *Store) update(q *identity, v *version, ids []string) Change {
 	case !others.Altered():
 		return change
 	case change.Altered():
-		return Change{Kind: Revised, Position: min(others.Position, change.Position)}
+		return others.join(change, Revised)
 	}
 	return others
 }
@@ -190,17 +201,18 @@ func (s *Store) swap(old, v *version) Change {
 		s.series.replace(old, v)
 		return Change{Kind: Repeated}
 	case was && is:
-		return Change{Kind: Revised, Position: s.series.replace(old, v)}
+		return Change{Kind: Revised, Position: s.series.replace(old, v), From: min(old.days(), v.days()), To: max(old.days(), v.days())}
 	case was:
-		return Change{Kind: Removed, Position: s.series.remove(old)}
+		return Change{Kind: Removed, Position: s.series.remove(old), From: old.days(), To: old.days()}
 	case !is:
 		return Change{Kind: Excluded}
 	}
 	position, newest := s.series.add(v)
+	change := Change{Kind: Inserted, Position: position, From: v.days(), To: v.days()}
 	if newest {
-		return Change{Kind: Appended, Position: position}
+		change.Kind = Appended
 	}
-	return Change{Kind: Inserted, Position: position}
+	return change
 }
 
 // Region returns the region that the store was made for.

@@ -186,10 +186,12 @@ func TestReportedChangesKeepAnExtractorRight(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		s, x := catalog.NewStore(catalog.Region{Mc: 3}), catalog.NewExtractor(3, 3, nil)
 		var before []float64
+		var shown []catalog.Event
+		var changes []catalog.Change
 		from := math.MaxInt
 		for _, e := range versions(false).Draw(t, "events") {
 			if change := s.Apply(e); change.Altered() {
-				from = min(from, change.Position)
+				from, changes = min(from, change.Position), append(changes, change)
 			}
 			if rapid.Bool().Draw(t, "unread") {
 				continue
@@ -203,9 +205,26 @@ func TestReportedChangesKeepAnExtractorRight(t *testing.T) {
 			if last := s.Len() - 1; !sameNumbers(extract(x, times, mags, last), extract(catalog.NewExtractor(3, 3, nil), times, mags, last)) {
 				t.Fatal("the features differ from a fresh extractor's")
 			}
-			before, from = slices.Clone(mags), math.MaxInt
+			var now []catalog.Event
+			for i := range s.Len() {
+				now = append(now, s.At(i))
+			}
+			if was, is := untouched(shown, changes), untouched(now, changes); !slices.Equal(was, is) {
+				t.Fatalf("outside the times of %v, %v became %v", changes, was, is)
+			}
+			before, from, shown, changes = slices.Clone(mags), math.MaxInt, now, nil
 		}
 	})
+}
+
+// untouched describes the events at whose times none of the changes is said to be.
+func untouched(events []catalog.Event, changes []catalog.Change) (names []string) {
+	for _, e := range events {
+		if day := catalog.Days(e.Time); !slices.ContainsFunc(changes, func(c catalog.Change) bool { return c.From <= day && day <= c.To }) {
+			names = append(names, fmt.Sprint(e.ID, " ", day, " ", e.Mag))
+		}
+	}
+	return names
 }
 
 func manyEvents() []catalog.Event {

@@ -5,9 +5,6 @@ import (
 	"slices"
 )
 
-// checkpointEvents is how many events lie between two saved states.
-const checkpointEvents = 256
-
 // record is an event and what the history made of it.
 type record struct {
 	Event
@@ -29,14 +26,15 @@ func (p Period) Meets(others []Period) bool {
 }
 
 // History follows a catalogue through time. What it says depends only on the events
-// that it holds, however they came to be there. It is not safe for concurrent use.
+// that it holds, within the error that [History.Revise] states. It is not safe for concurrent use.
 type History struct {
-	process     *Process
-	records     []record
-	state       state   // just after the last record
-	checkpoints []state // after each checkpointEvents records
-	holes       []Period
-	spans       *[]span // kept only for a fit
+	process *Process
+	records []record
+	state   state // just after the last record
+	blocks  []*block
+	closed  int // the number of records in the blocks
+	holes   []Period
+	spans   *[]span // kept only for a fit
 }
 
 // NewHistory returns a history with no events.
@@ -45,28 +43,18 @@ func (p *Process) NewHistory() *History { return &History{process: p} }
 // Len returns the number of events held.
 func (h *History) Len() int { return len(h.records) }
 
-// Rewind forgets the events from number n on, and a few hundred before them at most.
-// The caller appends them again from [History.Len].
-func (h *History) Rewind(n int) {
-	if n >= len(h.records) {
-		return
-	}
-	kept := n / checkpointEvents
-	h.records, h.checkpoints = h.records[:kept*checkpointEvents], h.checkpoints[:kept]
-	if kept == 0 {
-		h.holes = nil
-		return
-	}
-	h.state = h.checkpoints[kept-1]
-	for len(h.holes) > 0 && h.holes[len(h.holes)-1].To > h.state.day {
-		h.holes = h.holes[:len(h.holes)-1]
-	}
-}
-
 // Append adds an event that is no earlier than the last. It takes constant time.
 func (h *History) Append(e Event) {
+	if h.endsBlock(e) {
+		h.closeBlock()
+	}
 	a := h.arrive(e)
 	h.add(&a)
+}
+
+// endsBlock reports whether the next event should start a new block.
+func (h *History) endsBlock(e Event) bool {
+	return len(h.records)-h.closed >= blockEvents && e.Day > h.state.day
 }
 
 // arrival is an event that has come, and the rates that the events before it gave.
@@ -106,9 +94,6 @@ func (h *History) add(a *arrival) {
 	}
 	h.records = append(h.records, a.record)
 	p.trigger(s, h.records)
-	if len(h.records)%checkpointEvents == 0 {
-		h.checkpoints = append(h.checkpoints, *s)
-	}
 }
 
 // Holes returns the silences up to a day that were too long to be chance. The

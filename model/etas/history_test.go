@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"math"
-	"reflect"
 	"slices"
 	"testing"
 
@@ -122,24 +121,6 @@ func TestTheMaskHasTheAreaOfARing(t *testing.T) {
 		return degrees > 0.98 && degrees < 1
 	})
 	near(t, "the area", ring.km2, math.Pi*(1-0.98*0.98)*kmPerDegree*kmPerDegree, 0.02)
-}
-
-func TestRewindLeavesNoTrace(t *testing.T) {
-	events := simulate(t, truth(1), testArea, 700, 8)
-	p := newProcess(t, Generic(3), testArea)
-	want := follow(p, events).Outlook(700)
-	for _, n := range []int{0, 255, 256, 700, len(events) - 1} {
-		h := follow(p, slices.Insert(slices.Clone(events), n, Event{Day: events[n].Day, Mag: 7, Latitude: 31, Longitude: 179}))
-		for h.Rewind(n); h.Len() < len(events); {
-			h.Append(events[h.Len()])
-		}
-		got := h.Outlook(700)
-		gotParents, _ := got.parents(15)
-		wantParents, _ := want.parents(15)
-		if got.state != want.state || !reflect.DeepEqual(gotParents, wantParents) {
-			t.Errorf("an event that was taken back from place %d changed the outlook", n)
-		}
-	}
 }
 
 func TestErrors(t *testing.T) {

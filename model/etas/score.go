@@ -35,7 +35,7 @@ func (p *Process) Score(ctx context.Context, events []Event, period Period) (Sco
 	var hazard, placed float64
 	known := false
 	for i, e := range events {
-		if i%checkpointEvents == 0 && ctx.Err() != nil {
+		if i%blockEvents == 0 && ctx.Err() != nil {
 			return s, ctx.Err()
 		}
 		var logWait, extra float64

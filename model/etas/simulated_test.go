@@ -89,9 +89,9 @@ func TestTheRangeHoldsTheCounts(t *testing.T) {
 	const fitted, days, horizon = 4000, 20_000, 15
 	events := simulate(t, truth(1), testArea, days, 2)
 	n := slices.IndexFunc(events, func(e Event) bool { return e.Day > fitted })
-	h := newProcess(t, fit(t, events[:n], testArea, fitted), testArea).NewHistory()
+	p := newProcess(t, fit(t, events[:n], testArea, fitted), testArea)
 	for _, mag := range []float64{3, 4} {
-		h.Rewind(0)
+		h := p.NewHistory()
 		var held, forecasts, expected, came float64
 		for day := float64(fitted); day+horizon < days; day += horizon {
 			for events[h.Len()].Day <= day {

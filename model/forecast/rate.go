@@ -30,17 +30,17 @@ func (r *Region) Outlook() *etas.Outlook {
 
 // catchUp reads the events that have changed since it was last called.
 func (r *Region) catchUp() {
-	r.events.update()
-	for r.rate.Len() < r.events.store.Len() {
-		r.rate.Append(RateEvent(r.events.region, r.events.store, r.rate.Len()))
+	if !r.caughtUp {
+		unchanged := r.events.read()
+		r.window.read(r.events.times, r.events.mags, unchanged)
+		r.caughtUp = true
 	}
-	r.window.update(r.events.times, r.events.mags)
 }
 
 // outlook returns the rate model's own view, which the trees have not adjusted.
 func (r *Region) outlook() *etas.Outlook {
 	r.catchUp()
-	return r.rate.Outlook(catalog.Days(r.clock.now))
+	return r.events.rate.Outlook(catalog.Days(r.clock.now))
 }
 
 func (r *Region) isReady(o *etas.Outlook) bool {

@@ -2,6 +2,7 @@ package forecast
 
 import (
 	"fmt"
+	"iter"
 	"slices"
 	"sort"
 	"time"
@@ -11,22 +12,23 @@ import (
 )
 
 // Region holds one region's events and forecasts from them. The forecast depends
-// on the set of events and heartbeats received, not on their order or batching.
+// on the set of events and heartbeats received, not on their order or batching, apart from the
+// small error that [etas.History.Revise] states for changes to old events.
 // A Region is not safe for concurrent use.
 type Region struct {
 	model  *Model
 	events events
 	clock  clock
-	rate   *etas.History // of the store's events, as far as it has read them
-	window window        // the trees' view of the events, which adjusts the rate model
+	window window // the trees' view of the events, which adjusts the rate model
 
+	caughtUp bool // the events and the window have read the store as it is
 	result   Result
 	upToDate bool // result is for the present events and clock
 }
 
 // NewRegion returns a region with no events.
 func NewRegion(m *Model) *Region {
-	return &Region{model: m, events: newEvents(m.Region()), rate: m.process.NewHistory(), window: newWindow(m)}
+	return &Region{model: m, events: newEvents(m), window: newWindow(m)}
 }
 
 // Apply takes a batch that arrived at the time received. Pass input from outside
@@ -53,9 +55,8 @@ func (r *Region) Apply(b catalog.Batch, received time.Time, emit func(*Result)) 
 		advanced := r.advance(e.Time, received)
 		if change.Altered() {
 			r.clock.noteChange(e, change.Kind, received)
-			r.rate.Rewind(change.Position)
-			r.window.invalidate(r.events.invalidate(change.Position))
-			r.upToDate = false
+			r.events.note(change)
+			r.upToDate, r.caughtUp = false, false
 		}
 		appended := change.Kind == catalog.Appended
 		inside := appended && r.events.region.ContainsPoint(e.Latitude, e.Longitude)
@@ -108,8 +109,9 @@ func (r *Region) forecast(atEvent bool) *Result {
 		return result
 	}
 	outlook := r.outlook()
-	if result.Events = len(r.events.times); result.Events > 0 {
-		result.Newest = r.events.at(result.Events - 1)
+	result.Events = len(r.events.times)
+	for result.Newest = range r.events.newest {
+		break
 	}
 	if result.Ready = r.isReady(outlook); result.Ready {
 		r.window.describe(result, r.events.mags, outlook.Completeness())
@@ -130,7 +132,7 @@ func (r *Region) Outcome(from time.Time, magnitude, days float64) (happened, kno
 	if r.clock.now.IsZero() || catalog.Days(r.clock.now) < start+days {
 		return false, false
 	}
-	if r.catchUp(); (etas.Period{From: start, To: start + days}).Meets(r.rate.Holes(catalog.Days(r.clock.now))) {
+	if r.catchUp(); (etas.Period{From: start, To: start + days}).Meets(r.events.rate.Holes(catalog.Days(r.clock.now))) {
 		return false, false
 	}
 	times := r.events.times
@@ -141,11 +143,26 @@ func (r *Region) Outcome(from time.Time, magnitude, days float64) (happened, kno
 
 // Newest returns up to n of the region's newest events, oldest first.
 func (r *Region) Newest(n int) []catalog.Event {
-	r.events.update()
-	first := max(0, len(r.events.times)-n)
-	events := make([]catalog.Event, len(r.events.times)-first)
-	for i := range events {
-		events[i] = r.events.at(first + i)
+	r.catchUp()
+	events := make([]catalog.Event, 0, min(n, len(r.events.times)))
+	for e := range r.events.newest {
+		if len(events) == n {
+			break
+		}
+		events = append(events, e)
 	}
+	slices.Reverse(events)
 	return events
+}
+
+// Since yields the region's events from a time on, oldest first. The region must not change meanwhile.
+func (r *Region) Since(t time.Time) iter.Seq[catalog.Event] {
+	return func(yield func(catalog.Event) bool) {
+		store := r.events.store
+		for i := sort.SearchFloat64s(store.Times(), catalog.Days(t)); i < store.Len(); i++ {
+			if e := store.At(i); r.events.region.ContainsPoint(e.Latitude, e.Longitude) && !yield(e) {
+				return
+			}
+		}
+	}
 }

@@ -2,7 +2,6 @@ package forecast_test
 
 import (
 	"fmt"
-	"math"
 	"math/rand/v2"
 	"slices"
 	"strings"
@@ -10,7 +9,6 @@ import (
 	"time"
 
 	"github.com/labquake/streamd/catalog"
-	"github.com/labquake/streamd/internal/sim"
 	"github.com/labquake/streamd/model/forecast"
 	"github.com/labquake/streamd/wire"
 )
@@ -49,7 +47,7 @@ func TestAnyArrivalOrderOfRevisionsGivesTheSameFinalForecast(t *testing.T) {
 	}
 	for seed := range seeds {
 		rng := rand.New(rand.NewPCG(seed, 0))
-		versions := withRevisions(simulated(t, 2010, 2026), rng) // over two checkpoints
+		versions := withRevisions(simulated(t, 2010, 2026), rng) // over two blocks of the rate model
 		want := latest(t, restored(t, m, batch(versions...)))
 		if want.Events < 520 || want.TreesProbability == nil {
 			t.Fatalf("the fixture is too small to test anything: %s", text(t, want))
@@ -193,37 +191,15 @@ func TestReplayGivesEveryMidnightFromTheFirstEventToTheClock(t *testing.T) {
 	}
 }
 
-// large returns a region of half a million events.
-func large(b *testing.B) (*forecast.Region, []catalog.Event) {
-	c := sim.DefaultCatalogConfig(date(2020), date(2030))
-	c.ETAS.Mc, c.ETAS.Mu, c.ETAS.K = chile(b).Region().Mc, 137, 0
-	events, err := sim.Catalog(c)
-	if err != nil {
-		b.Fatal(err)
-	}
-	r := restored(b, chile(b), batch(events...))
-	latest(b, r)
-	return r, events
-}
-
-func BenchmarkRestore500k(b *testing.B) {
-	_, events := large(b)
-	for b.Loop() {
-		latest(b, restored(b, chile(b), batch(events...)))
-	}
-}
-
-func BenchmarkRevisionIn500k(b *testing.B) {
-	r, events := large(b)
-	updated := date(2031)
-	for _, back := range []int{1, 4000, len(events)} {
-		b.Run(fmt.Sprintf("%d events back", back), func(b *testing.B) {
-			e := events[len(events)-back]
-			for b.Loop() {
-				updated = updated.Add(time.Second)
-				e.Mag, e.Updated = 5+math.Mod(e.Mag+0.1, 1), updated
-				apply(b, r, batch(e), now)
-			}
-		})
+func TestSinceAndNewestListTheRegionsOwnEventsAsLastRevised(t *testing.T) {
+	start := date(2030)
+	near, moved := quake("near", start.Add(4*day), 5), quake("a", start.Add(3*day), 5)
+	near.Latitude, moved.Updated = -32.4, date(2031)
+	r := restored(t, chile(t), batch(quake("a", start, 5), quake("b", start.Add(day), 5), quake("c", start.Add(2*day), 5), near))
+	apply(t, r, batch(moved), now)
+	for _, got := range [][]catalog.Event{slices.Collect(r.Since(start.Add(2 * day))), r.Newest(2)} {
+		if len(got) != 2 || got[0].ID != "c" || got[1].ID != "a" {
+			t.Errorf("got %v, want c and a", got)
+		}
 	}
 }

@@ -84,7 +84,7 @@ func Clock(b catalog.Batch) time.Time {
 func (p Replay) firstMidnight(r *Region, pending []catalog.Event, end time.Time) time.Time {
 	ceiling := func(t time.Time) time.Time { return t.Add(oneDay - 1).Truncate(oneDay) }
 	if p.Midnights {
-		if r.events.update(); len(r.events.times) > 0 {
+		if r.catchUp(); len(r.events.times) > 0 {
 			return ceiling(p.From)
 		}
 		for _, e := range pending {

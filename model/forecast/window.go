@@ -15,7 +15,7 @@ type window struct {
 	// skipDrivers leaves out the drivers, which cost more than the rest of a forecast.
 	skipDrivers bool
 
-	upToDate bool
+	events   int       // that it has read
 	features []float64 // nil until the window is full
 	margin   float64   // the trees' answer, in log-odds
 	drivers  [3]string
@@ -26,18 +26,13 @@ func newWindow(m *Model) window {
 	return window{model: m, extractor: NewExtractor(c.Window, c.Region.Mc, columns, m.tallies)}
 }
 
-// invalidate says that the events have changed from position on.
-func (w *window) invalidate(position int) {
-	w.extractor.ssf.Invalidate(position)
-	w.upToDate = false
-}
-
-// update reads the events again if they have changed.
-func (w *window) update(times, mags []float64) {
-	if w.upToDate {
+// read takes the region's events, of which so many are as they were the last time.
+func (w *window) read(times, mags []float64, unchanged int) {
+	if unchanged == w.events && unchanged == len(times) {
 		return
 	}
-	w.upToDate, w.features = true, w.extractor.Row(times, mags)
+	w.extractor.ssf.Invalidate(unchanged)
+	w.events, w.features = len(times), w.extractor.Row(times, mags)
 	if w.features == nil || w.model.trees == nil {
 		return
 	}
