@@ -84,6 +84,35 @@ func TestReorderingAndDuplicationChangeNoWindow(t *testing.T) {
 	})
 }
 
+// pushAsPreviewed checks both of Preview's promises, and reports whether it made the second.
+func pushAsPreviewed(t failer, h *harness, c Chunk) bool {
+	inOrder, endsWindow := h.Preview(c)
+	windows := len(h.windows)
+	if h.push(c); inOrder && (h.Held() > 0 || endsWindow != (len(h.windows) > windows)) || !inOrder && !endsWindow {
+		t.Fatalf("the preview was %t, %t; then %d chunks were held and %d windows emitted", inOrder, endsWindow, h.Held(), len(h.windows)-windows)
+	}
+	return !endsWindow
+}
+
+func TestPreviewSaysWhatPushDoes(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		h := newHarness(drawConfig(t))
+		sent, _ := repeat(t, shuffle(t, drawChunks(t, true)))
+		for _, c := range sent {
+			pushAsPreviewed(t, h, c)
+		}
+	})
+	h, quick := newHarness(StreamConfig{Window: 1000}), 0
+	for _, c := range blocks(0, 2000, 200) {
+		if pushAsPreviewed(t, h, c) {
+			quick++
+		}
+	}
+	if quick != 7 {
+		t.Errorf("%d chunks were said to end no window, want all but the first and the two that do", quick)
+	}
+}
+
 // FuzzStream sends chunks at arbitrary places. Whatever they are, the stream must stay within its
 // bounds, emit rising indices within a run, and follow a well-behaved sender afterwards.
 func FuzzStream(f *testing.F) {
@@ -94,7 +123,7 @@ func FuzzStream(f *testing.F) {
 			flags, index := script[0], int64(script[1])<<(script[0]&4*10)
 			c := shifted(index, index+int64(script[2]), int64(flags&1))
 			c.HasIndex, c.Ordered, c.Run = flags&8 == 0, flags&16 != 0, []string{"", "", "a", "b"}[flags>>6]
-			if h.push(c); flags&2 != 0 {
+			if pushAsPreviewed(t, h, c); flags&2 != 0 {
 				h.flush()
 			}
 			if h.Held() > 2*ReorderChunks+1 {

@@ -133,6 +133,16 @@ func (s *Stream) Push(c Chunk, emit func(Window)) error {
 	return nil
 }
 
+// Preview says what Push would do with c, and changes nothing. inOrder is true if c would go straight
+// into the ring with no chunk held, and endsWindow is false if it would also emit no window.
+func (s *Stream) Preview(c Chunk) (inOrder, endsWindow bool) {
+	if !c.HasIndex {
+		c.Index = s.nextUnindexed
+	}
+	inOrder = s.started && s.Held() == 0 && (c.Run == "" || c.Run == s.sentRun) && (c.Index == s.next || s.followsDeadTime(&c))
+	return inOrder, !inOrder || c.end()/int64(s.config.Hop) != s.next/int64(s.config.Hop)
+}
+
 func (s *Stream) admit(c *Chunk) error {
 	if err := c.Check(); err != nil {
 		return err

@@ -316,6 +316,7 @@ func TestChannelCostsItsRingAndLittleMore(t *testing.T) {
 	heap := func() int64 {
 		var stats runtime.MemStats
 		runtime.GC()
+		runtime.GC() // a pool outlives one collection
 		runtime.ReadMemStats(&stats)
 		return int64(stats.HeapAlloc)
 	}

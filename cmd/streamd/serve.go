@@ -6,7 +6,6 @@ import (
 	"errors"
 	"os"
 	"os/signal"
-	"runtime/debug"
 	"slices"
 	"syscall"
 
@@ -77,7 +76,7 @@ type serveCmd struct {
 	settingsFlags
 }
 
-func (c *serveCmd) Run(a *app) error {
+func (c *serveCmd) Run(a *app, parsed *kong.Context) error {
 	hangups := make(chan os.Signal, 1)
 	signal.Notify(hangups, syscall.SIGHUP)
 	defer signal.Stop(hangups)
@@ -97,12 +96,8 @@ func (c *serveCmd) Run(a *app) error {
 		}
 		return withDaemonAdvice(err)
 	}
-	debug.FreeOSMemory() // loading leaves garbage several times the size of an idle daemon
-	if os.Getenv("GOGC") == "" {
-		// Most of the heap is samples, which the collector need not scan. With 16 channels,
-		// collecting twice as often as the default saves a fifth of the memory for the same CPU time.
-		debug.SetGCPercent(50)
-	}
+	parsed.Model.Children = nil // the other commands' flags would be a sixth of every collection's work
+	paceCollector()
 	announce(log, d, &settings)
 	for {
 		select {

@@ -94,6 +94,14 @@ func (c *Channel) Skip(chunk ingest.Chunk) error {
 	})
 }
 
+// Preview is [ingest.Stream.Preview]. A chunk that ends no window needs no worker, so Skip takes it as Push would.
+func (c *Channel) Preview(chunk ingest.Chunk) (inOrder, endsWindow bool) {
+	if c.applied != c.rig.settings.Load() {
+		return false, true
+	}
+	return c.stream.Preview(chunk)
+}
+
 func (c *Channel) push(chunk ingest.Chunk, handle func(ingest.Window)) error {
 	if c.settings = c.rig.settings.Load(); c.applied != c.settings {
 		config := ingest.StreamConfig{Window: dsp.WindowSize, Hop: c.settings.Hop, JoinGap: c.settings.JoinGap, Rate: c.settings.Model.Rate}

@@ -93,7 +93,41 @@ func (c *channel) submit(t task) {
 	for _, old := range dropped {
 		c.lose(old)
 	}
+	if t.alone {
+		c.takeWithoutWorker()
+	}
 	c.schedule()
+}
+
+// takeWithoutWorker copies the oldest chunks into the ring on the caller's goroutine, as long as they
+// end no window or only windows that must be skipped. That saves waking a worker for most chunks, and
+// loses no samples when the workers are overloaded. Interleaved chunks are too slow to take apart here.
+func (c *channel) takeWithoutWorker() {
+	if c.rig.lease.State() != lease.Held || !c.mu.TryLock() {
+		return
+	}
+	defer c.mu.Unlock()
+	isQuick := func(t *task, frames, bytes int64) bool {
+		if !t.alone {
+			return false
+		}
+		inOrder, endsWindow := c.pipeline.Preview(t.chunk)
+		return !endsWindow || inOrder && !t.isRequest() && c.rig.isBehind(frames, bytes)
+	}
+	for t, ok := c.queue.popIf(isQuick); ok; t, ok = c.queue.popIf(isQuick) {
+		if t.afterLoss {
+			c.pipeline.Break()
+		}
+		c.finish(&t, c.pipeline.Skip(t.chunk))
+		c.rig.addBacklog(-t.bytes())
+	}
+	c.noteProgress()
+}
+
+func (c *channel) noteProgress() {
+	if progress := c.pipeline.Progress(); progress != c.progress {
+		c.progress, c.progressed = progress, time.Now()
+	}
 }
 
 // lose accounts for a task that will not be run.
@@ -143,9 +177,7 @@ func (c *channel) takeTurn(worker *lab.Worker) {
 			break
 		}
 	}
-	if progress := c.pipeline.Progress(); progress != c.progress {
-		c.progress, c.progressed = progress, time.Now()
-	}
+	c.noteProgress()
 	if c.emitted {
 		c.skipOnlyTurns = 0
 	}

@@ -22,7 +22,7 @@ func refusal(code string, err error) error {
 	return &ingest.Error{Code: code, Message: err.Error()}
 }
 
-// receive runs on the subscription's goroutine, so it only checks a message and queues it.
+// receive runs on the subscription's goroutine, so it does nothing slower than copying a message.
 func (s *Service) receive(msg *nats.Msg) {
 	branch, path := s.bus.Subjects.Split(msg.Subject)
 	answer := &answer{bus: s.bus, rig: path[0], source: "rig " + path[0], inbox: bus.Inbox(msg), waiting: 1}
@@ -99,7 +99,7 @@ func (r *rig) submitChunk(chunk ingest.Chunk, answer *answer, now time.Time) err
 	for i, c := range channels {
 		c.heard.Store(&now)
 		answer.expect()
-		c.submit(task{chunk: chunk.Lane(i), answer: answer})
+		c.submit(task{chunk: chunk.Lane(i), answer: answer, alone: len(channels) == 1})
 	}
 	return nil
 }

@@ -18,6 +18,7 @@ type task struct {
 	answer  *answer
 	control func(*lab.Worker)
 
+	alone     bool // the chunk is not a lane of an interleaved one
 	afterLoss bool // chunks before this one may be missing
 }
 
@@ -79,6 +80,19 @@ func (q *queue) pop() (t task, frames, bytes int64, ok bool) {
 	}
 	t = q.shift()
 	return t, q.frames, q.bytes, true
+}
+
+// popIf takes the oldest task if wanted says so, given the frames and bytes that wait behind it.
+func (q *queue) popIf(wanted func(t *task, frames, bytes int64) bool) (task, bool) {
+	q.mu.Lock()
+	defer q.mu.Unlock()
+	if len(q.tasks) == 0 {
+		return task{}, false
+	}
+	if t := &q.tasks[0]; !wanted(t, q.frames-int64(t.chunk.Frames()), q.bytes-t.bytes()) {
+		return task{}, false
+	}
+	return q.shift(), true
 }
 
 func (q *queue) shift() task {
