@@ -11,6 +11,8 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+
+	"github.com/klauspost/compress/flate"
 )
 
 const manifestFile = "manifest.json"
@@ -30,6 +32,7 @@ func Read(r io.ReaderAt, size int64) (*Bundle, error) {
 	if err := checkLimits(archive); err != nil {
 		return nil, err
 	}
+	archive.RegisterDecompressor(zip.Deflate, flate.NewReader) // it is faster than the standard one
 	files := make(map[string][]byte, len(archive.File))
 	for _, file := range archive.File {
 		if files[file.Name], err = unpack(file); err != nil {

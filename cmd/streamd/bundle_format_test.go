@@ -1,7 +1,6 @@
 package main
 
 import (
-	"encoding/json"
 	"math"
 	"os"
 	"slices"
@@ -17,7 +16,7 @@ func TestBundlesOfFormat1KeepTheirMeaning(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		got, want := jsonObjects(t, mustRun(t, "predict", kind, base+".csv", "--model", base+".zip")), jsonObjects(t, string(stored))
+		got, want := flatMessages(t, mustRun(t, "predict", kind, base+".csv", "--model", base+".zip")), flatMessages(t, string(stored))
 		if len(got) != len(want) || len(want) < 10 {
 			t.Fatalf("%s: %d messages, want %d", kind, len(got), len(want))
 		}
@@ -34,18 +33,6 @@ func TestBundlesOfFormat1KeepTheirMeaning(t *testing.T) {
 // isFromTheRateModel is true of the keys that generic ETAS now gives a bundle of format 1.
 func isFromTheRateModel(key string) bool {
 	return strings.HasPrefix(key, "p_m") || slices.Contains([]string{"status", "status_code", "probability", "rate_probability", "b_value"}, key)
-}
-
-func jsonObjects(t *testing.T, text string) (objects []map[string]any) {
-	t.Helper()
-	for line := range strings.Lines(text) {
-		var object map[string]any
-		if err := json.Unmarshal([]byte(line), &object); err != nil {
-			t.Fatal(err)
-		}
-		objects = append(objects, object)
-	}
-	return objects
 }
 
 // nearlySame allows for the networks' float32 sums, whose order depends on the CPU.

@@ -25,13 +25,6 @@ import (
 	"github.com/labquake/streamd/wire"
 )
 
-func repositoryFile(t *testing.T, path string) string {
-	t.Helper()
-	text, err := os.ReadFile(filepath.Join(testenv.Root(), path))
-	check(t, err)
-	return string(text)
-}
-
 // serveWith starts a daemon with the text of a config file.
 func serveWith(t *testing.T, settings string) *process {
 	t.Helper()
@@ -45,15 +38,6 @@ func pythonExample(t *testing.T, python, url string, args ...string) *exec.Cmd {
 	command := exec.CommandContext(t.Context(), python, append([]string{"-B"}, args...)...)
 	command.Dir, command.Env = filepath.Join(testenv.Root(), "examples", "python"), append(os.Environ(), "STREAMD_NATS="+url)
 	return command
-}
-
-func outputOf(t *testing.T, command *exec.Cmd) string {
-	t.Helper()
-	output, err := command.CombinedOutput()
-	if err != nil {
-		t.Fatalf("%v\n%s", err, output)
-	}
-	return string(output)
 }
 
 func TestPythonRigLosesNothing(t *testing.T) {

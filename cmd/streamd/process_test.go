@@ -84,13 +84,6 @@ func spawn(t *testing.T, program string, env []string, args ...string) *process 
 	return p
 }
 
-func check(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
-
 func (p *process) log() string {
 	text, _ := os.ReadFile(p.logPath)
 	return string(text)

@@ -141,15 +141,30 @@ func wantError(t *testing.T, err error, parts ...string) {
 	}
 }
 
-// windows returns n windows of a simulated rig, as int16.
+// simulated is one rig for all tests, and its samples so far: setting one up costs more than most tests do.
+var simulated struct {
+	sync.Mutex
+	rig  *sim.Rig
+	data []byte
+}
+
+// windows returns the first n windows of a simulated rig, as int16.
 func windows(t *testing.T, n int) []byte {
 	t.Helper()
-	rig, err := sim.NewRig(sim.RigConfig{Seed: 1, Start: 0.3})
-	must(t, err)
-	samples := make([]int16, n*dsp.WindowSize)
-	rig.Read(samples)
-	data, _ := ingest.Encode(samples)
-	return data
+	simulated.Lock()
+	defer simulated.Unlock()
+	if simulated.rig == nil {
+		var err error
+		simulated.rig, err = sim.NewRig(sim.RigConfig{Seed: 1, Start: 0.3})
+		must(t, err)
+	}
+	for len(simulated.data) < n*windowBytes {
+		samples := make([]int16, dsp.WindowSize)
+		simulated.rig.Read(samples)
+		data, _ := ingest.Encode(samples)
+		simulated.data = append(simulated.data, data...)
+	}
+	return slices.Clone(simulated.data[:n*windowBytes])
 }
 
 // send publishes samples as requests of one window, each of which must be taken.

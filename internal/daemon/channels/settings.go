@@ -3,6 +3,8 @@ package channels
 import (
 	"cmp"
 	"fmt"
+	"slices"
+	"sync"
 
 	"github.com/labquake/streamd/ingest"
 	"github.com/labquake/streamd/internal/config"
@@ -63,7 +65,14 @@ func (s *Settings) loadRig(rig config.Rig, previous *Settings) (*rigSettings, er
 	return &rigSettings{Rig: rig, model: s.models[rig.Model].Model, defaults: defaults}, nil
 }
 
+// builtinModels holds a [loadedModel] for each built-in name that has been used. Those cannot
+// change, so a reload need not unpack them again.
+var builtinModels sync.Map
+
 func loadModel(nameOrPath string, previous loadedModel) (loadedModel, error) {
+	if loaded, ok := builtinModels.Load(nameOrPath); ok {
+		return loaded.(loadedModel), nil
+	}
 	bundle, err := builtin.Open(nameOrPath)
 	if err != nil {
 		return loadedModel{}, err
@@ -73,7 +82,11 @@ func loadModel(nameOrPath string, previous loadedModel) (loadedModel, error) {
 		return previous, nil
 	}
 	model, err := lab.NewModel(bundle)
-	return loadedModel{model, digest}, err
+	loaded := loadedModel{model, digest}
+	if err == nil && slices.Contains(builtin.Names(), nameOrPath) {
+		builtinModels.Store(nameOrPath, loaded)
+	}
+	return loaded, err
 }
 
 func (s *Settings) rig(name string) *rigSettings { return cmp.Or(s.listed[name], s.others) }
