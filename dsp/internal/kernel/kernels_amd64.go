@@ -49,64 +49,22 @@ func analyseAVX2(approx []float32, detail []float32, x []float32, h *[8]float32)
 //go:noescape
 func synthesiseAVX2(dst []float32, approx []float32, detail []float32, h *[8]float32, threshold float32)
 
-// framePowerAVX2 gives bins 1 to 1023, and leaves the complex transform in work.
-// dst may be the start of work.
+// framePowerAVX2 gives every bin but the multiples of 256, and leaves the sum of each lane at the start of work.
 //
 //go:noescape
-func framePowerAVX2(dst []float32, frame []float32, taper []float32, twiddles []float32, work []float32)
+func framePowerAVX2(dst []float32, frame []float32, taper []float32, twiddles []complex64, laneTwiddles []float32, work []float32)
 
 // bandSumsAVX2 gives 8 bands at a time.
 //
 //go:noescape
 func bandSumsAVX2(dst []float32, spectrum []float32, weights []float32, layout []int32)
 
-// radix3AVX2 is one pass of decimation in time.
+// firstColumnsAVX2 transforms 8 columns of 400 points, and writes them one after another.
 //
 //go:noescape
-func radix3AVX2(rows []struct {
-	re [8]float32
-	im [8]float32
-}, span int, twiddles []complex64)
+func firstColumnsAVX2(dstRe []float32, dstIm []float32, re []float32, im []float32, twiddles []complex64, work []float32)
 
-// radix4AVX2 is one pass of decimation in time.
+// secondColumnsAVX2 twiddles and transforms 8 columns of 375 points, in place.
 //
 //go:noescape
-func radix4AVX2(rows []struct {
-	re [8]float32
-	im [8]float32
-}, span int, twiddles []complex64)
-
-// radix5AVX2 is one pass of decimation in time.
-//
-//go:noescape
-func radix5AVX2(rows []struct {
-	re [8]float32
-	im [8]float32
-}, span int, twiddles []complex64)
-
-// turnAVX2 takes 8 rows at a time, and overwrites them.
-//
-//go:noescape
-func turnAVX2(re []float32, im []float32, stride int, rows []struct {
-	re [8]float32
-	im [8]float32
-}, twiddles []struct {
-	re [8]float32
-	im [8]float32
-})
-
-// gatherAVX2 fills each row from its offset in re and im.
-//
-//go:noescape
-func gatherAVX2(rows []struct {
-	re [8]float32
-	im [8]float32
-}, re []float32, im []float32, offsets []int)
-
-// scatterAVX2 copies the rows to re and im, stride elements apart.
-//
-//go:noescape
-func scatterAVX2(re []float32, im []float32, stride int, rows []struct {
-	re [8]float32
-	im [8]float32
-})
+func secondColumnsAVX2(re []float32, im []float32, twiddles []complex64, laneTwiddles []float32, work []float32)

@@ -6,7 +6,7 @@
 
 // func momentsAVX2(x []float32, centre float64) (lo float32, hi float32, sum float64, squares float64)
 // Requires: AVX, FMA3
-TEXT ·momentsAVX2(SB), NOSPLIT, $0-56
+TEXT ·momentsAVX2(SB), $0-56
 	MOVQ         x_base+0(FP), AX
 	VBROADCASTSD centre+24(FP), Y0
 	VMOVUPS      (AX), Y1
@@ -337,7 +337,7 @@ GLOBL packing<>(SB), RODATA|NOPTR, $2048
 
 // func betweenAVX2(dst []float32, x []float32, lo float32, hi float32) (below int, kept int)
 // Requires: AVX, AVX2, POPCNT
-TEXT ·betweenAVX2(SB), NOSPLIT, $0-72
+TEXT ·betweenAVX2(SB), $0-72
 	MOVQ         dst_base+0(FP), AX
 	MOVQ         x_base+24(FP), CX
 	LEAQ         packing<>+0(SB), DX
@@ -387,7 +387,7 @@ loop2:
 
 // func countPeaksAVX2(x []float32, support int) int
 // Requires: AVX, AVX2
-TEXT ·countPeaksAVX2(SB), NOSPLIT, $0-40
+TEXT ·countPeaksAVX2(SB), $0-40
 	MOVQ   x_base+0(FP), AX
 	VXORPS Y0, Y0, Y0
 	MOVQ   x_len+8(FP), CX
@@ -446,7 +446,7 @@ loop4:
 
 // func countCrossingsAVX2(x []float32, lo float32, hi float32) int
 // Requires: AVX, AVX2
-TEXT ·countCrossingsAVX2(SB), NOSPLIT, $0-40
+TEXT ·countCrossingsAVX2(SB), $0-40
 	MOVQ         x_base+0(FP), AX
 	VXORPS       Y0, Y0, Y0
 	VBROADCASTSS lo+24(FP), Y1
@@ -480,7 +480,7 @@ loop5:
 
 // func shiftAddAVX2(dst []float32, x []float32, y []float32, offset float32)
 // Requires: AVX
-TEXT ·shiftAddAVX2(SB), NOSPLIT, $0-76
+TEXT ·shiftAddAVX2(SB), $0-76
 	MOVQ         dst_base+0(FP), AX
 	MOVQ         x_base+24(FP), CX
 	MOVQ         y_base+48(FP), DX
@@ -504,7 +504,7 @@ loop6:
 
 // func interleaveAVX2(dst []float32, x []float32, stride int)
 // Requires: AVX
-TEXT ·interleaveAVX2(SB), NOSPLIT, $0-56
+TEXT ·interleaveAVX2(SB), $0-56
 	MOVQ   dst_base+0(FP), AX
 	MOVQ   x_base+24(FP), CX
 	MOVQ   stride+48(FP), DX
@@ -516,47 +516,47 @@ loop7:
 	LEAQ           (CX), DI
 	LEAQ           (DI)(DX*4), R8
 	VBROADCASTF128 (DI), Y0
-	VINSERTF128    $0x01, (R8), Y0, Y0
-	VBROADCASTF128 (DI)(DX*1), Y1
-	VINSERTF128    $0x01, (R8)(DX*1), Y1, Y1
-	VSHUFPS        $0x88, Y1, Y0, Y2
-	VSHUFPS        $0xdd, Y1, Y0, Y0
-	VBROADCASTF128 (DI)(DX*2), Y1
-	VINSERTF128    $0x01, (R8)(DX*2), Y1, Y1
-	VBROADCASTF128 (DI)(BX*1), Y3
-	VINSERTF128    $0x01, (R8)(BX*1), Y3, Y3
+	VINSERTF128    $0x01, (R8), Y0, Y1
+	VBROADCASTF128 (DI)(DX*1), Y2
+	VINSERTF128    $0x01, (R8)(DX*1), Y2, Y3
 	VSHUFPS        $0x88, Y3, Y1, Y4
-	VSHUFPS        $0xdd, Y3, Y1, Y1
-	VSHUFPS        $0x88, Y4, Y2, Y3
-	VSHUFPS        $0xdd, Y4, Y2, Y2
-	VSHUFPS        $0x88, Y1, Y0, Y4
-	VSHUFPS        $0xdd, Y1, Y0, Y0
-	VMOVUPS        Y3, (AX)
-	VMOVUPS        Y4, 64(AX)
-	VMOVUPS        Y2, 128(AX)
-	VMOVUPS        Y0, 192(AX)
+	VSHUFPS        $0xdd, Y3, Y1, Y5
+	VBROADCASTF128 (DI)(DX*2), Y6
+	VINSERTF128    $0x01, (R8)(DX*2), Y6, Y7
+	VBROADCASTF128 (DI)(BX*1), Y8
+	VINSERTF128    $0x01, (R8)(BX*1), Y8, Y9
+	VSHUFPS        $0x88, Y9, Y7, Y10
+	VSHUFPS        $0xdd, Y9, Y7, Y11
+	VSHUFPS        $0x88, Y10, Y4, Y12
+	VMOVUPS        Y12, (AX)
+	VSHUFPS        $0xdd, Y10, Y4, Y13
+	VMOVUPS        Y13, 128(AX)
+	VSHUFPS        $0x88, Y11, Y5, Y14
+	VMOVUPS        Y14, 64(AX)
+	VSHUFPS        $0xdd, Y11, Y5, Y15
+	VMOVUPS        Y15, 192(AX)
 	LEAQ           (R8)(DX*4), DI
 	LEAQ           (DI)(DX*4), R8
 	VBROADCASTF128 (DI), Y0
-	VINSERTF128    $0x01, (R8), Y0, Y0
-	VBROADCASTF128 (DI)(DX*1), Y1
-	VINSERTF128    $0x01, (R8)(DX*1), Y1, Y1
-	VSHUFPS        $0x88, Y1, Y0, Y2
-	VSHUFPS        $0xdd, Y1, Y0, Y0
-	VBROADCASTF128 (DI)(DX*2), Y1
-	VINSERTF128    $0x01, (R8)(DX*2), Y1, Y1
-	VBROADCASTF128 (DI)(BX*1), Y3
-	VINSERTF128    $0x01, (R8)(BX*1), Y3, Y3
+	VINSERTF128    $0x01, (R8), Y0, Y1
+	VBROADCASTF128 (DI)(DX*1), Y2
+	VINSERTF128    $0x01, (R8)(DX*1), Y2, Y3
 	VSHUFPS        $0x88, Y3, Y1, Y4
-	VSHUFPS        $0xdd, Y3, Y1, Y1
-	VSHUFPS        $0x88, Y4, Y2, Y3
-	VSHUFPS        $0xdd, Y4, Y2, Y2
-	VSHUFPS        $0x88, Y1, Y0, Y4
-	VSHUFPS        $0xdd, Y1, Y0, Y0
-	VMOVUPS        Y3, 32(AX)
-	VMOVUPS        Y4, 96(AX)
-	VMOVUPS        Y2, 160(AX)
-	VMOVUPS        Y0, 224(AX)
+	VSHUFPS        $0xdd, Y3, Y1, Y5
+	VBROADCASTF128 (DI)(DX*2), Y6
+	VINSERTF128    $0x01, (R8)(DX*2), Y6, Y7
+	VBROADCASTF128 (DI)(BX*1), Y8
+	VINSERTF128    $0x01, (R8)(BX*1), Y8, Y9
+	VSHUFPS        $0x88, Y9, Y7, Y10
+	VSHUFPS        $0xdd, Y9, Y7, Y11
+	VSHUFPS        $0x88, Y10, Y4, Y12
+	VMOVUPS        Y12, 32(AX)
+	VSHUFPS        $0xdd, Y10, Y4, Y13
+	VMOVUPS        Y13, 160(AX)
+	VSHUFPS        $0x88, Y11, Y5, Y14
+	VMOVUPS        Y14, 96(AX)
+	VSHUFPS        $0xdd, Y11, Y5, Y15
+	VMOVUPS        Y15, 224(AX)
 	ADDQ           $+16, CX
 	ADDQ           $+256, AX
 	SUBQ           $+64, SI
@@ -566,7 +566,7 @@ loop7:
 
 // func rollingVarianceAVX2(x []float32, tails [][2][16]float32, perSample float32, perDegree float32)
 // Requires: AVX, FMA3
-TEXT ·rollingVarianceAVX2(SB), NOSPLIT, $0-56
+TEXT ·rollingVarianceAVX2(SB), $0-56
 	MOVQ         x_base+0(FP), AX
 	MOVQ         tails_len+32(FP), CX
 	VBROADCASTSS perSample+48(FP), Y0
@@ -642,7 +642,7 @@ loop9:
 
 // func analyseAVX2(approx []float32, detail []float32, x []float32, h *[8]float32)
 // Requires: AVX, AVX2, FMA3
-TEXT ·analyseAVX2(SB), NOSPLIT, $0-80
+TEXT ·analyseAVX2(SB), $0-80
 	MOVQ         approx_base+0(FP), AX
 	MOVQ         detail_base+24(FP), CX
 	MOVQ         x_base+48(FP), DX
@@ -716,7 +716,7 @@ GLOBL unsigned<>(SB), RODATA|NOPTR, $32
 
 // func synthesiseAVX2(dst []float32, approx []float32, detail []float32, h *[8]float32, threshold float32)
 // Requires: AVX, AVX2, FMA3
-TEXT ·synthesiseAVX2(SB), NOSPLIT, $0-84
+TEXT ·synthesiseAVX2(SB), $0-84
 	MOVQ         dst_base+0(FP), AX
 	MOVQ         approx_base+24(FP), CX
 	MOVQ         detail_base+48(FP), DX
@@ -793,556 +793,1078 @@ DATA reversed<>+24(SB)/4, $0x00000001
 DATA reversed<>+28(SB)/4, $0x00000000
 GLOBL reversed<>(SB), RODATA|NOPTR, $32
 
-// func framePowerAVX2(dst []float32, frame []float32, taper []float32, twiddles []float32, work []float32)
-// Requires: AVX, AVX2, FMA3
-TEXT ·framePowerAVX2(SB), NOSPLIT, $192-120
-	LEAQ 64(SP), AX
-	ANDQ $-64, AX
-	MOVQ twiddles_base+72(FP), CX
+// func framePowerAVX2(dst []float32, frame []float32, taper []float32, twiddles []complex64, laneTwiddles []float32, work []float32)
+// Requires: AVX, AVX2, FMA3, MMX+
+TEXT ·framePowerAVX2(SB), $1568-144
+	LEAQ 32(SP), AX
+	ANDQ $-32, AX
 
-	// Taper and radix 4
-	MOVQ    frame_base+24(FP), DX
-	MOVQ    taper_base+48(FP), BX
-	MOVQ    work_base+96(FP), SI
-	VMOVUPS constant0<>+0(SB), Y0
-	MOVQ    $+32, DI
+	// Taper and radix 16
+	MOVQ frame_base+24(FP), CX
+	MOVQ taper_base+48(FP), DX
+	MOVQ work_base+120(FP), BX
+	LEAQ 8192(CX), SI
+	MOVQ $+16, DI
 
 loop12:
-	VMOVUPS      (BX), Y1
-	VMOVUPS      32(BX), Y2
-	VMULPS       (DX), Y1, Y3
-	VMULPS       32(DX), Y2, Y4
-	VSHUFPS      $0x88, Y4, Y3, Y5
-	VSHUFPS      $0xdd, Y4, Y3, Y3
-	VSUBPS       Y1, Y0, Y1
-	VSUBPS       Y2, Y0, Y2
-	VMULPS       4096(DX), Y1, Y1
-	VMULPS       4128(DX), Y2, Y2
-	VSHUFPS      $0x88, Y2, Y1, Y4
-	VSHUFPS      $0xdd, Y2, Y1, Y1
-	VADDPS       Y4, Y5, Y2
-	VSUBPS       Y4, Y5, Y4
-	VADDPS       Y1, Y3, Y5
-	VSUBPS       Y1, Y3, Y1
-	VMOVUPS      2048(BX), Y3
-	VMOVUPS      2080(BX), Y6
-	VMULPS       2048(DX), Y3, Y7
-	VMULPS       2080(DX), Y6, Y8
-	VSHUFPS      $0x88, Y8, Y7, Y9
-	VSHUFPS      $0xdd, Y8, Y7, Y7
-	VSUBPS       Y3, Y0, Y3
-	VSUBPS       Y6, Y0, Y6
-	VMULPS       6144(DX), Y3, Y3
-	VMULPS       6176(DX), Y6, Y6
-	VSHUFPS      $0x88, Y6, Y3, Y8
-	VSHUFPS      $0xdd, Y6, Y3, Y3
-	VADDPS       Y8, Y9, Y6
-	VSUBPS       Y8, Y9, Y8
-	VADDPS       Y3, Y7, Y9
-	VSUBPS       Y3, Y7, Y3
-	VADDPS       Y6, Y2, Y7
-	VSUBPS       Y6, Y2, Y2
-	VADDPS       Y9, Y5, Y6
-	VSUBPS       Y9, Y5, Y5
-	VMOVUPS      Y7, (SI)
-	VMOVUPS      Y6, 32(SI)
-	VMOVUPS      64(CX), Y6
-	VMOVUPS      96(CX), Y7
-	VMULPS       Y6, Y2, Y9
-	VMULPS       Y7, Y2, Y2
-	VFNMADD231PS Y5, Y7, Y9
-	VFMADD231PS  Y5, Y6, Y2
-	VMOVUPS      Y9, 4224(SI)
-	VMOVUPS      Y2, 4256(SI)
-	VADDPS       Y3, Y4, Y2
-	VSUBPS       Y3, Y4, Y3
-	VSUBPS       Y8, Y1, Y4
-	VADDPS       Y8, Y1, Y1
-	VMOVUPS      (CX), Y5
-	VMOVUPS      32(CX), Y6
-	VMULPS       Y5, Y2, Y7
-	VMULPS       Y6, Y2, Y2
-	VFNMADD231PS Y4, Y6, Y7
-	VFMADD231PS  Y4, Y5, Y2
-	VMOVUPS      Y7, 2112(SI)
-	VMOVUPS      Y2, 2144(SI)
-	VMOVUPS      128(CX), Y2
-	VMOVUPS      160(CX), Y4
-	VMULPS       Y2, Y3, Y5
-	VMULPS       Y4, Y3, Y3
-	VFNMADD231PS Y1, Y4, Y5
-	VFMADD231PS  Y1, Y2, Y3
-	VMOVUPS      Y5, 6336(SI)
-	VMOVUPS      Y3, 6368(SI)
-	ADDQ         $+64, DX
-	ADDQ         $+64, BX
-	ADDQ         $+64, SI
-	ADDQ         $+192, CX
+	PREFETCHT0   (SI)
+	PREFETCHT0   64(SI)
+	ADDQ         $+128, SI
+	VMOVUPS      (CX), Y0
+	VMULPS       (DX), Y0, Y1
+	VMOVUPS      4096(CX), Y2
+	VFNMADD231PS (DX), Y2, Y2
+	VADDPS       Y2, Y1, Y3
+	VSUBPS       Y2, Y1, Y4
+	VMOVUPS      2048(CX), Y5
+	VMULPS       128(DX), Y5, Y6
+	VMOVUPS      6144(CX), Y7
+	VFNMADD231PS 128(DX), Y7, Y7
+	VADDPS       Y7, Y6, Y8
+	VSUBPS       Y7, Y6, Y9
+	VADDPS       Y8, Y3, Y10
+	VSUBPS       Y8, Y3, Y11
+	VMOVUPS      512(CX), Y12
+	VMULPS       32(DX), Y12, Y13
+	VMOVUPS      4608(CX), Y14
+	VFNMADD231PS 32(DX), Y14, Y14
+	VADDPS       Y14, Y13, Y15
+	VSUBPS       Y14, Y13, Y0
+	VMOVUPS      2560(CX), Y1
+	VMULPS       160(DX), Y1, Y2
+	VMOVUPS      6656(CX), Y5
+	VFNMADD231PS 160(DX), Y5, Y5
+	VADDPS       Y5, Y2, Y6
+	VSUBPS       Y5, Y2, Y7
+	VADDPS       Y6, Y15, Y3
+	VSUBPS       Y6, Y15, Y8
+	VMOVUPS      1024(CX), Y12
+	VMULPS       64(DX), Y12, Y13
+	VMOVUPS      5120(CX), Y14
+	VFNMADD231PS 64(DX), Y14, Y14
+	VADDPS       Y14, Y13, Y1
+	VSUBPS       Y14, Y13, Y2
+	VMOVUPS      3072(CX), Y5
+	VMULPS       192(DX), Y5, Y15
+	VMOVUPS      7168(CX), Y6
+	VFNMADD231PS 192(DX), Y6, Y6
+	VADDPS       Y6, Y15, Y12
+	VSUBPS       Y6, Y15, Y13
+	VADDPS       Y12, Y1, Y14
+	VSUBPS       Y12, Y1, Y5
+	VMOVUPS      1536(CX), Y15
+	VMULPS       96(DX), Y15, Y6
+	VMOVUPS      5632(CX), Y1
+	VFNMADD231PS 96(DX), Y1, Y1
+	VADDPS       Y1, Y6, Y12
+	VSUBPS       Y1, Y6, Y15
+	VMOVUPS      3584(CX), Y6
+	VMULPS       224(DX), Y6, Y1
+	VMOVUPS      7680(CX), Y6
+	VFNMADD231PS 224(DX), Y6, Y6
+	VMOVUPS      Y5, (AX)
+	VADDPS       Y6, Y1, Y5
+	VSUBPS       Y6, Y1, Y1
+	VADDPS       Y5, Y12, Y6
+	VSUBPS       Y5, Y12, Y12
+	VADDPS       Y14, Y10, Y5
+	VSUBPS       Y14, Y10, Y10
+	VMOVUPS      Y10, 256(BX)
+	VADDPS       Y6, Y3, Y14
+	VSUBPS       Y3, Y6, Y10
+	VMOVUPS      Y10, 288(BX)
+	VADDPS       Y14, Y5, Y3
+	VMOVUPS      Y3, (BX)
+	VSUBPS       Y14, Y5, Y6
+	VMOVUPS      Y6, 512(BX)
+	VSUBPS       Y13, Y2, Y10
+	VADDPS       Y2, Y13, Y3
+	VMOVUPS      constant0<>+0(SB), Y5
+	VFMADD213PS  Y4, Y10, Y5
+	VFNMADD231PS constant0<>+0(SB), Y10, Y4
+	VMOVUPS      constant0<>+0(SB), Y14
+	VFMADD213PS  Y9, Y3, Y14
+	VFMSUB231PS  constant0<>+0(SB), Y3, Y9
+	VMOVUPS      constant1<>+0(SB), Y6
+	VFNMADD213PS Y0, Y7, Y6
+	VFMADD231PS  constant1<>+0(SB), Y0, Y7
+	VMOVUPS      constant1<>+0(SB), Y2
+	VFMSUB213PS  Y1, Y15, Y2
+	VFMADD231PS  constant1<>+0(SB), Y1, Y15
+	VADDPS       Y2, Y6, Y13
+	VSUBPS       Y2, Y6, Y10
+	VADDPS       Y15, Y7, Y3
+	VSUBPS       Y7, Y15, Y0
+	VMOVUPS      constant2<>+0(SB), Y1
+	VFMADD213PS  Y5, Y13, Y1
+	VMOVUPS      Y1, 64(BX)
+	VFNMADD231PS constant2<>+0(SB), Y13, Y5
+	VMOVUPS      Y5, 448(BX)
+	VMOVUPS      constant2<>+0(SB), Y6
+	VFMADD213PS  Y14, Y3, Y6
+	VMULPS       constant3<>+0(SB), Y6, Y2
+	VMOVUPS      Y2, 96(BX)
+	VFNMADD231PS constant2<>+0(SB), Y3, Y14
+	VMOVUPS      Y14, 480(BX)
+	VMOVUPS      constant2<>+0(SB), Y7
+	VFMADD213PS  Y4, Y0, Y7
+	VMOVUPS      Y7, 320(BX)
+	VFNMADD231PS constant2<>+0(SB), Y0, Y4
+	VMOVUPS      Y4, 192(BX)
+	VMOVUPS      constant2<>+0(SB), Y15
+	VFNMADD213PS Y9, Y10, Y15
+	VMOVUPS      Y15, 352(BX)
+	VFMADD231PS  constant2<>+0(SB), Y10, Y9
+	VMULPS       constant3<>+0(SB), Y9, Y1
+	VMOVUPS      Y1, 224(BX)
+	VSUBPS       Y12, Y8, Y13
+	VADDPS       Y12, Y8, Y5
+	VMOVUPS      constant0<>+0(SB), Y6
+	VFMADD213PS  Y11, Y13, Y6
+	VMOVUPS      Y6, 128(BX)
+	VFNMADD231PS constant0<>+0(SB), Y13, Y11
+	VMOVUPS      Y11, 384(BX)
+	VMOVUPS      (AX), Y2
+	VFMADD231PS  constant0<>+0(SB), Y5, Y2
+	VMULPS       constant3<>+0(SB), Y2, Y3
+	VMOVUPS      Y3, 160(BX)
+	VMOVUPS      (AX), Y14
+	VFNMADD132PS constant0<>+0(SB), Y14, Y5
+	VMOVUPS      Y5, 416(BX)
+	ADDQ         $+32, CX
+	ADDQ         $+256, DX
+	ADDQ         $+576, BX
 	SUBQ         $+1, DI
 	JG           loop12
 
-	// Radix 4
-	MOVQ work_base+96(FP), DX
-	MOVQ $+4, BX
+	// Radix 16 on the real rows
+	MOVQ         work_base+120(FP), CX
+	VMOVUPS      4608(CX), Y0
+	VADDPS       (CX), Y0, Y1
+	VMOVUPS      (CX), Y2
+	VSUBPS       Y0, Y2, Y3
+	VMOVUPS      6912(CX), Y4
+	VADDPS       2304(CX), Y4, Y5
+	VMOVUPS      2304(CX), Y6
+	VSUBPS       Y4, Y6, Y7
+	VADDPS       Y5, Y1, Y8
+	VSUBPS       Y5, Y1, Y9
+	VMOVUPS      5184(CX), Y10
+	VADDPS       576(CX), Y10, Y11
+	VMOVUPS      576(CX), Y12
+	VSUBPS       Y10, Y12, Y13
+	VMOVUPS      7488(CX), Y14
+	VADDPS       2880(CX), Y14, Y15
+	VMOVUPS      2880(CX), Y0
+	VSUBPS       Y14, Y0, Y2
+	VADDPS       Y15, Y11, Y4
+	VSUBPS       Y15, Y11, Y6
+	VMOVUPS      5760(CX), Y1
+	VADDPS       1152(CX), Y1, Y5
+	VMOVUPS      1152(CX), Y10
+	VSUBPS       Y1, Y10, Y12
+	VMOVUPS      8064(CX), Y14
+	VADDPS       3456(CX), Y14, Y0
+	VMOVUPS      3456(CX), Y11
+	VSUBPS       Y14, Y11, Y15
+	VADDPS       Y0, Y5, Y1
+	VSUBPS       Y0, Y5, Y10
+	VMOVUPS      6336(CX), Y14
+	VADDPS       1728(CX), Y14, Y11
+	VMOVUPS      1728(CX), Y5
+	VSUBPS       Y14, Y5, Y0
+	VMOVUPS      8640(CX), Y14
+	VADDPS       4032(CX), Y14, Y5
+	VMOVUPS      Y10, (AX)
+	VMOVUPS      4032(CX), Y10
+	VSUBPS       Y14, Y10, Y14
+	VADDPS       Y5, Y11, Y10
+	VSUBPS       Y5, Y11, Y11
+	VADDPS       Y1, Y8, Y5
+	VSUBPS       Y1, Y8, Y8
+	VMOVUPS      Y8, 6912(CX)
+	VADDPS       Y10, Y4, Y1
+	VSUBPS       Y10, Y4, Y8
+	VMOVUPS      Y8, 6944(CX)
+	VADDPS       Y1, Y5, Y4
+	VMOVUPS      Y4, (CX)
+	VSUBPS       Y1, Y5, Y10
+	VMOVUPS      Y10, 4608(CX)
+	VSUBPS       Y15, Y12, Y8
+	VADDPS       Y12, Y15, Y4
+	VMOVUPS      constant0<>+0(SB), Y5
+	VFMADD213PS  Y3, Y8, Y5
+	VFNMADD231PS constant0<>+0(SB), Y8, Y3
+	VMOVUPS      constant0<>+0(SB), Y1
+	VFMADD213PS  Y7, Y4, Y1
+	VFMSUB231PS  constant0<>+0(SB), Y4, Y7
+	VMOVUPS      constant1<>+0(SB), Y10
+	VFNMADD213PS Y13, Y2, Y10
+	VFMADD231PS  constant1<>+0(SB), Y13, Y2
+	VMOVUPS      constant1<>+0(SB), Y12
+	VFMSUB213PS  Y14, Y0, Y12
+	VFMADD231PS  constant1<>+0(SB), Y14, Y0
+	VADDPS       Y12, Y10, Y15
+	VSUBPS       Y12, Y10, Y8
+	VADDPS       Y0, Y2, Y4
+	VSUBPS       Y2, Y0, Y13
+	VMOVUPS      constant2<>+0(SB), Y14
+	VFMADD213PS  Y5, Y15, Y14
+	VMOVUPS      Y14, 8640(CX)
+	VFNMADD231PS constant2<>+0(SB), Y15, Y5
+	VMOVUPS      Y5, 5184(CX)
+	VMOVUPS      constant2<>+0(SB), Y10
+	VFMADD213PS  Y1, Y4, Y10
+	VMOVUPS      Y10, 8672(CX)
+	VFMSUB231PS  constant2<>+0(SB), Y4, Y1
+	VMOVUPS      Y1, 5216(CX)
+	VMOVUPS      constant2<>+0(SB), Y12
+	VFMADD213PS  Y3, Y13, Y12
+	VMOVUPS      Y12, 6336(CX)
+	VFNMADD231PS constant2<>+0(SB), Y13, Y3
+	VMOVUPS      Y3, 7488(CX)
+	VMOVUPS      constant2<>+0(SB), Y2
+	VFMSUB213PS  Y7, Y8, Y2
+	VMOVUPS      Y2, 6368(CX)
+	VFMADD231PS  constant2<>+0(SB), Y8, Y7
+	VMOVUPS      Y7, 7520(CX)
+	VSUBPS       Y11, Y6, Y0
+	VADDPS       Y11, Y6, Y14
+	VMOVUPS      constant0<>+0(SB), Y15
+	VFMADD213PS  Y9, Y0, Y15
+	VMOVUPS      Y15, 8064(CX)
+	VFNMADD231PS constant0<>+0(SB), Y0, Y9
+	VMOVUPS      Y9, 5760(CX)
+	VMOVUPS      (AX), Y5
+	VFMADD231PS  constant0<>+0(SB), Y14, Y5
+	VMOVUPS      Y5, 8096(CX)
+	VMOVUPS      (AX), Y10
+	VFMSUB132PS  constant0<>+0(SB), Y10, Y14
+	VMOVUPS      Y14, 5792(CX)
+	VMOVUPS      2816(CX), Y0
+	VSUBPS       7424(CX), Y0, Y1
+	VADDPS       7424(CX), Y0, Y2
+	VMOVUPS      512(CX), Y3
+	VFMADD231PS  constant0<>+0(SB), Y1, Y3
+	VMOVUPS      512(CX), Y4
+	VFNMADD132PS constant0<>+0(SB), Y4, Y1
+	VMOVUPS      5120(CX), Y5
+	VFMADD231PS  constant0<>+0(SB), Y2, Y5
+	VMOVUPS      5120(CX), Y6
+	VFNMADD132PS constant0<>+0(SB), Y6, Y2
+	VMOVUPS      5696(CX), Y7
+	VMOVUPS      1088(CX), Y8
+	VFNMADD231PS constant4<>+0(SB), Y7, Y8
+	VMOVUPS      1088(CX), Y9
+	VFMADD231PS  constant4<>+0(SB), Y7, Y9
+	VMOVUPS      constant4<>+0(SB), Y10
+	VFMADD132PS  1088(CX), Y7, Y10
+	VMOVUPS      1088(CX), Y11
+	VFNMADD231PS constant4<>+0(SB), Y11, Y7
+	VMOVUPS      3392(CX), Y12
+	VMOVUPS      8000(CX), Y13
+	VFMSUB231PS  constant5<>+0(SB), Y12, Y13
+	VMOVUPS      8000(CX), Y14
+	VFMADD231PS  constant5<>+0(SB), Y12, Y14
+	VMOVUPS      constant5<>+0(SB), Y15
+	VFMADD132PS  8000(CX), Y12, Y15
+	VMOVUPS      8000(CX), Y0
+	VFMSUB231PS  constant5<>+0(SB), Y0, Y12
+	VFMADD231PS  constant6<>+0(SB), Y13, Y8
+	VFMADD231PS  constant6<>+0(SB), Y15, Y10
+	VFMADD231PS  constant6<>+0(SB), Y12, Y9
+	VFNMADD231PS constant6<>+0(SB), Y14, Y7
+	VMOVUPS      6272(CX), Y4
+	VMOVUPS      1664(CX), Y6
+	VFNMADD231PS constant1<>+0(SB), Y4, Y6
+	VMOVUPS      1664(CX), Y11
+	VFMADD231PS  constant1<>+0(SB), Y4, Y11
+	VMOVUPS      constant1<>+0(SB), Y0
+	VFMADD132PS  1664(CX), Y4, Y0
+	VMOVUPS      1664(CX), Y13
+	VFNMADD231PS constant1<>+0(SB), Y13, Y4
+	VMOVUPS      3968(CX), Y15
+	VMOVUPS      8576(CX), Y12
+	VFMSUB231PS  constant1<>+0(SB), Y15, Y12
+	VMOVUPS      8576(CX), Y14
+	VFMADD231PS  constant1<>+0(SB), Y15, Y14
+	VMOVUPS      constant1<>+0(SB), Y13
+	VFMADD132PS  8576(CX), Y15, Y13
+	VMOVUPS      Y9, (AX)
+	VMOVUPS      8576(CX), Y9
+	VFMSUB231PS  constant1<>+0(SB), Y9, Y15
+	VADDPS       Y12, Y6, Y9
+	VADDPS       Y13, Y0, Y6
+	VADDPS       Y15, Y11, Y12
+	VSUBPS       Y14, Y4, Y0
+	VMOVUPS      6848(CX), Y13
+	VMOVUPS      2240(CX), Y11
+	VFNMADD231PS constant5<>+0(SB), Y13, Y11
+	VMOVUPS      2240(CX), Y15
+	VFMADD231PS  constant5<>+0(SB), Y13, Y15
+	VMOVUPS      constant5<>+0(SB), Y4
+	VFMADD132PS  2240(CX), Y13, Y4
+	VMOVUPS      2240(CX), Y14
+	VFNMADD231PS constant5<>+0(SB), Y14, Y13
+	VMOVUPS      4544(CX), Y14
+	VMOVUPS      Y7, 32(AX)
+	VMOVUPS      9152(CX), Y7
+	VFMSUB231PS  constant4<>+0(SB), Y14, Y7
+	VMOVUPS      Y2, 64(AX)
+	VMOVUPS      9152(CX), Y2
+	VFMADD231PS  constant4<>+0(SB), Y14, Y2
+	VMOVUPS      Y1, 96(AX)
+	VMOVUPS      constant4<>+0(SB), Y1
+	VFMADD132PS  9152(CX), Y14, Y1
+	VMOVUPS      Y12, 128(AX)
+	VMOVUPS      9152(CX), Y12
+	VFMSUB231PS  constant4<>+0(SB), Y12, Y14
+	VFMADD231PS  constant6<>+0(SB), Y11, Y7
+	VFMADD231PS  constant6<>+0(SB), Y4, Y1
+	VFMADD231PS  constant6<>+0(SB), Y15, Y14
+	VFMSUB231PS  constant6<>+0(SB), Y13, Y2
+	VMOVUPS      constant2<>+0(SB), Y12
+	VFMADD213PS  Y3, Y9, Y12
+	VFNMADD231PS constant2<>+0(SB), Y9, Y3
+	VMOVUPS      constant2<>+0(SB), Y11
+	VFMADD213PS  Y5, Y6, Y11
+	VFMSUB231PS  constant2<>+0(SB), Y6, Y5
+	VADDPS       Y7, Y8, Y4
+	VSUBPS       Y7, Y8, Y15
+	VADDPS       Y1, Y10, Y13
+	VSUBPS       Y10, Y1, Y9
+	VMOVUPS      constant7<>+0(SB), Y6
+	VFMADD213PS  Y12, Y4, Y6
+	VMOVUPS      Y6, 512(CX)
+	VFNMADD231PS constant7<>+0(SB), Y4, Y12
+	VMOVUPS      Y12, 4544(CX)
+	VMOVUPS      constant7<>+0(SB), Y8
+	VFMADD213PS  Y11, Y13, Y8
+	VMULPS       constant3<>+0(SB), Y8, Y7
+	VMOVUPS      Y7, 544(CX)
+	VFNMADD231PS constant7<>+0(SB), Y13, Y11
+	VMOVUPS      Y11, 4576(CX)
+	VMOVUPS      constant7<>+0(SB), Y10
+	VFMADD213PS  Y3, Y9, Y10
+	VMOVUPS      Y10, 2816(CX)
+	VFNMADD231PS constant7<>+0(SB), Y9, Y3
+	VMOVUPS      Y3, 2240(CX)
+	VMOVUPS      constant7<>+0(SB), Y1
+	VFNMADD213PS Y5, Y15, Y1
+	VMOVUPS      Y1, 2848(CX)
+	VFMADD231PS  constant7<>+0(SB), Y15, Y5
+	VMULPS       constant3<>+0(SB), Y5, Y6
+	VMOVUPS      Y6, 2272(CX)
+	VADDPS       128(AX), Y0, Y4
+	VSUBPS       128(AX), Y0, Y12
+	VMOVUPS      96(AX), Y8
+	VFMADD231PS  constant8<>+0(SB), Y4, Y8
+	VMOVUPS      96(AX), Y7
+	VFNMADD132PS constant8<>+0(SB), Y7, Y4
+	VMOVUPS      64(AX), Y13
+	VFMADD231PS  constant8<>+0(SB), Y12, Y13
+	VMOVUPS      64(AX), Y11
+	VFNMADD132PS constant8<>+0(SB), Y11, Y12
+	VMOVUPS      32(AX), Y10
+	VMOVUPS      (AX), Y9
+	VFMADD231PS  constant1<>+0(SB), Y10, Y9
+	VMOVUPS      (AX), Y3
+	VFNMADD231PS constant1<>+0(SB), Y3, Y10
+	VMOVUPS      constant1<>+0(SB), Y1
+	VFMADD213PS  Y2, Y14, Y1
+	VFMSUB231PS  constant1<>+0(SB), Y2, Y14
+	VADDPS       Y1, Y9, Y15
+	VSUBPS       Y1, Y9, Y5
+	VADDPS       Y14, Y10, Y6
+	VSUBPS       Y14, Y10, Y0
+	VMOVUPS      constant9<>+0(SB), Y7
+	VFMADD213PS  Y8, Y15, Y7
+	VMOVUPS      Y7, 1088(CX)
+	VFNMADD231PS constant9<>+0(SB), Y15, Y8
+	VMOVUPS      Y8, 3968(CX)
+	VMOVUPS      constant9<>+0(SB), Y11
+	VFMADD213PS  Y13, Y6, Y11
+	VMOVUPS      Y11, 1120(CX)
+	VFMSUB231PS  constant9<>+0(SB), Y6, Y13
+	VMOVUPS      Y13, 4000(CX)
+	VMOVUPS      constant9<>+0(SB), Y3
+	VFMADD213PS  Y4, Y0, Y3
+	VMOVUPS      Y3, 3392(CX)
+	VFNMADD231PS constant9<>+0(SB), Y0, Y4
+	VMOVUPS      Y4, 1664(CX)
+	VMOVUPS      constant9<>+0(SB), Y2
+	VFNMADD213PS Y12, Y5, Y2
+	VMOVUPS      Y2, 3424(CX)
+	VFMADD231PS  constant9<>+0(SB), Y5, Y12
+	VMULPS       constant3<>+0(SB), Y12, Y9
+	VMOVUPS      Y9, 1696(CX)
+
+	// Radix 16 on the complex rows
+	MOVQ work_base+120(FP), CX
+	LEAQ 64(CX), CX
+	MOVQ twiddles_base+72(FP), DX
+	MOVQ $+7, BX
 
 loop13:
-	LEAQ (DX), SI
-	LEAQ (CX), DI
-	MOVQ $+8, R8
-
-loop14:
-	VMOVUPS      (SI), Y0
-	VMOVUPS      32(SI), Y1
-	VMOVUPS      1024(SI), Y2
-	VMOVUPS      1056(SI), Y3
-	VADDPS       Y2, Y0, Y4
-	VSUBPS       Y2, Y0, Y0
-	VADDPS       Y3, Y1, Y2
-	VSUBPS       Y3, Y1, Y1
-	VMOVUPS      512(SI), Y3
-	VMOVUPS      544(SI), Y5
-	VMOVUPS      1536(SI), Y6
-	VMOVUPS      1568(SI), Y7
-	VADDPS       Y6, Y3, Y8
-	VSUBPS       Y6, Y3, Y3
-	VADDPS       Y7, Y5, Y6
-	VSUBPS       Y7, Y5, Y5
-	VADDPS       Y8, Y4, Y7
-	VSUBPS       Y8, Y4, Y4
-	VADDPS       Y6, Y2, Y8
-	VSUBPS       Y6, Y2, Y2
-	VMOVUPS      Y7, (SI)
-	VMOVUPS      Y8, 32(SI)
-	VMOVUPS      64(DI), Y6
-	VMOVUPS      96(DI), Y7
-	VMULPS       Y6, Y4, Y8
-	VMULPS       Y7, Y4, Y4
-	VFNMADD231PS Y2, Y7, Y8
-	VFMADD231PS  Y2, Y6, Y4
-	VMOVUPS      Y8, 1024(SI)
-	VMOVUPS      Y4, 1056(SI)
-	VADDPS       Y5, Y0, Y2
-	VSUBPS       Y5, Y0, Y0
-	VSUBPS       Y3, Y1, Y4
-	VADDPS       Y3, Y1, Y1
-	VMOVUPS      (DI), Y3
-	VMOVUPS      32(DI), Y5
-	VMULPS       Y3, Y2, Y6
-	VMULPS       Y5, Y2, Y2
-	VFNMADD231PS Y4, Y5, Y6
-	VFMADD231PS  Y4, Y3, Y2
-	VMOVUPS      Y6, 512(SI)
-	VMOVUPS      Y2, 544(SI)
-	VMOVUPS      128(DI), Y2
-	VMOVUPS      160(DI), Y3
-	VMULPS       Y2, Y0, Y4
-	VMULPS       Y3, Y0, Y0
-	VFNMADD231PS Y1, Y3, Y4
-	VFMADD231PS  Y1, Y2, Y0
-	VMOVUPS      Y4, 1536(SI)
-	VMOVUPS      Y0, 1568(SI)
-	ADDQ         $+64, SI
-	ADDQ         $+192, DI
-	SUBQ         $+1, R8
-	JG           loop14
-	ADDQ         $+2112, DX
+	VBROADCASTSS 56(DX), Y0
+	VBROADCASTSS 60(DX), Y1
+	VMULPS       4608(CX), Y0, Y2
+	VMULPS       4608(CX), Y1, Y3
+	VFNMADD231PS 4640(CX), Y1, Y2
+	VFMADD231PS  4640(CX), Y0, Y3
+	VADDPS       (CX), Y2, Y4
+	VMOVUPS      (CX), Y5
+	VSUBPS       Y2, Y5, Y6
+	VADDPS       32(CX), Y3, Y7
+	VMOVUPS      32(CX), Y8
+	VSUBPS       Y3, Y8, Y9
+	VBROADCASTSS 24(DX), Y10
+	VBROADCASTSS 28(DX), Y11
+	VMULPS       2304(CX), Y10, Y12
+	VMULPS       2304(CX), Y11, Y13
+	VFNMADD231PS 2336(CX), Y11, Y12
+	VFMADD231PS  2336(CX), Y10, Y13
+	VBROADCASTSS 88(DX), Y14
+	VBROADCASTSS 92(DX), Y15
+	VMULPS       6912(CX), Y14, Y1
+	VMULPS       6912(CX), Y15, Y0
+	VFNMADD231PS 6944(CX), Y15, Y1
+	VFMADD231PS  6944(CX), Y14, Y0
+	VADDPS       Y1, Y12, Y2
+	VSUBPS       Y1, Y12, Y5
+	VADDPS       Y0, Y13, Y3
+	VSUBPS       Y0, Y13, Y8
+	VADDPS       Y2, Y4, Y11
+	VSUBPS       Y2, Y4, Y10
+	VADDPS       Y3, Y7, Y15
+	VSUBPS       Y3, Y7, Y14
+	VADDPS       Y8, Y6, Y12
+	VSUBPS       Y8, Y6, Y1
+	VSUBPS       Y5, Y9, Y13
+	VADDPS       Y5, Y9, Y0
+	VBROADCASTSS (DX), Y4
+	VBROADCASTSS 4(DX), Y2
+	VMULPS       576(CX), Y4, Y7
+	VMULPS       576(CX), Y2, Y3
+	VFNMADD231PS 608(CX), Y2, Y7
+	VFMADD231PS  608(CX), Y4, Y3
+	VBROADCASTSS 64(DX), Y6
+	VBROADCASTSS 68(DX), Y8
+	VMULPS       5184(CX), Y6, Y9
+	VMULPS       5184(CX), Y8, Y5
+	VFNMADD231PS 5216(CX), Y8, Y9
+	VFMADD231PS  5216(CX), Y6, Y5
+	VADDPS       Y9, Y7, Y2
+	VSUBPS       Y9, Y7, Y4
+	VADDPS       Y5, Y3, Y8
+	VSUBPS       Y5, Y3, Y6
+	VBROADCASTSS 32(DX), Y7
+	VBROADCASTSS 36(DX), Y9
+	VMULPS       2880(CX), Y7, Y3
+	VMULPS       2880(CX), Y9, Y5
+	VFNMADD231PS 2912(CX), Y9, Y3
+	VFMADD231PS  2912(CX), Y7, Y5
+	VBROADCASTSS 96(DX), Y9
+	VBROADCASTSS 100(DX), Y7
+	VMOVUPS      Y0, (AX)
+	VMULPS       7488(CX), Y9, Y0
+	VMOVUPS      Y1, 32(AX)
+	VMULPS       7488(CX), Y7, Y1
+	VFNMADD231PS 7520(CX), Y7, Y0
+	VFMADD231PS  7520(CX), Y9, Y1
+	VADDPS       Y0, Y3, Y7
+	VSUBPS       Y0, Y3, Y9
+	VADDPS       Y1, Y5, Y3
+	VSUBPS       Y1, Y5, Y0
+	VADDPS       Y7, Y2, Y5
+	VSUBPS       Y7, Y2, Y1
+	VADDPS       Y3, Y8, Y2
+	VSUBPS       Y3, Y8, Y7
+	VADDPS       Y0, Y4, Y8
+	VSUBPS       Y0, Y4, Y3
+	VSUBPS       Y9, Y6, Y4
+	VADDPS       Y9, Y6, Y0
+	VBROADCASTSS 8(DX), Y6
+	VBROADCASTSS 12(DX), Y9
+	VMOVUPS      Y3, 64(AX)
+	VMULPS       1152(CX), Y6, Y3
+	VMOVUPS      Y0, 96(AX)
+	VMULPS       1152(CX), Y9, Y0
+	VFNMADD231PS 1184(CX), Y9, Y3
+	VFMADD231PS  1184(CX), Y6, Y0
+	VBROADCASTSS 72(DX), Y9
+	VBROADCASTSS 76(DX), Y6
+	VMOVUPS      Y1, 128(AX)
+	VMULPS       5760(CX), Y9, Y1
+	VMOVUPS      Y7, 160(AX)
+	VMULPS       5760(CX), Y6, Y7
+	VFNMADD231PS 5792(CX), Y6, Y1
+	VFMADD231PS  5792(CX), Y9, Y7
+	VADDPS       Y1, Y3, Y6
+	VSUBPS       Y1, Y3, Y9
+	VADDPS       Y7, Y0, Y3
+	VSUBPS       Y7, Y0, Y1
+	VBROADCASTSS 40(DX), Y0
+	VBROADCASTSS 44(DX), Y7
+	VMOVUPS      Y14, 192(AX)
+	VMULPS       3456(CX), Y0, Y14
+	VMOVUPS      Y10, 224(AX)
+	VMULPS       3456(CX), Y7, Y10
+	VFNMADD231PS 3488(CX), Y7, Y14
+	VFMADD231PS  3488(CX), Y0, Y10
+	VBROADCASTSS 104(DX), Y7
+	VBROADCASTSS 108(DX), Y0
+	VMOVUPS      Y8, 256(AX)
+	VMULPS       8064(CX), Y7, Y8
+	VMOVUPS      Y4, 288(AX)
+	VMULPS       8064(CX), Y0, Y4
+	VFNMADD231PS 8096(CX), Y0, Y8
+	VFMADD231PS  8096(CX), Y7, Y4
+	VADDPS       Y8, Y14, Y0
+	VSUBPS       Y8, Y14, Y7
+	VADDPS       Y4, Y10, Y14
+	VSUBPS       Y4, Y10, Y8
+	VADDPS       Y0, Y6, Y10
+	VSUBPS       Y0, Y6, Y4
+	VADDPS       Y14, Y3, Y6
+	VSUBPS       Y14, Y3, Y0
+	VADDPS       Y8, Y9, Y3
+	VSUBPS       Y8, Y9, Y14
+	VSUBPS       Y7, Y1, Y9
+	VADDPS       Y7, Y1, Y8
+	VBROADCASTSS 16(DX), Y1
+	VBROADCASTSS 20(DX), Y7
+	VMOVUPS      Y14, 320(AX)
+	VMULPS       1728(CX), Y1, Y14
+	VMOVUPS      Y8, 352(AX)
+	VMULPS       1728(CX), Y7, Y8
+	VFNMADD231PS 1760(CX), Y7, Y14
+	VFMADD231PS  1760(CX), Y1, Y8
+	VBROADCASTSS 80(DX), Y7
+	VBROADCASTSS 84(DX), Y1
+	VMOVUPS      Y4, 384(AX)
+	VMULPS       6336(CX), Y7, Y4
+	VMOVUPS      Y0, 416(AX)
+	VMULPS       6336(CX), Y1, Y0
+	VFNMADD231PS 6368(CX), Y1, Y4
+	VFMADD231PS  6368(CX), Y7, Y0
+	VADDPS       Y4, Y14, Y1
+	VSUBPS       Y4, Y14, Y7
+	VADDPS       Y0, Y8, Y14
+	VSUBPS       Y0, Y8, Y4
+	VBROADCASTSS 48(DX), Y8
+	VBROADCASTSS 52(DX), Y0
+	VMOVUPS      Y13, 448(AX)
+	VMULPS       4032(CX), Y8, Y13
+	VMOVUPS      Y12, 480(AX)
+	VMULPS       4032(CX), Y0, Y12
+	VFNMADD231PS 4064(CX), Y0, Y13
+	VFMADD231PS  4064(CX), Y8, Y12
+	VBROADCASTSS 112(DX), Y0
+	VBROADCASTSS 116(DX), Y8
+	VMOVUPS      Y3, 512(AX)
+	VMULPS       8640(CX), Y0, Y3
+	VMOVUPS      Y9, 544(AX)
+	VMULPS       8640(CX), Y8, Y9
+	VFNMADD231PS 8672(CX), Y8, Y3
+	VFMADD231PS  8672(CX), Y0, Y9
+	VADDPS       Y3, Y13, Y8
+	VSUBPS       Y3, Y13, Y0
+	VADDPS       Y9, Y12, Y13
+	VSUBPS       Y9, Y12, Y3
+	VADDPS       Y8, Y1, Y12
+	VSUBPS       Y8, Y1, Y9
+	VADDPS       Y13, Y14, Y1
+	VSUBPS       Y13, Y14, Y8
+	VADDPS       Y3, Y7, Y14
+	VSUBPS       Y3, Y7, Y13
+	VSUBPS       Y0, Y4, Y7
+	VADDPS       Y0, Y4, Y3
+	VADDPS       Y10, Y11, Y4
+	VSUBPS       Y10, Y11, Y0
+	VADDPS       Y6, Y15, Y11
+	VSUBPS       Y6, Y15, Y10
+	VADDPS       Y12, Y5, Y15
+	VSUBPS       Y12, Y5, Y6
+	VADDPS       Y1, Y2, Y5
+	VSUBPS       Y1, Y2, Y12
+	VADDPS       Y15, Y4, Y2
+	VMOVUPS      Y2, (CX)
+	VSUBPS       Y15, Y4, Y1
+	VMOVUPS      Y1, 4608(CX)
+	VADDPS       Y5, Y11, Y2
+	VMOVUPS      Y2, 32(CX)
+	VSUBPS       Y5, Y11, Y4
+	VMOVUPS      Y4, 4640(CX)
+	VADDPS       Y12, Y0, Y15
+	VMOVUPS      Y15, 2304(CX)
+	VSUBPS       Y12, Y0, Y1
+	VMOVUPS      Y1, 6912(CX)
+	VSUBPS       Y6, Y10, Y2
+	VMOVUPS      Y2, 2336(CX)
+	VADDPS       Y6, Y10, Y11
+	VMOVUPS      Y11, 6944(CX)
+	VMOVUPS      544(AX), Y5
+	VADDPS       512(AX), Y5, Y4
+	VSUBPS       512(AX), Y5, Y15
+	VMOVUPS      480(AX), Y0
+	VFMADD231PS  constant0<>+0(SB), Y4, Y0
+	VMOVUPS      480(AX), Y12
+	VFNMADD132PS constant0<>+0(SB), Y12, Y4
+	VMOVUPS      448(AX), Y1
+	VFMADD231PS  constant0<>+0(SB), Y15, Y1
+	VMOVUPS      448(AX), Y2
+	VFNMADD132PS constant0<>+0(SB), Y2, Y15
+	VMOVUPS      288(AX), Y10
+	VMOVUPS      256(AX), Y6
+	VFMADD231PS  constant1<>+0(SB), Y10, Y6
+	VMOVUPS      256(AX), Y11
+	VFNMADD231PS constant1<>+0(SB), Y11, Y10
+	VMOVUPS      constant1<>+0(SB), Y5
+	VFMADD213PS  Y7, Y14, Y5
+	VFMSUB231PS  constant1<>+0(SB), Y7, Y14
+	VADDPS       Y5, Y6, Y12
+	VSUBPS       Y5, Y6, Y2
+	VADDPS       Y14, Y10, Y11
+	VSUBPS       Y14, Y10, Y7
+	VMOVUPS      constant2<>+0(SB), Y6
+	VFMADD213PS  Y0, Y12, Y6
+	VMOVUPS      Y6, 576(CX)
+	VFNMADD231PS constant2<>+0(SB), Y12, Y0
+	VMOVUPS      Y0, 5184(CX)
+	VMOVUPS      constant2<>+0(SB), Y5
+	VFMADD213PS  Y1, Y11, Y5
+	VMOVUPS      Y5, 608(CX)
+	VFNMADD231PS constant2<>+0(SB), Y11, Y1
+	VMOVUPS      Y1, 5216(CX)
+	VMOVUPS      constant2<>+0(SB), Y10
+	VFMADD213PS  Y4, Y7, Y10
+	VMOVUPS      Y10, 2880(CX)
+	VFNMADD231PS constant2<>+0(SB), Y7, Y4
+	VMOVUPS      Y4, 7488(CX)
+	VMOVUPS      constant2<>+0(SB), Y14
+	VFNMADD213PS Y15, Y2, Y14
+	VMOVUPS      Y14, 2912(CX)
+	VFMADD231PS  constant2<>+0(SB), Y2, Y15
+	VMOVUPS      Y15, 7520(CX)
+	VMOVUPS      416(AX), Y6
+	VADDPS       224(AX), Y6, Y12
+	VMOVUPS      224(AX), Y0
+	VSUBPS       Y6, Y0, Y5
+	VMOVUPS      192(AX), Y11
+	VSUBPS       384(AX), Y11, Y1
+	VADDPS       384(AX), Y11, Y10
+	VMOVUPS      160(AX), Y7
+	VADDPS       128(AX), Y7, Y4
+	VSUBPS       128(AX), Y7, Y14
+	VSUBPS       Y9, Y8, Y2
+	VADDPS       Y9, Y8, Y15
+	VADDPS       Y2, Y4, Y6
+	VSUBPS       Y2, Y4, Y0
+	VSUBPS       Y15, Y14, Y11
+	VADDPS       Y15, Y14, Y7
+	VMOVUPS      constant0<>+0(SB), Y9
+	VFMADD213PS  Y12, Y6, Y9
+	VMOVUPS      Y9, 1152(CX)
+	VFNMADD231PS constant0<>+0(SB), Y6, Y12
+	VMOVUPS      Y12, 5760(CX)
+	VMOVUPS      constant0<>+0(SB), Y8
+	VFMADD213PS  Y1, Y11, Y8
+	VMOVUPS      Y8, 1184(CX)
+	VFNMADD231PS constant0<>+0(SB), Y11, Y1
+	VMOVUPS      Y1, 5792(CX)
+	VMOVUPS      constant0<>+0(SB), Y4
+	VFMADD213PS  Y5, Y7, Y4
+	VMOVUPS      Y4, 3456(CX)
+	VFNMADD231PS constant0<>+0(SB), Y7, Y5
+	VMOVUPS      Y5, 8064(CX)
+	VMOVUPS      constant0<>+0(SB), Y2
+	VFNMADD213PS Y10, Y0, Y2
+	VMOVUPS      Y2, 3488(CX)
+	VFMADD231PS  constant0<>+0(SB), Y0, Y10
+	VMOVUPS      Y10, 8096(CX)
+	VMOVUPS      352(AX), Y14
+	VSUBPS       320(AX), Y14, Y15
+	VADDPS       320(AX), Y14, Y9
+	VMOVUPS      32(AX), Y6
+	VFMADD231PS  constant0<>+0(SB), Y15, Y6
+	VMOVUPS      32(AX), Y12
+	VFNMADD132PS constant0<>+0(SB), Y12, Y15
+	VMOVUPS      (AX), Y8
+	VFNMADD231PS constant0<>+0(SB), Y9, Y8
+	VMOVUPS      (AX), Y11
+	VFMADD132PS  constant0<>+0(SB), Y11, Y9
+	VMOVUPS      64(AX), Y1
+	VMOVUPS      96(AX), Y4
+	VFMADD231PS  constant1<>+0(SB), Y1, Y4
+	VMOVUPS      96(AX), Y7
+	VFMSUB231PS  constant1<>+0(SB), Y7, Y1
+	VMOVUPS      constant1<>+0(SB), Y5
+	VFMADD213PS  Y13, Y3, Y5
+	VFMSUB231PS  constant1<>+0(SB), Y13, Y3
+	VSUBPS       Y5, Y4, Y2
+	VADDPS       Y5, Y4, Y0
+	VADDPS       Y3, Y1, Y10
+	VSUBPS       Y3, Y1, Y14
+	VMOVUPS      constant2<>+0(SB), Y12
+	VFMADD213PS  Y6, Y2, Y12
+	VMOVUPS      Y12, 1728(CX)
+	VFNMADD231PS constant2<>+0(SB), Y2, Y6
+	VMOVUPS      Y6, 6336(CX)
+	VMOVUPS      constant2<>+0(SB), Y11
+	VFMADD213PS  Y8, Y10, Y11
+	VMOVUPS      Y11, 1760(CX)
+	VFNMADD231PS constant2<>+0(SB), Y10, Y8
+	VMOVUPS      Y8, 6368(CX)
+	VMOVUPS      constant2<>+0(SB), Y7
+	VFMADD213PS  Y15, Y14, Y7
+	VMOVUPS      Y7, 4032(CX)
+	VFNMADD231PS constant2<>+0(SB), Y14, Y15
+	VMOVUPS      Y15, 8640(CX)
+	VMOVUPS      constant2<>+0(SB), Y13
+	VFNMADD213PS Y9, Y0, Y13
+	VMOVUPS      Y13, 4064(CX)
+	VFMADD231PS  constant2<>+0(SB), Y0, Y9
+	VMOVUPS      Y9, 8672(CX)
+	ADDQ         $+64, CX
+	ADDQ         $+120, DX
 	SUBQ         $+1, BX
 	JG           loop13
-	ADDQ         $+1536, CX
 
-	// Radix 8
-	MOVQ work_base+96(FP), DX
-	MOVQ $+4, BX
+	// Transpose, radix 8 and power
+	MOVQ laneTwiddles_base+96(FP), CX
+	MOVQ work_base+120(FP), DX
+	LEAQ 64(DX), DX
+	MOVQ dst_base+0(FP), BX
+	LEAQ 4(BX), BX
+	MOVQ dst_base+0(FP), SI
+	LEAQ -32(SI), SI
+	MOVQ $+2, DI
+
+loop14:
+	MOVQ $+8, R8
 
 loop15:
-	LEAQ (DX), SI
-	LEAQ (CX), DI
-	MOVQ $+4, R8
-
-loop16:
-	VMOVUPS      (SI), Y0
-	VMOVUPS      32(SI), Y1
-	VMOVUPS      256(SI), Y2
-	VMOVUPS      288(SI), Y3
-	VADDPS       Y2, Y0, Y4
-	VSUBPS       Y2, Y0, Y0
-	VADDPS       Y3, Y1, Y2
-	VSUBPS       Y3, Y1, Y1
-	VMOVUPS      Y0, (AX)
-	VMOVUPS      Y1, 32(AX)
-	VMOVUPS      64(SI), Y0
-	VMOVUPS      96(SI), Y1
-	VMOVUPS      320(SI), Y3
-	VMOVUPS      352(SI), Y5
-	VADDPS       Y3, Y0, Y6
-	VSUBPS       Y3, Y0, Y0
-	VADDPS       Y5, Y1, Y3
-	VSUBPS       Y5, Y1, Y1
-	VMOVUPS      Y0, 64(AX)
-	VMOVUPS      Y1, 96(AX)
-	VMOVUPS      128(SI), Y0
-	VMOVUPS      160(SI), Y1
-	VMOVUPS      384(SI), Y5
-	VMOVUPS      416(SI), Y7
-	VADDPS       Y5, Y0, Y8
-	VSUBPS       Y5, Y0, Y0
-	VADDPS       Y7, Y1, Y5
-	VSUBPS       Y7, Y1, Y1
-	VMOVUPS      192(SI), Y7
-	VMOVUPS      224(SI), Y9
-	VMOVUPS      448(SI), Y10
-	VMOVUPS      480(SI), Y11
-	VADDPS       Y10, Y7, Y12
-	VSUBPS       Y10, Y7, Y7
-	VADDPS       Y11, Y9, Y10
-	VSUBPS       Y11, Y9, Y9
-	VADDPS       Y8, Y4, Y11
-	VSUBPS       Y8, Y4, Y4
-	VADDPS       Y5, Y2, Y8
-	VSUBPS       Y5, Y2, Y2
-	VADDPS       Y12, Y6, Y5
-	VSUBPS       Y12, Y6, Y6
-	VADDPS       Y10, Y3, Y12
-	VSUBPS       Y10, Y3, Y3
-	VADDPS       Y5, Y11, Y10
-	VSUBPS       Y5, Y11, Y5
-	VADDPS       Y12, Y8, Y11
-	VSUBPS       Y12, Y8, Y8
-	VMOVUPS      Y10, (SI)
-	VMOVUPS      Y11, 32(SI)
-	VMOVUPS      192(DI), Y10
-	VMOVUPS      224(DI), Y11
-	VMULPS       Y10, Y5, Y12
-	VMULPS       Y11, Y5, Y5
-	VFNMADD231PS Y8, Y11, Y12
-	VFMADD231PS  Y8, Y10, Y5
-	VMOVUPS      Y12, 256(SI)
-	VMOVUPS      Y5, 288(SI)
-	VADDPS       Y3, Y4, Y5
-	VSUBPS       Y3, Y4, Y3
-	VSUBPS       Y6, Y2, Y4
-	VADDPS       Y6, Y2, Y2
-	VMOVUPS      64(DI), Y6
-	VMOVUPS      96(DI), Y8
-	VMULPS       Y6, Y5, Y10
-	VMULPS       Y8, Y5, Y5
-	VFNMADD231PS Y4, Y8, Y10
-	VFMADD231PS  Y4, Y6, Y5
-	VMOVUPS      Y10, 128(SI)
-	VMOVUPS      Y5, 160(SI)
-	VMOVUPS      320(DI), Y4
-	VMOVUPS      352(DI), Y5
-	VMULPS       Y4, Y3, Y6
-	VMULPS       Y5, Y3, Y3
-	VFNMADD231PS Y2, Y5, Y6
-	VFMADD231PS  Y2, Y4, Y3
-	VMOVUPS      Y6, 384(SI)
-	VMOVUPS      Y3, 416(SI)
-	VMOVUPS      (AX), Y2
-	VMOVUPS      32(AX), Y3
-	VADDPS       Y1, Y2, Y4
-	VSUBPS       Y1, Y2, Y1
-	VSUBPS       Y0, Y3, Y2
-	VADDPS       Y0, Y3, Y0
-	VMOVUPS      64(AX), Y3
-	VMOVUPS      96(AX), Y5
-	VADDPS       Y9, Y3, Y6
-	VSUBPS       Y9, Y3, Y3
-	VSUBPS       Y7, Y5, Y8
-	VADDPS       Y7, Y5, Y5
-	VADDPS       Y8, Y6, Y7
-	VSUBPS       Y6, Y8, Y6
-	VMOVUPS      constant1<>+0(SB), Y8
-	VMOVUPS      constant1<>+0(SB), Y9
-	VFMADD213PS  Y4, Y7, Y8
-	VFMADD213PS  Y2, Y6, Y9
-	VMOVUPS      (DI), Y10
-	VMOVUPS      32(DI), Y11
-	VMULPS       Y10, Y8, Y12
-	VMULPS       Y11, Y8, Y8
-	VFNMADD231PS Y9, Y11, Y12
-	VFMADD231PS  Y9, Y10, Y8
-	VMOVUPS      Y12, 64(SI)
-	VMOVUPS      Y8, 96(SI)
-	VFNMADD231PS constant1<>+0(SB), Y7, Y4
-	VFNMADD231PS constant1<>+0(SB), Y6, Y2
-	VMOVUPS      256(DI), Y6
-	VMOVUPS      288(DI), Y7
-	VMULPS       Y6, Y4, Y8
-	VMULPS       Y7, Y4, Y4
-	VFNMADD231PS Y2, Y7, Y8
-	VFMADD231PS  Y2, Y6, Y4
-	VMOVUPS      Y8, 320(SI)
-	VMOVUPS      Y4, 352(SI)
-	VSUBPS       Y5, Y3, Y2
-	VADDPS       Y5, Y3, Y3
-	VMOVUPS      constant1<>+0(SB), Y4
-	VMOVUPS      constant1<>+0(SB), Y5
-	VFMADD213PS  Y1, Y2, Y4
-	VFMADD213PS  Y0, Y3, Y5
-	VMOVUPS      384(DI), Y6
-	VMOVUPS      416(DI), Y7
-	VMULPS       Y6, Y4, Y8
-	VMULPS       Y7, Y4, Y4
-	VFNMADD231PS Y5, Y7, Y8
-	VFMADD231PS  Y5, Y6, Y4
-	VMOVUPS      Y8, 448(SI)
-	VMOVUPS      Y4, 480(SI)
-	VFNMADD231PS constant1<>+0(SB), Y2, Y1
-	VFNMADD231PS constant1<>+0(SB), Y3, Y0
-	VMOVUPS      128(DI), Y2
-	VMOVUPS      160(DI), Y3
-	VMULPS       Y2, Y1, Y4
-	VMULPS       Y3, Y1, Y1
-	VFNMADD231PS Y0, Y3, Y4
-	VFMADD231PS  Y0, Y2, Y1
-	VMOVUPS      Y4, 192(SI)
-	VMOVUPS      Y1, 224(SI)
-	ADDQ         $+512, SI
-	SUBQ         $+1, R8
-	JG           loop16
-	ADDQ         $+2112, DX
-	SUBQ         $+1, BX
-	JG           loop15
-	ADDQ         $+448, CX
-
-	// Transpose and radix 8
-	MOVQ work_base+96(FP), DX
-	LEAQ (DX), BX
-	MOVQ $+8, SI
-
-loop17:
-	LEAQ (DX), DI
-	MOVQ $+2, R8
-
-loop18:
-	VBROADCASTF128 (DI), Y0
-	VINSERTF128    $0x01, 512(DI), Y0, Y0
-	VBROADCASTF128 2112(DI), Y1
-	VINSERTF128    $0x01, 2624(DI), Y1, Y1
-	VSHUFPS        $0x88, Y1, Y0, Y2
-	VSHUFPS        $0xdd, Y1, Y0, Y0
-	VBROADCASTF128 4224(DI), Y1
-	VINSERTF128    $0x01, 4736(DI), Y1, Y1
-	VBROADCASTF128 6336(DI), Y3
-	VINSERTF128    $0x01, 6848(DI), Y3, Y3
+	VBROADCASTF128 (DX), Y0
+	VINSERTF128    $0x01, 256(DX), Y0, Y1
+	VBROADCASTF128 64(DX), Y2
+	VINSERTF128    $0x01, 320(DX), Y2, Y3
 	VSHUFPS        $0x88, Y3, Y1, Y4
-	VSHUFPS        $0xdd, Y3, Y1, Y1
-	VSHUFPS        $0x88, Y4, Y2, Y3
-	VSHUFPS        $0xdd, Y4, Y2, Y2
-	VSHUFPS        $0x88, Y1, Y0, Y4
-	VSHUFPS        $0xdd, Y1, Y0, Y0
-	VBROADCASTF128 32(DI), Y1
-	VINSERTF128    $0x01, 544(DI), Y1, Y1
-	VBROADCASTF128 2144(DI), Y5
-	VINSERTF128    $0x01, 2656(DI), Y5, Y5
-	VSHUFPS        $0x88, Y5, Y1, Y6
-	VSHUFPS        $0xdd, Y5, Y1, Y1
-	VBROADCASTF128 4256(DI), Y5
-	VINSERTF128    $0x01, 4768(DI), Y5, Y5
-	VBROADCASTF128 6368(DI), Y7
-	VINSERTF128    $0x01, 6880(DI), Y7, Y7
-	VSHUFPS        $0x88, Y7, Y5, Y8
-	VSHUFPS        $0xdd, Y7, Y5, Y5
-	VSHUFPS        $0x88, Y8, Y6, Y7
-	VSHUFPS        $0xdd, Y8, Y6, Y6
-	VSHUFPS        $0x88, Y5, Y1, Y8
-	VSHUFPS        $0xdd, Y5, Y1, Y1
-	VADDPS         Y2, Y3, Y5
-	VSUBPS         Y2, Y3, Y2
-	VADDPS         Y6, Y7, Y3
-	VSUBPS         Y6, Y7, Y6
-	VMOVUPS        Y2, (AX)
-	VMOVUPS        Y6, 32(AX)
-	VADDPS         Y0, Y4, Y2
-	VSUBPS         Y0, Y4, Y0
-	VADDPS         Y1, Y8, Y4
-	VSUBPS         Y1, Y8, Y1
-	VMOVUPS        Y0, 64(AX)
-	VMOVUPS        Y1, 96(AX)
-	VBROADCASTF128 16(DI), Y0
-	VINSERTF128    $0x01, 528(DI), Y0, Y0
-	VBROADCASTF128 2128(DI), Y1
-	VINSERTF128    $0x01, 2640(DI), Y1, Y1
-	VSHUFPS        $0x88, Y1, Y0, Y6
-	VSHUFPS        $0xdd, Y1, Y0, Y0
-	VBROADCASTF128 4240(DI), Y1
-	VINSERTF128    $0x01, 4752(DI), Y1, Y1
-	VBROADCASTF128 6352(DI), Y7
-	VINSERTF128    $0x01, 6864(DI), Y7, Y7
-	VSHUFPS        $0x88, Y7, Y1, Y8
-	VSHUFPS        $0xdd, Y7, Y1, Y1
-	VSHUFPS        $0x88, Y8, Y6, Y7
-	VSHUFPS        $0xdd, Y8, Y6, Y6
-	VSHUFPS        $0x88, Y1, Y0, Y8
-	VSHUFPS        $0xdd, Y1, Y0, Y0
-	VBROADCASTF128 48(DI), Y1
-	VINSERTF128    $0x01, 560(DI), Y1, Y1
-	VBROADCASTF128 2160(DI), Y9
-	VINSERTF128    $0x01, 2672(DI), Y9, Y9
-	VSHUFPS        $0x88, Y9, Y1, Y10
-	VSHUFPS        $0xdd, Y9, Y1, Y1
-	VBROADCASTF128 4272(DI), Y9
-	VINSERTF128    $0x01, 4784(DI), Y9, Y9
-	VBROADCASTF128 6384(DI), Y11
-	VINSERTF128    $0x01, 6896(DI), Y11, Y11
-	VSHUFPS        $0x88, Y11, Y9, Y12
-	VSHUFPS        $0xdd, Y11, Y9, Y9
-	VSHUFPS        $0x88, Y12, Y10, Y11
-	VSHUFPS        $0xdd, Y12, Y10, Y10
-	VSHUFPS        $0x88, Y9, Y1, Y12
-	VSHUFPS        $0xdd, Y9, Y1, Y1
-	VADDPS         Y6, Y7, Y9
-	VSUBPS         Y6, Y7, Y6
-	VADDPS         Y10, Y11, Y7
-	VSUBPS         Y10, Y11, Y10
-	VADDPS         Y0, Y8, Y11
-	VSUBPS         Y0, Y8, Y0
-	VADDPS         Y1, Y12, Y8
-	VSUBPS         Y1, Y12, Y1
-	VADDPS         Y9, Y5, Y12
-	VSUBPS         Y9, Y5, Y5
-	VADDPS         Y7, Y3, Y9
-	VSUBPS         Y7, Y3, Y3
-	VADDPS         Y11, Y2, Y7
-	VSUBPS         Y11, Y2, Y2
-	VADDPS         Y8, Y4, Y11
-	VSUBPS         Y8, Y4, Y4
-	VADDPS         Y7, Y12, Y8
-	VSUBPS         Y7, Y12, Y7
-	VADDPS         Y11, Y9, Y12
-	VSUBPS         Y11, Y9, Y9
-	VMOVUPS        Y8, 8448(BX)
-	VMOVUPS        Y12, 12544(BX)
-	VMOVUPS        Y7, 10496(BX)
-	VMOVUPS        Y9, 14592(BX)
-	VADDPS         Y4, Y5, Y7
-	VSUBPS         Y4, Y5, Y4
-	VSUBPS         Y2, Y3, Y5
-	VADDPS         Y2, Y3, Y2
-	VMOVUPS        Y7, 9472(BX)
-	VMOVUPS        Y5, 13568(BX)
-	VMOVUPS        Y4, 11520(BX)
-	VMOVUPS        Y2, 15616(BX)
-	VMOVUPS        (AX), Y2
-	VMOVUPS        32(AX), Y3
-	VADDPS         Y10, Y2, Y4
-	VSUBPS         Y10, Y2, Y2
-	VSUBPS         Y6, Y3, Y5
-	VADDPS         Y6, Y3, Y3
-	VMOVUPS        64(AX), Y6
-	VMOVUPS        96(AX), Y7
-	VADDPS         Y1, Y6, Y8
-	VSUBPS         Y1, Y6, Y1
-	VSUBPS         Y0, Y7, Y6
-	VADDPS         Y0, Y7, Y0
-	VADDPS         Y6, Y8, Y7
-	VSUBPS         Y8, Y6, Y6
-	VMOVUPS        constant1<>+0(SB), Y8
-	VMOVUPS        constant1<>+0(SB), Y9
-	VFMADD213PS    Y4, Y7, Y8
-	VFMADD213PS    Y5, Y6, Y9
-	VMOVUPS        Y8, 8960(BX)
-	VMOVUPS        Y9, 13056(BX)
-	VFNMADD231PS   constant1<>+0(SB), Y7, Y4
-	VFNMADD231PS   constant1<>+0(SB), Y6, Y5
-	VMOVUPS        Y4, 11008(BX)
-	VMOVUPS        Y5, 15104(BX)
-	VSUBPS         Y0, Y1, Y4
-	VADDPS         Y0, Y1, Y0
-	VMOVUPS        constant1<>+0(SB), Y1
-	VMOVUPS        constant1<>+0(SB), Y5
-	VFMADD213PS    Y2, Y4, Y1
-	VFMADD213PS    Y3, Y0, Y5
-	VMOVUPS        Y1, 12032(BX)
-	VMOVUPS        Y5, 16128(BX)
-	VFNMADD231PS   constant1<>+0(SB), Y4, Y2
-	VFNMADD231PS   constant1<>+0(SB), Y0, Y3
-	VMOVUPS        Y2, 9984(BX)
-	VMOVUPS        Y3, 14080(BX)
-	ADDQ           $+1024, DI
-	ADDQ           $+32, BX
+	VSHUFPS        $0xdd, Y3, Y1, Y5
+	VBROADCASTF128 128(DX), Y6
+	VINSERTF128    $0x01, 384(DX), Y6, Y7
+	VBROADCASTF128 192(DX), Y8
+	VINSERTF128    $0x01, 448(DX), Y8, Y9
+	VSHUFPS        $0x88, Y9, Y7, Y10
+	VSHUFPS        $0xdd, Y9, Y7, Y11
+	VSHUFPS        $0x88, Y10, Y4, Y12
+	VSHUFPS        $0xdd, Y10, Y4, Y13
+	VSHUFPS        $0x88, Y11, Y5, Y14
+	VSHUFPS        $0xdd, Y11, Y5, Y15
+	VBROADCASTF128 32(DX), Y0
+	VINSERTF128    $0x01, 288(DX), Y0, Y2
+	VBROADCASTF128 96(DX), Y1
+	VINSERTF128    $0x01, 352(DX), Y1, Y3
+	VSHUFPS        $0x88, Y3, Y2, Y6
+	VSHUFPS        $0xdd, Y3, Y2, Y8
+	VBROADCASTF128 160(DX), Y7
+	VINSERTF128    $0x01, 416(DX), Y7, Y9
+	VBROADCASTF128 224(DX), Y4
+	VINSERTF128    $0x01, 480(DX), Y4, Y10
+	VSHUFPS        $0x88, Y10, Y9, Y5
+	VSHUFPS        $0xdd, Y10, Y9, Y11
+	VSHUFPS        $0x88, Y5, Y6, Y0
+	VSHUFPS        $0xdd, Y5, Y6, Y1
+	VSHUFPS        $0x88, Y11, Y8, Y2
+	VSHUFPS        $0xdd, Y11, Y8, Y3
+	VBROADCASTF128 16(DX), Y7
+	VINSERTF128    $0x01, 272(DX), Y7, Y4
+	VBROADCASTF128 80(DX), Y9
+	VINSERTF128    $0x01, 336(DX), Y9, Y10
+	VSHUFPS        $0x88, Y10, Y4, Y6
+	VSHUFPS        $0xdd, Y10, Y4, Y5
+	VBROADCASTF128 144(DX), Y8
+	VINSERTF128    $0x01, 400(DX), Y8, Y11
+	VBROADCASTF128 208(DX), Y7
+	VINSERTF128    $0x01, 464(DX), Y7, Y9
+	VSHUFPS        $0x88, Y9, Y11, Y4
+	VSHUFPS        $0xdd, Y9, Y11, Y10
+	VSHUFPS        $0x88, Y4, Y6, Y8
+	VSHUFPS        $0xdd, Y4, Y6, Y7
+	VSHUFPS        $0x88, Y10, Y5, Y11
+	VSHUFPS        $0xdd, Y10, Y5, Y9
+	VBROADCASTF128 48(DX), Y6
+	VINSERTF128    $0x01, 304(DX), Y6, Y4
+	VBROADCASTF128 112(DX), Y5
+	VINSERTF128    $0x01, 368(DX), Y5, Y10
+	VSHUFPS        $0x88, Y10, Y4, Y6
+	VSHUFPS        $0xdd, Y10, Y4, Y5
+	VBROADCASTF128 176(DX), Y4
+	VINSERTF128    $0x01, 432(DX), Y4, Y10
+	VBROADCASTF128 240(DX), Y4
+	VINSERTF128    $0x01, 496(DX), Y4, Y4
+	VMOVUPS        Y9, (AX)
+	VSHUFPS        $0x88, Y4, Y10, Y9
+	VSHUFPS        $0xdd, Y4, Y10, Y10
+	VSHUFPS        $0x88, Y9, Y6, Y4
+	VSHUFPS        $0xdd, Y9, Y6, Y6
+	VSHUFPS        $0x88, Y10, Y5, Y9
+	VSHUFPS        $0xdd, Y10, Y5, Y5
+	VMULPS         192(CX), Y8, Y10
+	VMULPS         224(CX), Y8, Y8
+	VFNMADD231PS   224(CX), Y4, Y10
+	VFMADD231PS    192(CX), Y4, Y8
+	VADDPS         Y10, Y12, Y4
+	VSUBPS         Y10, Y12, Y12
+	VADDPS         Y8, Y0, Y10
+	VSUBPS         Y8, Y0, Y0
+	VMULPS         (CX), Y14, Y8
+	VMULPS         32(CX), Y14, Y14
+	VFNMADD231PS   32(CX), Y2, Y8
+	VFMADD231PS    (CX), Y2, Y14
+	VMULPS         256(CX), Y11, Y2
+	VMULPS         288(CX), Y11, Y11
+	VFNMADD231PS   288(CX), Y9, Y2
+	VFMADD231PS    256(CX), Y9, Y11
+	VADDPS         Y2, Y8, Y9
+	VSUBPS         Y2, Y8, Y8
+	VADDPS         Y11, Y14, Y2
+	VSUBPS         Y11, Y14, Y14
+	VMULPS         64(CX), Y13, Y11
+	VMULPS         96(CX), Y13, Y13
+	VFNMADD231PS   96(CX), Y1, Y11
+	VFMADD231PS    64(CX), Y1, Y13
+	VMULPS         320(CX), Y7, Y1
+	VMULPS         352(CX), Y7, Y7
+	VFNMADD231PS   352(CX), Y6, Y1
+	VFMADD231PS    320(CX), Y6, Y7
+	VADDPS         Y1, Y11, Y6
+	VSUBPS         Y1, Y11, Y11
+	VADDPS         Y7, Y13, Y1
+	VSUBPS         Y7, Y13, Y13
+	VMULPS         128(CX), Y15, Y7
+	VMULPS         160(CX), Y15, Y15
+	VFNMADD231PS   160(CX), Y3, Y7
+	VFMADD231PS    128(CX), Y3, Y15
+	VMOVUPS        384(CX), Y3
+	VMOVUPS        Y8, 32(AX)
+	VMULPS         (AX), Y3, Y8
+	VMOVUPS        Y14, 64(AX)
+	VMOVUPS        416(CX), Y14
+	VMOVUPS        Y0, 96(AX)
+	VMULPS         (AX), Y14, Y0
+	VFNMADD231PS   Y5, Y14, Y8
+	VFMADD231PS    Y3, Y5, Y0
+	VADDPS         Y8, Y7, Y14
+	VSUBPS         Y8, Y7, Y5
+	VADDPS         Y0, Y15, Y3
+	VSUBPS         Y0, Y15, Y7
+	VADDPS         Y6, Y4, Y8
+	VSUBPS         Y6, Y4, Y15
+	VADDPS         Y1, Y10, Y0
+	VSUBPS         Y1, Y10, Y4
+	VADDPS         Y14, Y9, Y6
+	VSUBPS         Y14, Y9, Y10
+	VADDPS         Y3, Y2, Y1
+	VSUBPS         Y3, Y2, Y9
+	VADDPS         Y6, Y8, Y14
+	VSUBPS         Y6, Y8, Y2
+	VADDPS         Y1, Y0, Y3
+	VSUBPS         Y1, Y0, Y8
+	VADDPS         Y9, Y15, Y6
+	VSUBPS         Y9, Y15, Y0
+	VSUBPS         Y10, Y4, Y1
+	VADDPS         Y10, Y4, Y15
+	VADDPS         Y13, Y12, Y9
+	VSUBPS         Y13, Y12, Y4
+	VMOVUPS        96(AX), Y10
+	VSUBPS         Y11, Y10, Y12
+	VADDPS         Y11, Y10, Y13
+	VMOVUPS        64(AX), Y11
+	VADDPS         32(AX), Y11, Y10
+	VSUBPS         32(AX), Y11, Y11
+	VMOVUPS        Y15, (AX)
+	VSUBPS         Y5, Y7, Y15
+	VADDPS         Y5, Y7, Y5
+	VADDPS         Y15, Y10, Y7
+	VSUBPS         Y15, Y10, Y10
+	VSUBPS         Y5, Y11, Y15
+	VADDPS         Y5, Y11, Y11
+	VMOVUPS        constant0<>+0(SB), Y5
+	VFMADD213PS    Y9, Y7, Y5
+	VFNMADD231PS   constant0<>+0(SB), Y7, Y9
+	VMOVUPS        constant0<>+0(SB), Y7
+	VFMADD213PS    Y12, Y15, Y7
+	VFNMADD231PS   constant0<>+0(SB), Y15, Y12
+	VMOVUPS        constant0<>+0(SB), Y15
+	VFMADD213PS    Y4, Y11, Y15
+	VFNMADD231PS   constant0<>+0(SB), Y11, Y4
+	VMOVUPS        constant0<>+0(SB), Y11
+	VFNMADD213PS   Y13, Y10, Y11
+	VFMADD231PS    constant0<>+0(SB), Y10, Y13
+	VMULPS         Y14, Y14, Y10
+	VFMADD231PS    Y3, Y3, Y10
+	VMOVUPS        Y10, (BX)
+	VMULPS         Y5, Y5, Y14
+	VFMADD231PS    Y7, Y7, Y14
+	VMOVUPS        Y14, 1024(BX)
+	VMULPS         Y6, Y6, Y3
+	VFMADD231PS    Y1, Y1, Y3
+	VMOVUPS        Y3, 2048(BX)
+	VMULPS         Y15, Y15, Y10
+	VFMADD231PS    Y11, Y11, Y10
+	VMOVUPS        Y10, 3072(BX)
+	VMULPS         Y2, Y2, Y5
+	VFMADD231PS    Y8, Y8, Y5
+	VMOVUPS        reversed<>+0(SB), Y7
+	VPERMPS        Y5, Y7, Y14
+	VMOVUPS        Y14, 4096(SI)
+	VMULPS         Y9, Y9, Y6
+	VFMADD231PS    Y12, Y12, Y6
+	VPERMPS        Y6, Y7, Y1
+	VMOVUPS        Y1, 3072(SI)
+	VMULPS         Y0, Y0, Y3
+	VMOVUPS        (AX), Y15
+	VFMADD231PS    Y15, Y15, Y3
+	VPERMPS        Y3, Y7, Y11
+	VMOVUPS        Y11, 2048(SI)
+	VMULPS         Y4, Y4, Y10
+	VFMADD231PS    Y13, Y13, Y10
+	VPERMPS        Y10, Y7, Y2
+	VMOVUPS        Y2, 1024(SI)
+	ADDQ           $+576, DX
+	ADDQ           $+448, CX
+	ADDQ           $+64, BX
+	ADDQ           $-64, SI
 	SUBQ           $+1, R8
-	JG             loop18
-	ADDQ           $+64, DX
-	SUBQ           $+1, SI
-	JG             loop17
-	VMOVUPS        reversed<>+0(SB), Y0
-
-	// Separate and square
-	MOVQ work_base+96(FP), AX
-	MOVQ dst_base+0(FP), DX
-	LEAQ 4(AX), BX
-	LEAQ 4064(AX), AX
-	LEAQ 4(DX), SI
-	LEAQ 4064(DX), DX
-	MOVQ $+64, DI
-
-loop19:
-	VMOVUPS      8448(BX), Y1
-	VMOVUPS      12544(BX), Y2
-	VPERMPS      8448(AX), Y0, Y3
-	VPERMPS      12544(AX), Y0, Y4
-	VADDPS       Y3, Y1, Y5
-	VSUBPS       Y4, Y2, Y6
-	VADDPS       Y4, Y2, Y2
-	VSUBPS       Y1, Y3, Y1
-	VMOVUPS      (CX), Y3
-	VMOVUPS      32(CX), Y4
-	VMULPS       Y3, Y2, Y7
-	VMULPS       Y4, Y2, Y2
-	VFNMADD231PS Y1, Y4, Y7
-	VFMADD231PS  Y1, Y3, Y2
-	VADDPS       Y7, Y5, Y1
-	VSUBPS       Y7, Y5, Y3
-	VADDPS       Y2, Y6, Y4
-	VSUBPS       Y2, Y6, Y2
-	VMULPS       Y1, Y1, Y1
-	VFMADD231PS  Y4, Y4, Y1
-	VMOVUPS      Y1, (SI)
-	VMULPS       Y3, Y3, Y1
-	VFMADD231PS  Y2, Y2, Y1
-	VPERMPS      Y1, Y0, Y1
-	VMOVUPS      Y1, (DX)
-	ADDQ         $+32, BX
-	ADDQ         $+32, SI
-	ADDQ         $-32, AX
-	ADDQ         $-32, DX
-	ADDQ         $+64, CX
-	SUBQ         $+1, DI
-	JG           loop19
+	JG             loop15
+	ADDQ           $-64, DX
+	ADDQ           $-4, BX
+	ADDQ           $+4, SI
+	SUBQ           $+1, DI
+	JG             loop14
 	VZEROUPPER
 	RET
 
-DATA constant0<>+0(SB)/4, $(0.5)
-DATA constant0<>+4(SB)/4, $(0.5)
-DATA constant0<>+8(SB)/4, $(0.5)
-DATA constant0<>+12(SB)/4, $(0.5)
-DATA constant0<>+16(SB)/4, $(0.5)
-DATA constant0<>+20(SB)/4, $(0.5)
-DATA constant0<>+24(SB)/4, $(0.5)
-DATA constant0<>+28(SB)/4, $(0.5)
+DATA constant0<>+0(SB)/4, $(0.70710677)
+DATA constant0<>+4(SB)/4, $(0.70710677)
+DATA constant0<>+8(SB)/4, $(0.70710677)
+DATA constant0<>+12(SB)/4, $(0.70710677)
+DATA constant0<>+16(SB)/4, $(0.70710677)
+DATA constant0<>+20(SB)/4, $(0.70710677)
+DATA constant0<>+24(SB)/4, $(0.70710677)
+DATA constant0<>+28(SB)/4, $(0.70710677)
 GLOBL constant0<>(SB), RODATA|NOPTR, $32
 
-DATA constant1<>+0(SB)/4, $(0.70710677)
-DATA constant1<>+4(SB)/4, $(0.70710677)
-DATA constant1<>+8(SB)/4, $(0.70710677)
-DATA constant1<>+12(SB)/4, $(0.70710677)
-DATA constant1<>+16(SB)/4, $(0.70710677)
-DATA constant1<>+20(SB)/4, $(0.70710677)
-DATA constant1<>+24(SB)/4, $(0.70710677)
-DATA constant1<>+28(SB)/4, $(0.70710677)
+DATA constant1<>+0(SB)/4, $(0.41421357)
+DATA constant1<>+4(SB)/4, $(0.41421357)
+DATA constant1<>+8(SB)/4, $(0.41421357)
+DATA constant1<>+12(SB)/4, $(0.41421357)
+DATA constant1<>+16(SB)/4, $(0.41421357)
+DATA constant1<>+20(SB)/4, $(0.41421357)
+DATA constant1<>+24(SB)/4, $(0.41421357)
+DATA constant1<>+28(SB)/4, $(0.41421357)
 GLOBL constant1<>(SB), RODATA|NOPTR, $32
+
+DATA constant2<>+0(SB)/4, $(0.9238795)
+DATA constant2<>+4(SB)/4, $(0.9238795)
+DATA constant2<>+8(SB)/4, $(0.9238795)
+DATA constant2<>+12(SB)/4, $(0.9238795)
+DATA constant2<>+16(SB)/4, $(0.9238795)
+DATA constant2<>+20(SB)/4, $(0.9238795)
+DATA constant2<>+24(SB)/4, $(0.9238795)
+DATA constant2<>+28(SB)/4, $(0.9238795)
+GLOBL constant2<>(SB), RODATA|NOPTR, $32
+
+DATA constant3<>+0(SB)/4, $(-1.0)
+DATA constant3<>+4(SB)/4, $(-1.0)
+DATA constant3<>+8(SB)/4, $(-1.0)
+DATA constant3<>+12(SB)/4, $(-1.0)
+DATA constant3<>+16(SB)/4, $(-1.0)
+DATA constant3<>+20(SB)/4, $(-1.0)
+DATA constant3<>+24(SB)/4, $(-1.0)
+DATA constant3<>+28(SB)/4, $(-1.0)
+GLOBL constant3<>(SB), RODATA|NOPTR, $32
+
+DATA constant4<>+0(SB)/4, $(0.19891237)
+DATA constant4<>+4(SB)/4, $(0.19891237)
+DATA constant4<>+8(SB)/4, $(0.19891237)
+DATA constant4<>+12(SB)/4, $(0.19891237)
+DATA constant4<>+16(SB)/4, $(0.19891237)
+DATA constant4<>+20(SB)/4, $(0.19891237)
+DATA constant4<>+24(SB)/4, $(0.19891237)
+DATA constant4<>+28(SB)/4, $(0.19891237)
+GLOBL constant4<>(SB), RODATA|NOPTR, $32
+
+DATA constant5<>+0(SB)/4, $(0.6681786)
+DATA constant5<>+4(SB)/4, $(0.6681786)
+DATA constant5<>+8(SB)/4, $(0.6681786)
+DATA constant5<>+12(SB)/4, $(0.6681786)
+DATA constant5<>+16(SB)/4, $(0.6681786)
+DATA constant5<>+20(SB)/4, $(0.6681786)
+DATA constant5<>+24(SB)/4, $(0.6681786)
+DATA constant5<>+28(SB)/4, $(0.6681786)
+GLOBL constant5<>(SB), RODATA|NOPTR, $32
+
+DATA constant6<>+0(SB)/4, $(0.84775907)
+DATA constant6<>+4(SB)/4, $(0.84775907)
+DATA constant6<>+8(SB)/4, $(0.84775907)
+DATA constant6<>+12(SB)/4, $(0.84775907)
+DATA constant6<>+16(SB)/4, $(0.84775907)
+DATA constant6<>+20(SB)/4, $(0.84775907)
+DATA constant6<>+24(SB)/4, $(0.84775907)
+DATA constant6<>+28(SB)/4, $(0.84775907)
+GLOBL constant6<>(SB), RODATA|NOPTR, $32
+
+DATA constant7<>+0(SB)/4, $(0.98078525)
+DATA constant7<>+4(SB)/4, $(0.98078525)
+DATA constant7<>+8(SB)/4, $(0.98078525)
+DATA constant7<>+12(SB)/4, $(0.98078525)
+DATA constant7<>+16(SB)/4, $(0.98078525)
+DATA constant7<>+20(SB)/4, $(0.98078525)
+DATA constant7<>+24(SB)/4, $(0.98078525)
+DATA constant7<>+28(SB)/4, $(0.98078525)
+GLOBL constant7<>(SB), RODATA|NOPTR, $32
+
+DATA constant8<>+0(SB)/4, $(0.6532815)
+DATA constant8<>+4(SB)/4, $(0.6532815)
+DATA constant8<>+8(SB)/4, $(0.6532815)
+DATA constant8<>+12(SB)/4, $(0.6532815)
+DATA constant8<>+16(SB)/4, $(0.6532815)
+DATA constant8<>+20(SB)/4, $(0.6532815)
+DATA constant8<>+24(SB)/4, $(0.6532815)
+DATA constant8<>+28(SB)/4, $(0.6532815)
+GLOBL constant8<>(SB), RODATA|NOPTR, $32
+
+DATA constant9<>+0(SB)/4, $(0.90612745)
+DATA constant9<>+4(SB)/4, $(0.90612745)
+DATA constant9<>+8(SB)/4, $(0.90612745)
+DATA constant9<>+12(SB)/4, $(0.90612745)
+DATA constant9<>+16(SB)/4, $(0.90612745)
+DATA constant9<>+20(SB)/4, $(0.90612745)
+DATA constant9<>+24(SB)/4, $(0.90612745)
+DATA constant9<>+28(SB)/4, $(0.90612745)
+GLOBL constant9<>(SB), RODATA|NOPTR, $32
+
+DATA constant10<>+0(SB)/4, $(0.69351995)
+DATA constant10<>+4(SB)/4, $(0.69351995)
+DATA constant10<>+8(SB)/4, $(0.69351995)
+DATA constant10<>+12(SB)/4, $(0.69351995)
+DATA constant10<>+16(SB)/4, $(0.69351995)
+DATA constant10<>+20(SB)/4, $(0.69351995)
+DATA constant10<>+24(SB)/4, $(0.69351995)
+DATA constant10<>+28(SB)/4, $(0.69351995)
+GLOBL constant10<>(SB), RODATA|NOPTR, $32
 
 // func bandSumsAVX2(dst []float32, spectrum []float32, weights []float32, layout []int32)
 // Requires: AVX, FMA3
-TEXT ·bandSumsAVX2(SB), NOSPLIT, $0-96
+TEXT ·bandSumsAVX2(SB), $0-96
 	MOVQ dst_base+0(FP), AX
 	MOVQ weights_base+48(FP), CX
 	MOVQ layout_base+72(FP), DX
 	MOVQ dst_len+8(FP), BX
 
-loop20:
+loop16:
 	MOVQ    spectrum_base+24(FP), SI
 	MOVLQSX (DX), DI
 	MOVLQSX 4(DX), R8
@@ -1362,7 +1884,7 @@ loop20:
 	MOVLQSX 32(DX), R15
 	VXORPS  Y7, Y7, Y7
 
-loop21:
+loop17:
 	VMOVUPS     (SI)(R8*4), Y8
 	VFMADD231PS (CX), Y8, Y0
 	VMOVUPS     (SI)(R9*4), Y8
@@ -1382,7 +1904,7 @@ loop21:
 	ADDQ        $+32, SI
 	ADDQ        $+256, CX
 	SUBQ        $+1, DI
-	JG          loop21
+	JG          loop17
 	VSHUFPS     $0x88, Y1, Y0, Y8
 	VSHUFPS     $0xdd, Y1, Y0, Y0
 	VADDPS      Y0, Y8, Y0
@@ -1408,526 +1930,2795 @@ loop21:
 	ADDQ        $+32, AX
 	ADDQ        $+36, DX
 	SUBQ        $+8, BX
-	JG          loop20
+	JG          loop16
 	VZEROUPPER
 	RET
 
-// func radix3AVX2(rows []struct{re [8]float32; im [8]float32}, span int, twiddles []complex64)
-// Requires: AVX, FMA3
-TEXT ·radix3AVX2(SB), NOSPLIT, $0-56
-	MOVQ   rows_base+0(FP), AX
-	MOVQ   span+24(FP), CX
-	IMUL3Q $0x00000040, CX, CX
-	LEAQ   (CX)(CX*2), DX
-	MOVQ   rows_len+8(FP), DX
-	MOVQ   span+24(FP), BX
-	IMUL3Q $0x00000003, BX, BX
+// func firstColumnsAVX2(dstRe []float32, dstIm []float32, re []float32, im []float32, twiddles []complex64, work []float32)
+// Requires: AVX, FMA3, MMX+
+TEXT ·firstColumnsAVX2(SB), $1568-144
+	LEAQ 32(SP), AX
+	ANDQ $-32, AX
+	MOVQ re_base+48(FP), CX
+	MOVQ im_base+72(FP), DX
+	MOVQ work_base+120(FP), BX
+	MOVQ $+20, SI
 
-block:
-	MOVQ twiddles_base+32(FP), SI
-	MOVQ span+24(FP), DI
+loop18:
+	PREFETCHT1   96(CX)
+	PREFETCHT1   96(DX)
+	PREFETCHT1   30096(CX)
+	PREFETCHT1   30096(DX)
+	PREFETCHT1   60096(CX)
+	PREFETCHT1   60096(DX)
+	PREFETCHT1   90096(CX)
+	PREFETCHT1   90096(DX)
+	PREFETCHT1   120096(CX)
+	PREFETCHT1   120096(DX)
+	PREFETCHT1   150096(CX)
+	PREFETCHT1   150096(DX)
+	PREFETCHT1   180096(CX)
+	PREFETCHT1   180096(DX)
+	PREFETCHT1   210096(CX)
+	PREFETCHT1   210096(DX)
+	PREFETCHT1   240096(CX)
+	PREFETCHT1   240096(DX)
+	PREFETCHT1   270096(CX)
+	PREFETCHT1   270096(DX)
+	PREFETCHT1   300096(CX)
+	PREFETCHT1   300096(DX)
+	PREFETCHT1   330096(CX)
+	PREFETCHT1   330096(DX)
+	PREFETCHT1   360096(CX)
+	PREFETCHT1   360096(DX)
+	PREFETCHT1   390096(CX)
+	PREFETCHT1   390096(DX)
+	PREFETCHT1   420096(CX)
+	PREFETCHT1   420096(DX)
+	PREFETCHT1   450096(CX)
+	PREFETCHT1   450096(DX)
+	PREFETCHT1   480096(CX)
+	PREFETCHT1   480096(DX)
+	PREFETCHT1   510096(CX)
+	PREFETCHT1   510096(DX)
+	PREFETCHT1   540096(CX)
+	PREFETCHT1   540096(DX)
+	PREFETCHT1   570096(CX)
+	PREFETCHT1   570096(DX)
+	VMOVUPS      480000(CX), Y0
+	VADDPS       120000(CX), Y0, Y1
+	VMOVUPS      120000(CX), Y2
+	VSUBPS       Y0, Y2, Y3
+	VMOVUPS      480000(DX), Y4
+	VADDPS       120000(DX), Y4, Y5
+	VMOVUPS      120000(DX), Y6
+	VSUBPS       Y4, Y6, Y7
+	VMOVUPS      360000(CX), Y8
+	VADDPS       240000(CX), Y8, Y9
+	VMOVUPS      240000(CX), Y10
+	VSUBPS       Y8, Y10, Y11
+	VMOVUPS      360000(DX), Y12
+	VADDPS       240000(DX), Y12, Y13
+	VMOVUPS      240000(DX), Y14
+	VSUBPS       Y12, Y14, Y15
+	VADDPS       (CX), Y1, Y0
+	VADDPS       (DX), Y5, Y2
+	VADDPS       Y9, Y0, Y4
+	VADDPS       Y13, Y2, Y6
+	VMOVUPS      (CX), Y8
+	VFMADD231PS  constant11<>+0(SB), Y1, Y8
+	VMOVUPS      (DX), Y10
+	VFMADD231PS  constant11<>+0(SB), Y5, Y10
+	VFNMADD231PS constant12<>+0(SB), Y9, Y8
+	VFNMADD231PS constant12<>+0(SB), Y13, Y10
+	VMOVUPS      constant13<>+0(SB), Y12
+	VFMADD213PS  Y7, Y15, Y12
+	VMOVUPS      constant13<>+0(SB), Y14
+	VFMADD213PS  Y3, Y11, Y14
+	VMOVUPS      constant14<>+0(SB), Y0
+	VFMADD213PS  Y8, Y12, Y0
+	VMOVUPS      constant14<>+0(SB), Y2
+	VFNMADD213PS Y10, Y14, Y2
+	VFNMADD231PS constant14<>+0(SB), Y12, Y8
+	VFMADD231PS  constant14<>+0(SB), Y14, Y10
+	VMOVUPS      (CX), Y12
+	VFNMADD132PS constant12<>+0(SB), Y12, Y1
+	VMOVUPS      (DX), Y14
+	VFNMADD132PS constant12<>+0(SB), Y14, Y5
+	VFMADD231PS  constant11<>+0(SB), Y9, Y1
+	VFMADD231PS  constant11<>+0(SB), Y13, Y5
+	VFMSUB231PS  constant13<>+0(SB), Y7, Y15
+	VFNMADD231PS constant13<>+0(SB), Y3, Y11
+	VMOVUPS      constant14<>+0(SB), Y12
+	VFMADD213PS  Y1, Y15, Y12
+	VMOVUPS      constant14<>+0(SB), Y14
+	VFMADD213PS  Y5, Y11, Y14
+	VFNMADD231PS constant14<>+0(SB), Y15, Y1
+	VFNMADD231PS constant14<>+0(SB), Y11, Y5
+	VMOVUPS      30000(CX), Y9
+	VADDPS       270000(CX), Y9, Y13
+	VMOVUPS      270000(CX), Y7
+	VSUBPS       Y9, Y7, Y3
+	VMOVUPS      30000(DX), Y15
+	VADDPS       270000(DX), Y15, Y11
+	VMOVUPS      270000(DX), Y9
+	VSUBPS       Y15, Y9, Y7
+	VMOVUPS      510000(CX), Y15
+	VADDPS       390000(CX), Y15, Y9
+	VMOVUPS      Y10, (AX)
+	VMOVUPS      390000(CX), Y10
+	VSUBPS       Y15, Y10, Y15
+	VMOVUPS      510000(DX), Y10
+	VMOVUPS      Y8, 32(AX)
+	VADDPS       390000(DX), Y10, Y8
+	VMOVUPS      Y5, 64(AX)
+	VMOVUPS      390000(DX), Y5
+	VSUBPS       Y10, Y5, Y10
+	VADDPS       150000(CX), Y13, Y5
+	VMOVUPS      Y1, 96(AX)
+	VADDPS       150000(DX), Y11, Y1
+	VADDPS       Y9, Y5, Y5
+	VADDPS       Y8, Y1, Y1
+	VMOVUPS      Y14, 128(AX)
+	VMOVUPS      150000(CX), Y14
+	VFMADD231PS  constant11<>+0(SB), Y13, Y14
+	VMOVUPS      Y12, 160(AX)
+	VMOVUPS      150000(DX), Y12
+	VFMADD231PS  constant11<>+0(SB), Y11, Y12
+	VFNMADD231PS constant12<>+0(SB), Y9, Y14
+	VFNMADD231PS constant12<>+0(SB), Y8, Y12
+	VMOVUPS      Y2, 192(AX)
+	VMOVUPS      constant13<>+0(SB), Y2
+	VFMADD213PS  Y7, Y10, Y2
+	VMOVUPS      Y0, 224(AX)
+	VMOVUPS      constant13<>+0(SB), Y0
+	VFMADD213PS  Y3, Y15, Y0
+	VMOVUPS      Y1, 256(AX)
+	VMOVUPS      constant14<>+0(SB), Y1
+	VFMADD213PS  Y14, Y2, Y1
+	VMOVUPS      Y1, 288(AX)
+	VMOVUPS      constant14<>+0(SB), Y1
+	VFNMADD213PS Y12, Y0, Y1
+	VFNMADD231PS constant14<>+0(SB), Y2, Y14
+	VFMADD231PS  constant14<>+0(SB), Y0, Y12
+	VMOVUPS      150000(CX), Y2
+	VFNMADD132PS constant12<>+0(SB), Y2, Y13
+	VMOVUPS      150000(DX), Y0
+	VFNMADD132PS constant12<>+0(SB), Y0, Y11
+	VFMADD231PS  constant11<>+0(SB), Y9, Y13
+	VFMADD231PS  constant11<>+0(SB), Y8, Y11
+	VFMSUB231PS  constant13<>+0(SB), Y7, Y10
+	VFNMADD231PS constant13<>+0(SB), Y3, Y15
+	VMOVUPS      constant14<>+0(SB), Y2
+	VFMADD213PS  Y13, Y10, Y2
+	VMOVUPS      constant14<>+0(SB), Y0
+	VFMADD213PS  Y11, Y15, Y0
+	VFNMADD231PS constant14<>+0(SB), Y10, Y13
+	VFNMADD231PS constant14<>+0(SB), Y15, Y11
+	VMOVUPS      180000(CX), Y9
+	VADDPS       420000(CX), Y9, Y8
+	VMOVUPS      420000(CX), Y7
+	VSUBPS       Y9, Y7, Y3
+	VMOVUPS      180000(DX), Y10
+	VADDPS       420000(DX), Y10, Y15
+	VMOVUPS      420000(DX), Y9
+	VSUBPS       Y10, Y9, Y7
+	VMOVUPS      60000(CX), Y10
+	VADDPS       540000(CX), Y10, Y9
+	VMOVUPS      Y12, 320(AX)
+	VMOVUPS      540000(CX), Y12
+	VSUBPS       Y10, Y12, Y10
+	VMOVUPS      60000(DX), Y12
+	VMOVUPS      Y14, 352(AX)
+	VADDPS       540000(DX), Y12, Y14
+	VMOVUPS      Y11, 384(AX)
+	VMOVUPS      540000(DX), Y11
+	VSUBPS       Y12, Y11, Y12
+	VADDPS       300000(CX), Y8, Y11
+	VMOVUPS      Y13, 416(AX)
+	VADDPS       300000(DX), Y15, Y13
+	VADDPS       Y9, Y11, Y11
+	VADDPS       Y14, Y13, Y13
+	VMOVUPS      Y0, 448(AX)
+	VMOVUPS      300000(CX), Y0
+	VFMADD231PS  constant11<>+0(SB), Y8, Y0
+	VMOVUPS      Y2, 480(AX)
+	VMOVUPS      300000(DX), Y2
+	VFMADD231PS  constant11<>+0(SB), Y15, Y2
+	VFNMADD231PS constant12<>+0(SB), Y9, Y0
+	VFNMADD231PS constant12<>+0(SB), Y14, Y2
+	VMOVUPS      Y1, 512(AX)
+	VMOVUPS      constant13<>+0(SB), Y1
+	VFMADD213PS  Y7, Y12, Y1
+	VMOVUPS      Y5, 544(AX)
+	VMOVUPS      constant13<>+0(SB), Y5
+	VFMADD213PS  Y3, Y10, Y5
+	VMOVUPS      Y6, 576(AX)
+	VMOVUPS      constant14<>+0(SB), Y6
+	VFMADD213PS  Y0, Y1, Y6
+	VMOVUPS      Y6, 608(AX)
+	VMOVUPS      constant14<>+0(SB), Y6
+	VFNMADD213PS Y2, Y5, Y6
+	VFNMADD231PS constant14<>+0(SB), Y1, Y0
+	VFMADD231PS  constant14<>+0(SB), Y5, Y2
+	VMOVUPS      300000(CX), Y1
+	VFNMADD132PS constant12<>+0(SB), Y1, Y8
+	VMOVUPS      300000(DX), Y5
+	VFNMADD132PS constant12<>+0(SB), Y5, Y15
+	VFMADD231PS  constant11<>+0(SB), Y9, Y8
+	VFMADD231PS  constant11<>+0(SB), Y14, Y15
+	VFMSUB231PS  constant13<>+0(SB), Y7, Y12
+	VFNMADD231PS constant13<>+0(SB), Y3, Y10
+	VMOVUPS      constant14<>+0(SB), Y1
+	VFMADD213PS  Y8, Y12, Y1
+	VMOVUPS      constant14<>+0(SB), Y5
+	VFMADD213PS  Y15, Y10, Y5
+	VFNMADD231PS constant14<>+0(SB), Y12, Y8
+	VFNMADD231PS constant14<>+0(SB), Y10, Y15
+	VMOVUPS      330000(CX), Y9
+	VADDPS       570000(CX), Y9, Y14
+	VMOVUPS      570000(CX), Y7
+	VSUBPS       Y9, Y7, Y3
+	VMOVUPS      330000(DX), Y12
+	VADDPS       570000(DX), Y12, Y10
+	VMOVUPS      570000(DX), Y9
+	VSUBPS       Y12, Y9, Y7
+	VMOVUPS      210000(CX), Y12
+	VADDPS       90000(CX), Y12, Y9
+	VMOVUPS      Y2, 640(AX)
+	VMOVUPS      90000(CX), Y2
+	VSUBPS       Y12, Y2, Y12
+	VMOVUPS      210000(DX), Y2
+	VMOVUPS      Y0, 672(AX)
+	VADDPS       90000(DX), Y2, Y0
+	VMOVUPS      Y15, 704(AX)
+	VMOVUPS      90000(DX), Y15
+	VSUBPS       Y2, Y15, Y2
+	VADDPS       450000(CX), Y14, Y15
+	VMOVUPS      Y8, 736(AX)
+	VADDPS       450000(DX), Y10, Y8
+	VADDPS       Y9, Y15, Y15
+	VADDPS       Y0, Y8, Y8
+	VMOVUPS      Y5, 768(AX)
+	VMOVUPS      450000(CX), Y5
+	VFMADD231PS  constant11<>+0(SB), Y14, Y5
+	VMOVUPS      Y1, 800(AX)
+	VMOVUPS      450000(DX), Y1
+	VFMADD231PS  constant11<>+0(SB), Y10, Y1
+	VFNMADD231PS constant12<>+0(SB), Y9, Y5
+	VFNMADD231PS constant12<>+0(SB), Y0, Y1
+	VMOVUPS      Y6, 832(AX)
+	VMOVUPS      constant13<>+0(SB), Y6
+	VFMADD213PS  Y7, Y2, Y6
+	VMOVUPS      Y8, 864(AX)
+	VMOVUPS      constant13<>+0(SB), Y8
+	VFMADD213PS  Y3, Y12, Y8
+	VMOVUPS      Y15, 896(AX)
+	VMOVUPS      constant14<>+0(SB), Y15
+	VFMADD213PS  Y5, Y6, Y15
+	VMOVUPS      Y15, 928(AX)
+	VMOVUPS      constant14<>+0(SB), Y15
+	VFNMADD213PS Y1, Y8, Y15
+	VFNMADD231PS constant14<>+0(SB), Y6, Y5
+	VFMADD231PS  constant14<>+0(SB), Y8, Y1
+	VMOVUPS      450000(CX), Y6
+	VFNMADD132PS constant12<>+0(SB), Y6, Y14
+	VMOVUPS      450000(DX), Y8
+	VFNMADD132PS constant12<>+0(SB), Y8, Y10
+	VFMADD231PS  constant11<>+0(SB), Y9, Y14
+	VFMADD231PS  constant11<>+0(SB), Y0, Y10
+	VFMSUB231PS  constant13<>+0(SB), Y7, Y2
+	VFNMADD231PS constant13<>+0(SB), Y3, Y12
+	VMOVUPS      constant14<>+0(SB), Y6
+	VFMADD213PS  Y14, Y2, Y6
+	VMOVUPS      constant14<>+0(SB), Y8
+	VFMADD213PS  Y10, Y12, Y8
+	VFNMADD231PS constant14<>+0(SB), Y2, Y14
+	VFNMADD231PS constant14<>+0(SB), Y12, Y10
+	VADDPS       Y11, Y4, Y9
+	VSUBPS       Y11, Y4, Y0
+	VADDPS       576(AX), Y13, Y7
+	VMOVUPS      576(AX), Y3
+	VSUBPS       Y13, Y3, Y2
+	VMOVUPS      896(AX), Y12
+	VADDPS       544(AX), Y12, Y4
+	VMOVUPS      544(AX), Y11
+	VSUBPS       Y12, Y11, Y13
+	VMOVUPS      864(AX), Y3
+	VADDPS       256(AX), Y3, Y12
+	VMOVUPS      256(AX), Y11
+	VSUBPS       Y3, Y11, Y3
+	VADDPS       Y4, Y9, Y11
+	VMOVUPS      Y11, (BX)
+	VSUBPS       Y4, Y9, Y11
+	VMOVUPS      Y11, 640(BX)
+	VADDPS       Y12, Y7, Y9
+	VMOVUPS      Y9, 32(BX)
+	VSUBPS       Y12, Y7, Y4
+	VMOVUPS      Y4, 672(BX)
+	VADDPS       Y3, Y0, Y11
+	VMOVUPS      Y11, 320(BX)
+	VSUBPS       Y3, Y0, Y9
+	VMOVUPS      Y9, 960(BX)
+	VSUBPS       Y13, Y2, Y7
+	VMOVUPS      Y7, 352(BX)
+	VADDPS       Y13, Y2, Y12
+	VMOVUPS      Y12, 992(BX)
+	VMOVUPS      608(AX), Y4
+	VADDPS       224(AX), Y4, Y11
+	VMOVUPS      224(AX), Y0
+	VSUBPS       Y4, Y0, Y3
+	VMOVUPS      832(AX), Y9
+	VADDPS       192(AX), Y9, Y7
+	VMOVUPS      192(AX), Y2
+	VSUBPS       Y9, Y2, Y13
+	VMOVUPS      928(AX), Y12
+	VADDPS       288(AX), Y12, Y4
+	VMOVUPS      288(AX), Y0
+	VSUBPS       Y12, Y0, Y9
+	VADDPS       512(AX), Y15, Y2
+	VMOVUPS      512(AX), Y12
+	VSUBPS       Y15, Y12, Y0
+	VADDPS       Y4, Y11, Y15
+	VMOVUPS      Y15, 1024(BX)
+	VSUBPS       Y4, Y11, Y12
+	VMOVUPS      Y12, 384(BX)
+	VADDPS       Y2, Y7, Y15
+	VMOVUPS      Y15, 1056(BX)
+	VSUBPS       Y2, Y7, Y11
+	VMOVUPS      Y11, 416(BX)
+	VADDPS       Y0, Y3, Y4
+	VMOVUPS      Y4, 64(BX)
+	VSUBPS       Y0, Y3, Y12
+	VMOVUPS      Y12, 704(BX)
+	VSUBPS       Y9, Y13, Y15
+	VMOVUPS      Y15, 96(BX)
+	VADDPS       Y9, Y13, Y7
+	VMOVUPS      Y7, 736(BX)
+	VMOVUPS      800(AX), Y2
+	VADDPS       160(AX), Y2, Y11
+	VMOVUPS      160(AX), Y4
+	VSUBPS       Y2, Y4, Y3
+	VMOVUPS      768(AX), Y0
+	VADDPS       128(AX), Y0, Y12
+	VMOVUPS      128(AX), Y15
+	VSUBPS       Y0, Y15, Y13
+	VADDPS       480(AX), Y6, Y9
+	VMOVUPS      480(AX), Y7
+	VSUBPS       Y6, Y7, Y2
+	VADDPS       448(AX), Y8, Y4
+	VMOVUPS      448(AX), Y0
+	VSUBPS       Y8, Y0, Y15
+	VADDPS       Y9, Y11, Y6
+	VMOVUPS      Y6, 768(BX)
+	VSUBPS       Y9, Y11, Y7
+	VMOVUPS      Y7, 128(BX)
+	VADDPS       Y4, Y12, Y8
+	VMOVUPS      Y8, 800(BX)
+	VSUBPS       Y4, Y12, Y0
+	VMOVUPS      Y0, 160(BX)
+	VADDPS       Y15, Y3, Y6
+	VMOVUPS      Y6, 1088(BX)
+	VSUBPS       Y15, Y3, Y11
+	VMOVUPS      Y11, 448(BX)
+	VSUBPS       Y2, Y13, Y9
+	VMOVUPS      Y9, 1120(BX)
+	VADDPS       Y2, Y13, Y7
+	VMOVUPS      Y7, 480(BX)
+	VMOVUPS      736(AX), Y8
+	VADDPS       96(AX), Y8, Y12
+	VMOVUPS      96(AX), Y4
+	VSUBPS       Y8, Y4, Y0
+	VMOVUPS      704(AX), Y6
+	VADDPS       64(AX), Y6, Y3
+	VMOVUPS      64(AX), Y15
+	VSUBPS       Y6, Y15, Y11
+	VADDPS       416(AX), Y14, Y9
+	VMOVUPS      416(AX), Y13
+	VSUBPS       Y14, Y13, Y2
+	VADDPS       384(AX), Y10, Y7
+	VMOVUPS      384(AX), Y8
+	VSUBPS       Y10, Y8, Y4
+	VADDPS       Y9, Y12, Y6
+	VMOVUPS      Y6, 512(BX)
+	VSUBPS       Y9, Y12, Y15
+	VMOVUPS      Y15, 1152(BX)
+	VADDPS       Y7, Y3, Y14
+	VMOVUPS      Y14, 544(BX)
+	VSUBPS       Y7, Y3, Y13
+	VMOVUPS      Y13, 1184(BX)
+	VADDPS       Y4, Y0, Y10
+	VMOVUPS      Y10, 832(BX)
+	VSUBPS       Y4, Y0, Y8
+	VMOVUPS      Y8, 192(BX)
+	VSUBPS       Y2, Y11, Y6
+	VMOVUPS      Y6, 864(BX)
+	VADDPS       Y2, Y11, Y12
+	VMOVUPS      Y12, 224(BX)
+	VMOVUPS      672(AX), Y9
+	VADDPS       32(AX), Y9, Y15
+	VMOVUPS      32(AX), Y14
+	VSUBPS       Y9, Y14, Y3
+	VMOVUPS      640(AX), Y7
+	VADDPS       (AX), Y7, Y13
+	VMOVUPS      (AX), Y10
+	VSUBPS       Y7, Y10, Y0
+	VADDPS       352(AX), Y5, Y4
+	VMOVUPS      352(AX), Y8
+	VSUBPS       Y5, Y8, Y6
+	VADDPS       320(AX), Y1, Y11
+	VMOVUPS      320(AX), Y2
+	VSUBPS       Y1, Y2, Y12
+	VADDPS       Y4, Y15, Y9
+	VMOVUPS      Y9, 256(BX)
+	VSUBPS       Y4, Y15, Y14
+	VMOVUPS      Y14, 896(BX)
+	VADDPS       Y11, Y13, Y7
+	VMOVUPS      Y7, 288(BX)
+	VSUBPS       Y11, Y13, Y10
+	VMOVUPS      Y10, 928(BX)
+	VADDPS       Y12, Y3, Y5
+	VMOVUPS      Y5, 576(BX)
+	VSUBPS       Y12, Y3, Y8
+	VMOVUPS      Y8, 1216(BX)
+	VSUBPS       Y6, Y0, Y1
+	VMOVUPS      Y1, 608(BX)
+	VADDPS       Y6, Y0, Y2
+	VMOVUPS      Y2, 1248(BX)
+	ADDQ         $+1500, CX
+	ADDQ         $+1500, DX
+	ADDQ         $+1280, BX
+	SUBQ         $+1, SI
+	JG           loop18
+	MOVQ         work_base+120(FP), CX
+	MOVQ         twiddles_base+96(FP), DX
+	MOVQ         $+20, BX
+
+loop19:
+	VBROADCASTSS 24(DX), Y0
+	VBROADCASTSS 28(DX), Y1
+	VMULPS       5120(CX), Y0, Y2
+	VMULPS       5120(CX), Y1, Y3
+	VFNMADD231PS 5152(CX), Y1, Y2
+	VFMADD231PS  5152(CX), Y0, Y3
+	VBROADCASTSS 120(DX), Y4
+	VBROADCASTSS 124(DX), Y5
+	VMULPS       20480(CX), Y4, Y6
+	VMULPS       20480(CX), Y5, Y7
+	VFNMADD231PS 20512(CX), Y5, Y6
+	VFMADD231PS  20512(CX), Y4, Y7
+	VADDPS       Y6, Y2, Y8
+	VSUBPS       Y6, Y2, Y9
+	VADDPS       Y7, Y3, Y10
+	VSUBPS       Y7, Y3, Y11
+	VBROADCASTSS 56(DX), Y12
+	VBROADCASTSS 60(DX), Y13
+	VMULPS       10240(CX), Y12, Y14
+	VMULPS       10240(CX), Y13, Y15
+	VFNMADD231PS 10272(CX), Y13, Y14
+	VFMADD231PS  10272(CX), Y12, Y15
+	VBROADCASTSS 88(DX), Y1
+	VBROADCASTSS 92(DX), Y0
+	VMULPS       15360(CX), Y1, Y5
+	VMULPS       15360(CX), Y0, Y4
+	VFNMADD231PS 15392(CX), Y0, Y5
+	VFMADD231PS  15392(CX), Y1, Y4
+	VADDPS       Y5, Y14, Y2
+	VSUBPS       Y5, Y14, Y6
+	VADDPS       Y4, Y15, Y3
+	VSUBPS       Y4, Y15, Y7
+	VADDPS       (CX), Y8, Y13
+	VADDPS       32(CX), Y10, Y12
+	VADDPS       Y2, Y13, Y0
+	VADDPS       Y3, Y12, Y1
+	VMOVUPS      (CX), Y14
+	VFMADD231PS  constant11<>+0(SB), Y8, Y14
+	VMOVUPS      32(CX), Y5
+	VFMADD231PS  constant11<>+0(SB), Y10, Y5
+	VFNMADD231PS constant12<>+0(SB), Y2, Y14
+	VFNMADD231PS constant12<>+0(SB), Y3, Y5
+	VMOVUPS      constant13<>+0(SB), Y15
+	VFMADD213PS  Y11, Y7, Y15
+	VMOVUPS      constant13<>+0(SB), Y4
+	VFMADD213PS  Y9, Y6, Y4
+	VMOVUPS      constant14<>+0(SB), Y13
+	VFMADD213PS  Y14, Y15, Y13
+	VMOVUPS      constant14<>+0(SB), Y12
+	VFNMADD213PS Y5, Y4, Y12
+	VFNMADD231PS constant14<>+0(SB), Y15, Y14
+	VFMADD231PS  constant14<>+0(SB), Y4, Y5
+	VMOVUPS      (CX), Y15
+	VFNMADD132PS constant12<>+0(SB), Y15, Y8
+	VMOVUPS      32(CX), Y4
+	VFNMADD132PS constant12<>+0(SB), Y4, Y10
+	VFMADD231PS  constant11<>+0(SB), Y2, Y8
+	VFMADD231PS  constant11<>+0(SB), Y3, Y10
+	VFMSUB231PS  constant13<>+0(SB), Y11, Y7
+	VFNMADD231PS constant13<>+0(SB), Y9, Y6
+	VMOVUPS      constant14<>+0(SB), Y15
+	VFMADD213PS  Y8, Y7, Y15
+	VMOVUPS      constant14<>+0(SB), Y4
+	VFMADD213PS  Y10, Y6, Y4
+	VFNMADD231PS constant14<>+0(SB), Y7, Y8
+	VFNMADD231PS constant14<>+0(SB), Y6, Y10
+	VBROADCASTSS 64(DX), Y2
+	VBROADCASTSS 68(DX), Y3
+	VMULPS       11520(CX), Y2, Y11
+	VMULPS       11520(CX), Y3, Y9
+	VFNMADD231PS 11552(CX), Y3, Y11
+	VFMADD231PS  11552(CX), Y2, Y9
+	VBROADCASTSS (DX), Y7
+	VBROADCASTSS 4(DX), Y6
+	VMULPS       1280(CX), Y7, Y3
+	VMULPS       1280(CX), Y6, Y2
+	VFNMADD231PS 1312(CX), Y6, Y3
+	VFMADD231PS  1312(CX), Y7, Y2
+	VADDPS       Y3, Y11, Y6
+	VSUBPS       Y3, Y11, Y7
+	VADDPS       Y2, Y9, Y11
+	VSUBPS       Y2, Y9, Y3
+	VBROADCASTSS 96(DX), Y9
+	VBROADCASTSS 100(DX), Y2
+	VMOVUPS      Y5, (AX)
+	VMULPS       16640(CX), Y9, Y5
+	VMOVUPS      Y14, 32(AX)
+	VMULPS       16640(CX), Y2, Y14
+	VFNMADD231PS 16672(CX), Y2, Y5
+	VFMADD231PS  16672(CX), Y9, Y14
+	VBROADCASTSS 128(DX), Y2
+	VBROADCASTSS 132(DX), Y9
+	VMOVUPS      Y10, 64(AX)
+	VMULPS       21760(CX), Y2, Y10
+	VMOVUPS      Y8, 96(AX)
+	VMULPS       21760(CX), Y9, Y8
+	VFNMADD231PS 21792(CX), Y9, Y10
+	VFMADD231PS  21792(CX), Y2, Y8
+	VADDPS       Y10, Y5, Y9
+	VSUBPS       Y10, Y5, Y2
+	VADDPS       Y8, Y14, Y5
+	VSUBPS       Y8, Y14, Y10
+	VBROADCASTSS 32(DX), Y14
+	VBROADCASTSS 36(DX), Y8
+	VMOVUPS      Y4, 128(AX)
+	VMULPS       6400(CX), Y14, Y4
+	VMOVUPS      Y15, 160(AX)
+	VMULPS       6400(CX), Y8, Y15
+	VFNMADD231PS 6432(CX), Y8, Y4
+	VFMADD231PS  6432(CX), Y14, Y15
+	VADDPS       Y6, Y4, Y8
+	VADDPS       Y11, Y15, Y14
+	VADDPS       Y9, Y8, Y8
+	VADDPS       Y5, Y14, Y14
+	VMOVUPS      Y12, 192(AX)
+	VMOVUPS      constant11<>+0(SB), Y12
+	VFMADD213PS  Y4, Y6, Y12
+	VMOVUPS      Y13, 224(AX)
+	VMOVUPS      constant11<>+0(SB), Y13
+	VFMADD213PS  Y15, Y11, Y13
+	VFNMADD231PS constant12<>+0(SB), Y9, Y12
+	VFNMADD231PS constant12<>+0(SB), Y5, Y13
+	VMOVUPS      Y14, 256(AX)
+	VMOVUPS      constant13<>+0(SB), Y14
+	VFMADD213PS  Y3, Y10, Y14
+	VMOVUPS      Y8, 288(AX)
+	VMOVUPS      constant13<>+0(SB), Y8
+	VFMADD213PS  Y7, Y2, Y8
+	VMOVUPS      Y1, 320(AX)
+	VMOVUPS      constant14<>+0(SB), Y1
+	VFMADD213PS  Y12, Y14, Y1
+	VMOVUPS      Y1, 352(AX)
+	VMOVUPS      constant14<>+0(SB), Y1
+	VFNMADD213PS Y13, Y8, Y1
+	VFNMADD231PS constant14<>+0(SB), Y14, Y12
+	VFMADD231PS  constant14<>+0(SB), Y8, Y13
+	VFNMADD231PS constant12<>+0(SB), Y6, Y4
+	VFNMADD231PS constant12<>+0(SB), Y11, Y15
+	VFMADD231PS  constant11<>+0(SB), Y9, Y4
+	VFMADD231PS  constant11<>+0(SB), Y5, Y15
+	VFMSUB231PS  constant13<>+0(SB), Y3, Y10
+	VFNMADD231PS constant13<>+0(SB), Y7, Y2
+	VMOVUPS      constant14<>+0(SB), Y14
+	VFMADD213PS  Y4, Y10, Y14
+	VMOVUPS      constant14<>+0(SB), Y8
+	VFMADD213PS  Y15, Y2, Y8
+	VFNMADD231PS constant14<>+0(SB), Y10, Y4
+	VFNMADD231PS constant14<>+0(SB), Y2, Y15
+	VBROADCASTSS 104(DX), Y6
+	VBROADCASTSS 108(DX), Y11
+	VMULPS       17920(CX), Y6, Y9
+	VMULPS       17920(CX), Y11, Y5
+	VFNMADD231PS 17952(CX), Y11, Y9
+	VFMADD231PS  17952(CX), Y6, Y5
+	VBROADCASTSS 40(DX), Y3
+	VBROADCASTSS 44(DX), Y7
+	VMULPS       7680(CX), Y3, Y10
+	VMULPS       7680(CX), Y7, Y2
+	VFNMADD231PS 7712(CX), Y7, Y10
+	VFMADD231PS  7712(CX), Y3, Y2
+	VADDPS       Y10, Y9, Y11
+	VSUBPS       Y10, Y9, Y6
+	VADDPS       Y2, Y5, Y7
+	VSUBPS       Y2, Y5, Y3
+	VBROADCASTSS 136(DX), Y9
+	VBROADCASTSS 140(DX), Y10
+	VMULPS       23040(CX), Y9, Y5
+	VMULPS       23040(CX), Y10, Y2
+	VFNMADD231PS 23072(CX), Y10, Y5
+	VFMADD231PS  23072(CX), Y9, Y2
+	VBROADCASTSS 8(DX), Y10
+	VBROADCASTSS 12(DX), Y9
+	VMOVUPS      Y13, 384(AX)
+	VMULPS       2560(CX), Y10, Y13
+	VMOVUPS      Y12, 416(AX)
+	VMULPS       2560(CX), Y9, Y12
+	VFNMADD231PS 2592(CX), Y9, Y13
+	VFMADD231PS  2592(CX), Y10, Y12
+	VADDPS       Y13, Y5, Y9
+	VSUBPS       Y13, Y5, Y10
+	VADDPS       Y12, Y2, Y5
+	VSUBPS       Y12, Y2, Y13
+	VBROADCASTSS 72(DX), Y2
+	VBROADCASTSS 76(DX), Y12
+	VMOVUPS      Y15, 448(AX)
+	VMULPS       12800(CX), Y2, Y15
+	VMOVUPS      Y4, 480(AX)
+	VMULPS       12800(CX), Y12, Y4
+	VFNMADD231PS 12832(CX), Y12, Y15
+	VFMADD231PS  12832(CX), Y2, Y4
+	VADDPS       Y11, Y15, Y12
+	VADDPS       Y7, Y4, Y2
+	VADDPS       Y9, Y12, Y12
+	VADDPS       Y5, Y2, Y2
+	VMOVUPS      Y8, 512(AX)
+	VMOVUPS      constant11<>+0(SB), Y8
+	VFMADD213PS  Y15, Y11, Y8
+	VMOVUPS      Y14, 544(AX)
+	VMOVUPS      constant11<>+0(SB), Y14
+	VFMADD213PS  Y4, Y7, Y14
+	VFNMADD231PS constant12<>+0(SB), Y9, Y8
+	VFNMADD231PS constant12<>+0(SB), Y5, Y14
+	VMOVUPS      Y1, 576(AX)
+	VMOVUPS      constant13<>+0(SB), Y1
+	VFMADD213PS  Y3, Y13, Y1
+	VMOVUPS      Y2, 608(AX)
+	VMOVUPS      constant13<>+0(SB), Y2
+	VFMADD213PS  Y6, Y10, Y2
+	VMOVUPS      Y0, 640(AX)
+	VMOVUPS      constant14<>+0(SB), Y0
+	VFMADD213PS  Y8, Y1, Y0
+	VMOVUPS      Y0, 672(AX)
+	VMOVUPS      constant14<>+0(SB), Y0
+	VFNMADD213PS Y14, Y2, Y0
+	VFNMADD231PS constant14<>+0(SB), Y1, Y8
+	VFMADD231PS  constant14<>+0(SB), Y2, Y14
+	VFNMADD231PS constant12<>+0(SB), Y11, Y15
+	VFNMADD231PS constant12<>+0(SB), Y7, Y4
+	VFMADD231PS  constant11<>+0(SB), Y9, Y15
+	VFMADD231PS  constant11<>+0(SB), Y5, Y4
+	VFMSUB231PS  constant13<>+0(SB), Y3, Y13
+	VFNMADD231PS constant13<>+0(SB), Y6, Y10
+	VMOVUPS      constant14<>+0(SB), Y1
+	VFMADD213PS  Y15, Y13, Y1
+	VMOVUPS      constant14<>+0(SB), Y2
+	VFMADD213PS  Y4, Y10, Y2
+	VFNMADD231PS constant14<>+0(SB), Y13, Y15
+	VFNMADD231PS constant14<>+0(SB), Y10, Y4
+	VBROADCASTSS 144(DX), Y11
+	VBROADCASTSS 148(DX), Y7
+	VMULPS       24320(CX), Y11, Y9
+	VMULPS       24320(CX), Y7, Y5
+	VFNMADD231PS 24352(CX), Y7, Y9
+	VFMADD231PS  24352(CX), Y11, Y5
+	VBROADCASTSS 80(DX), Y3
+	VBROADCASTSS 84(DX), Y6
+	VMULPS       14080(CX), Y3, Y13
+	VMULPS       14080(CX), Y6, Y10
+	VFNMADD231PS 14112(CX), Y6, Y13
+	VFMADD231PS  14112(CX), Y3, Y10
+	VADDPS       Y13, Y9, Y7
+	VSUBPS       Y13, Y9, Y11
+	VADDPS       Y10, Y5, Y6
+	VSUBPS       Y10, Y5, Y3
+	VBROADCASTSS 16(DX), Y9
+	VBROADCASTSS 20(DX), Y13
+	VMULPS       3840(CX), Y9, Y5
+	VMULPS       3840(CX), Y13, Y10
+	VFNMADD231PS 3872(CX), Y13, Y5
+	VFMADD231PS  3872(CX), Y9, Y10
+	VBROADCASTSS 48(DX), Y13
+	VBROADCASTSS 52(DX), Y9
+	VMOVUPS      Y14, 704(AX)
+	VMULPS       8960(CX), Y13, Y14
+	VMOVUPS      Y8, 736(AX)
+	VMULPS       8960(CX), Y9, Y8
+	VFNMADD231PS 8992(CX), Y9, Y14
+	VFMADD231PS  8992(CX), Y13, Y8
+	VADDPS       Y14, Y5, Y9
+	VSUBPS       Y14, Y5, Y13
+	VADDPS       Y8, Y10, Y5
+	VSUBPS       Y8, Y10, Y14
+	VBROADCASTSS 112(DX), Y10
+	VBROADCASTSS 116(DX), Y8
+	VMOVUPS      Y4, 768(AX)
+	VMULPS       19200(CX), Y10, Y4
+	VMOVUPS      Y15, 800(AX)
+	VMULPS       19200(CX), Y8, Y15
+	VFNMADD231PS 19232(CX), Y8, Y4
+	VFMADD231PS  19232(CX), Y10, Y15
+	VADDPS       Y7, Y4, Y8
+	VADDPS       Y6, Y15, Y10
+	VADDPS       Y9, Y8, Y8
+	VADDPS       Y5, Y10, Y10
+	VMOVUPS      Y2, 832(AX)
+	VMOVUPS      constant11<>+0(SB), Y2
+	VFMADD213PS  Y4, Y7, Y2
+	VMOVUPS      Y1, 864(AX)
+	VMOVUPS      constant11<>+0(SB), Y1
+	VFMADD213PS  Y15, Y6, Y1
+	VFNMADD231PS constant12<>+0(SB), Y9, Y2
+	VFNMADD231PS constant12<>+0(SB), Y5, Y1
+	VMOVUPS      Y0, 896(AX)
+	VMOVUPS      constant13<>+0(SB), Y0
+	VFMADD213PS  Y3, Y14, Y0
+	VMOVUPS      Y10, 928(AX)
+	VMOVUPS      constant13<>+0(SB), Y10
+	VFMADD213PS  Y11, Y13, Y10
+	VMOVUPS      Y8, 960(AX)
+	VMOVUPS      constant14<>+0(SB), Y8
+	VFMADD213PS  Y2, Y0, Y8
+	VMOVUPS      Y8, 992(AX)
+	VMOVUPS      constant14<>+0(SB), Y8
+	VFNMADD213PS Y1, Y10, Y8
+	VFNMADD231PS constant14<>+0(SB), Y0, Y2
+	VFMADD231PS  constant14<>+0(SB), Y10, Y1
+	VFNMADD231PS constant12<>+0(SB), Y7, Y4
+	VFNMADD231PS constant12<>+0(SB), Y6, Y15
+	VFMADD231PS  constant11<>+0(SB), Y9, Y4
+	VFMADD231PS  constant11<>+0(SB), Y5, Y15
+	VFMSUB231PS  constant13<>+0(SB), Y3, Y14
+	VFNMADD231PS constant13<>+0(SB), Y11, Y13
+	VMOVUPS      constant14<>+0(SB), Y0
+	VFMADD213PS  Y4, Y14, Y0
+	VMOVUPS      constant14<>+0(SB), Y10
+	VFMADD213PS  Y15, Y13, Y10
+	VFNMADD231PS constant14<>+0(SB), Y14, Y4
+	VFNMADD231PS constant14<>+0(SB), Y13, Y15
+	VADDPS       640(AX), Y12, Y7
+	VMOVUPS      640(AX), Y6
+	VSUBPS       Y12, Y6, Y9
+	VMOVUPS      608(AX), Y5
+	VADDPS       320(AX), Y5, Y3
+	VMOVUPS      320(AX), Y11
+	VSUBPS       Y5, Y11, Y14
+	VMOVUPS      960(AX), Y13
+	VADDPS       288(AX), Y13, Y12
+	VMOVUPS      288(AX), Y6
+	VSUBPS       Y13, Y6, Y5
+	VMOVUPS      928(AX), Y11
+	VADDPS       256(AX), Y11, Y13
+	VMOVUPS      256(AX), Y6
+	VSUBPS       Y11, Y6, Y11
+	VADDPS       Y12, Y7, Y6
+	VMOVUPS      Y6, (CX)
+	VSUBPS       Y12, Y7, Y6
+	VMOVUPS      Y6, 12800(CX)
+	VADDPS       Y13, Y3, Y7
+	VMOVUPS      Y7, 32(CX)
+	VSUBPS       Y13, Y3, Y12
+	VMOVUPS      Y12, 12832(CX)
+	VADDPS       Y11, Y9, Y6
+	VMOVUPS      Y6, 6400(CX)
+	VSUBPS       Y11, Y9, Y7
+	VMOVUPS      Y7, 19200(CX)
+	VSUBPS       Y5, Y14, Y3
+	VMOVUPS      Y3, 6432(CX)
+	VADDPS       Y5, Y14, Y13
+	VMOVUPS      Y13, 19232(CX)
+	VMOVUPS      672(AX), Y12
+	VADDPS       224(AX), Y12, Y6
+	VMOVUPS      224(AX), Y9
+	VSUBPS       Y12, Y9, Y11
+	VMOVUPS      896(AX), Y7
+	VADDPS       192(AX), Y7, Y3
+	VMOVUPS      192(AX), Y14
+	VSUBPS       Y7, Y14, Y5
+	VMOVUPS      992(AX), Y13
+	VADDPS       352(AX), Y13, Y12
+	VMOVUPS      352(AX), Y9
+	VSUBPS       Y13, Y9, Y7
+	VADDPS       576(AX), Y8, Y14
+	VMOVUPS      576(AX), Y13
+	VSUBPS       Y8, Y13, Y9
+	VADDPS       Y12, Y6, Y8
+	VMOVUPS      Y8, 20480(CX)
+	VSUBPS       Y12, Y6, Y13
+	VMOVUPS      Y13, 7680(CX)
+	VADDPS       Y14, Y3, Y8
+	VMOVUPS      Y8, 20512(CX)
+	VSUBPS       Y14, Y3, Y6
+	VMOVUPS      Y6, 7712(CX)
+	VADDPS       Y9, Y11, Y12
+	VMOVUPS      Y12, 1280(CX)
+	VSUBPS       Y9, Y11, Y13
+	VMOVUPS      Y13, 14080(CX)
+	VSUBPS       Y7, Y5, Y8
+	VMOVUPS      Y8, 1312(CX)
+	VADDPS       Y7, Y5, Y3
+	VMOVUPS      Y3, 14112(CX)
+	VMOVUPS      864(AX), Y14
+	VADDPS       160(AX), Y14, Y6
+	VMOVUPS      160(AX), Y12
+	VSUBPS       Y14, Y12, Y11
+	VMOVUPS      832(AX), Y9
+	VADDPS       128(AX), Y9, Y13
+	VMOVUPS      128(AX), Y8
+	VSUBPS       Y9, Y8, Y5
+	VADDPS       544(AX), Y0, Y7
+	VMOVUPS      544(AX), Y3
+	VSUBPS       Y0, Y3, Y14
+	VADDPS       512(AX), Y10, Y12
+	VMOVUPS      512(AX), Y9
+	VSUBPS       Y10, Y9, Y8
+	VADDPS       Y7, Y6, Y0
+	VMOVUPS      Y0, 15360(CX)
+	VSUBPS       Y7, Y6, Y3
+	VMOVUPS      Y3, 2560(CX)
+	VADDPS       Y12, Y13, Y10
+	VMOVUPS      Y10, 15392(CX)
+	VSUBPS       Y12, Y13, Y9
+	VMOVUPS      Y9, 2592(CX)
+	VADDPS       Y8, Y11, Y0
+	VMOVUPS      Y0, 21760(CX)
+	VSUBPS       Y8, Y11, Y6
+	VMOVUPS      Y6, 8960(CX)
+	VSUBPS       Y14, Y5, Y7
+	VMOVUPS      Y7, 21792(CX)
+	VADDPS       Y14, Y5, Y3
+	VMOVUPS      Y3, 8992(CX)
+	VMOVUPS      800(AX), Y10
+	VADDPS       96(AX), Y10, Y13
+	VMOVUPS      96(AX), Y12
+	VSUBPS       Y10, Y12, Y9
+	VMOVUPS      768(AX), Y0
+	VADDPS       64(AX), Y0, Y11
+	VMOVUPS      64(AX), Y8
+	VSUBPS       Y0, Y8, Y6
+	VADDPS       480(AX), Y4, Y7
+	VMOVUPS      480(AX), Y5
+	VSUBPS       Y4, Y5, Y14
+	VADDPS       448(AX), Y15, Y3
+	VMOVUPS      448(AX), Y10
+	VSUBPS       Y15, Y10, Y12
+	VADDPS       Y7, Y13, Y0
+	VMOVUPS      Y0, 10240(CX)
+	VSUBPS       Y7, Y13, Y8
+	VMOVUPS      Y8, 23040(CX)
+	VADDPS       Y3, Y11, Y4
+	VMOVUPS      Y4, 10272(CX)
+	VSUBPS       Y3, Y11, Y5
+	VMOVUPS      Y5, 23072(CX)
+	VADDPS       Y12, Y9, Y15
+	VMOVUPS      Y15, 16640(CX)
+	VSUBPS       Y12, Y9, Y10
+	VMOVUPS      Y10, 3840(CX)
+	VSUBPS       Y14, Y6, Y0
+	VMOVUPS      Y0, 16672(CX)
+	VADDPS       Y14, Y6, Y13
+	VMOVUPS      Y13, 3872(CX)
+	VMOVUPS      736(AX), Y7
+	VADDPS       32(AX), Y7, Y8
+	VMOVUPS      32(AX), Y4
+	VSUBPS       Y7, Y4, Y11
+	VMOVUPS      704(AX), Y3
+	VADDPS       (AX), Y3, Y5
+	VMOVUPS      (AX), Y15
+	VSUBPS       Y3, Y15, Y9
+	VADDPS       416(AX), Y2, Y12
+	VMOVUPS      416(AX), Y10
+	VSUBPS       Y2, Y10, Y0
+	VADDPS       384(AX), Y1, Y6
+	VMOVUPS      384(AX), Y14
+	VSUBPS       Y1, Y14, Y13
+	VADDPS       Y12, Y8, Y7
+	VMOVUPS      Y7, 5120(CX)
+	VSUBPS       Y12, Y8, Y4
+	VMOVUPS      Y4, 17920(CX)
+	VADDPS       Y6, Y5, Y3
+	VMOVUPS      Y3, 5152(CX)
+	VSUBPS       Y6, Y5, Y15
+	VMOVUPS      Y15, 17952(CX)
+	VADDPS       Y13, Y11, Y2
+	VMOVUPS      Y2, 11520(CX)
+	VSUBPS       Y13, Y11, Y10
+	VMOVUPS      Y10, 24320(CX)
+	VSUBPS       Y0, Y9, Y1
+	VMOVUPS      Y1, 11552(CX)
+	VADDPS       Y0, Y9, Y14
+	VMOVUPS      Y14, 24352(CX)
+	ADDQ         $+64, CX
+	ADDQ         $+152, DX
+	SUBQ         $+1, BX
+	JG           loop19
+	MOVQ         work_base+120(FP), AX
+	MOVQ         dstRe_base+0(FP), CX
+	MOVQ         dstIm_base+24(FP), DX
+	MOVQ         $+50, BX
+
+loop20:
+	VBROADCASTF128 (AX), Y0
+	VINSERTF128    $0x01, 256(AX), Y0, Y1
+	VBROADCASTF128 64(AX), Y2
+	VINSERTF128    $0x01, 320(AX), Y2, Y3
+	VSHUFPS        $0x88, Y3, Y1, Y4
+	VSHUFPS        $0xdd, Y3, Y1, Y5
+	VBROADCASTF128 128(AX), Y6
+	VINSERTF128    $0x01, 384(AX), Y6, Y7
+	VBROADCASTF128 192(AX), Y8
+	VINSERTF128    $0x01, 448(AX), Y8, Y9
+	VSHUFPS        $0x88, Y9, Y7, Y10
+	VSHUFPS        $0xdd, Y9, Y7, Y11
+	VSHUFPS        $0x88, Y10, Y4, Y12
+	VMOVUPS        Y12, (CX)
+	VSHUFPS        $0xdd, Y10, Y4, Y13
+	VMOVUPS        Y13, 3200(CX)
+	VSHUFPS        $0x88, Y11, Y5, Y14
+	VMOVUPS        Y14, 1600(CX)
+	VSHUFPS        $0xdd, Y11, Y5, Y15
+	VMOVUPS        Y15, 4800(CX)
+	VBROADCASTF128 16(AX), Y0
+	VINSERTF128    $0x01, 272(AX), Y0, Y2
+	VBROADCASTF128 80(AX), Y1
+	VINSERTF128    $0x01, 336(AX), Y1, Y3
+	VSHUFPS        $0x88, Y3, Y2, Y6
+	VSHUFPS        $0xdd, Y3, Y2, Y8
+	VBROADCASTF128 144(AX), Y7
+	VINSERTF128    $0x01, 400(AX), Y7, Y9
+	VBROADCASTF128 208(AX), Y12
+	VINSERTF128    $0x01, 464(AX), Y12, Y4
+	VSHUFPS        $0x88, Y4, Y9, Y10
+	VSHUFPS        $0xdd, Y4, Y9, Y13
+	VSHUFPS        $0x88, Y10, Y6, Y14
+	VMOVUPS        Y14, 6400(CX)
+	VSHUFPS        $0xdd, Y10, Y6, Y5
+	VMOVUPS        Y5, 9600(CX)
+	VSHUFPS        $0x88, Y13, Y8, Y11
+	VMOVUPS        Y11, 8000(CX)
+	VSHUFPS        $0xdd, Y13, Y8, Y15
+	VMOVUPS        Y15, 11200(CX)
+	ADDQ           $+32, CX
+	VBROADCASTF128 32(AX), Y0
+	VINSERTF128    $0x01, 288(AX), Y0, Y1
+	VBROADCASTF128 96(AX), Y2
+	VINSERTF128    $0x01, 352(AX), Y2, Y3
+	VSHUFPS        $0x88, Y3, Y1, Y4
+	VSHUFPS        $0xdd, Y3, Y1, Y5
+	VBROADCASTF128 160(AX), Y6
+	VINSERTF128    $0x01, 416(AX), Y6, Y7
+	VBROADCASTF128 224(AX), Y8
+	VINSERTF128    $0x01, 480(AX), Y8, Y9
+	VSHUFPS        $0x88, Y9, Y7, Y10
+	VSHUFPS        $0xdd, Y9, Y7, Y11
+	VSHUFPS        $0x88, Y10, Y4, Y12
+	VMOVUPS        Y12, (DX)
+	VSHUFPS        $0xdd, Y10, Y4, Y13
+	VMOVUPS        Y13, 3200(DX)
+	VSHUFPS        $0x88, Y11, Y5, Y14
+	VMOVUPS        Y14, 1600(DX)
+	VSHUFPS        $0xdd, Y11, Y5, Y15
+	VMOVUPS        Y15, 4800(DX)
+	VBROADCASTF128 48(AX), Y0
+	VINSERTF128    $0x01, 304(AX), Y0, Y2
+	VBROADCASTF128 112(AX), Y1
+	VINSERTF128    $0x01, 368(AX), Y1, Y3
+	VSHUFPS        $0x88, Y3, Y2, Y6
+	VSHUFPS        $0xdd, Y3, Y2, Y8
+	VBROADCASTF128 176(AX), Y7
+	VINSERTF128    $0x01, 432(AX), Y7, Y9
+	VBROADCASTF128 240(AX), Y12
+	VINSERTF128    $0x01, 496(AX), Y12, Y4
+	VSHUFPS        $0x88, Y4, Y9, Y10
+	VSHUFPS        $0xdd, Y4, Y9, Y13
+	VSHUFPS        $0x88, Y10, Y6, Y14
+	VMOVUPS        Y14, 6400(DX)
+	VSHUFPS        $0xdd, Y10, Y6, Y5
+	VMOVUPS        Y5, 9600(DX)
+	VSHUFPS        $0x88, Y13, Y8, Y11
+	VMOVUPS        Y11, 8000(DX)
+	VSHUFPS        $0xdd, Y13, Y8, Y15
+	VMOVUPS        Y15, 11200(DX)
+	ADDQ           $+32, DX
+	ADDQ           $+512, AX
+	SUBQ           $+1, BX
+	JG             loop20
+	VZEROUPPER
+	RET
+
+DATA constant11<>+0(SB)/4, $(0.309017)
+DATA constant11<>+4(SB)/4, $(0.309017)
+DATA constant11<>+8(SB)/4, $(0.309017)
+DATA constant11<>+12(SB)/4, $(0.309017)
+DATA constant11<>+16(SB)/4, $(0.309017)
+DATA constant11<>+20(SB)/4, $(0.309017)
+DATA constant11<>+24(SB)/4, $(0.309017)
+DATA constant11<>+28(SB)/4, $(0.309017)
+GLOBL constant11<>(SB), RODATA|NOPTR, $32
+
+DATA constant12<>+0(SB)/4, $(0.809017)
+DATA constant12<>+4(SB)/4, $(0.809017)
+DATA constant12<>+8(SB)/4, $(0.809017)
+DATA constant12<>+12(SB)/4, $(0.809017)
+DATA constant12<>+16(SB)/4, $(0.809017)
+DATA constant12<>+20(SB)/4, $(0.809017)
+DATA constant12<>+24(SB)/4, $(0.809017)
+DATA constant12<>+28(SB)/4, $(0.809017)
+GLOBL constant12<>(SB), RODATA|NOPTR, $32
+
+DATA constant13<>+0(SB)/4, $(0.618034)
+DATA constant13<>+4(SB)/4, $(0.618034)
+DATA constant13<>+8(SB)/4, $(0.618034)
+DATA constant13<>+12(SB)/4, $(0.618034)
+DATA constant13<>+16(SB)/4, $(0.618034)
+DATA constant13<>+20(SB)/4, $(0.618034)
+DATA constant13<>+24(SB)/4, $(0.618034)
+DATA constant13<>+28(SB)/4, $(0.618034)
+GLOBL constant13<>(SB), RODATA|NOPTR, $32
+
+DATA constant14<>+0(SB)/4, $(0.95105654)
+DATA constant14<>+4(SB)/4, $(0.95105654)
+DATA constant14<>+8(SB)/4, $(0.95105654)
+DATA constant14<>+12(SB)/4, $(0.95105654)
+DATA constant14<>+16(SB)/4, $(0.95105654)
+DATA constant14<>+20(SB)/4, $(0.95105654)
+DATA constant14<>+24(SB)/4, $(0.95105654)
+DATA constant14<>+28(SB)/4, $(0.95105654)
+GLOBL constant14<>(SB), RODATA|NOPTR, $32
+
+// func secondColumnsAVX2(re []float32, im []float32, twiddles []complex64, laneTwiddles []float32, work []float32)
+// Requires: AVX, FMA3, MMX+
+TEXT ·secondColumnsAVX2(SB), $1568-120
+	LEAQ 32(SP), AX
+	ANDQ $-32, AX
+	MOVQ laneTwiddles_base+72(FP), CX
+	MOVQ re_base+0(FP), DX
+	MOVQ im_base+24(FP), BX
+	MOVQ work_base+96(FP), SI
+	MOVQ $+15, DI
+
+loop21:
+	PREFETCHT1   96(DX)
+	PREFETCHT1   96(BX)
+	PREFETCHT1   24096(DX)
+	PREFETCHT1   24096(BX)
+	PREFETCHT1   48096(DX)
+	PREFETCHT1   48096(BX)
+	PREFETCHT1   72096(DX)
+	PREFETCHT1   72096(BX)
+	PREFETCHT1   96096(DX)
+	PREFETCHT1   96096(BX)
+	PREFETCHT1   120096(DX)
+	PREFETCHT1   120096(BX)
+	PREFETCHT1   144096(DX)
+	PREFETCHT1   144096(BX)
+	PREFETCHT1   168096(DX)
+	PREFETCHT1   168096(BX)
+	PREFETCHT1   192096(DX)
+	PREFETCHT1   192096(BX)
+	PREFETCHT1   216096(DX)
+	PREFETCHT1   216096(BX)
+	PREFETCHT1   240096(DX)
+	PREFETCHT1   240096(BX)
+	PREFETCHT1   264096(DX)
+	PREFETCHT1   264096(BX)
+	PREFETCHT1   288096(DX)
+	PREFETCHT1   288096(BX)
+	PREFETCHT1   312096(DX)
+	PREFETCHT1   312096(BX)
+	PREFETCHT1   336096(DX)
+	PREFETCHT1   336096(BX)
+	PREFETCHT1   360096(DX)
+	PREFETCHT1   360096(BX)
+	PREFETCHT1   384096(DX)
+	PREFETCHT1   384096(BX)
+	PREFETCHT1   408096(DX)
+	PREFETCHT1   408096(BX)
+	PREFETCHT1   432096(DX)
+	PREFETCHT1   432096(BX)
+	PREFETCHT1   456096(DX)
+	PREFETCHT1   456096(BX)
+	PREFETCHT1   480096(DX)
+	PREFETCHT1   480096(BX)
+	PREFETCHT1   504096(DX)
+	PREFETCHT1   504096(BX)
+	PREFETCHT1   528096(DX)
+	PREFETCHT1   528096(BX)
+	PREFETCHT1   552096(DX)
+	PREFETCHT1   552096(BX)
+	PREFETCHT1   576096(DX)
+	PREFETCHT1   576096(BX)
+	VMOVUPS      256(CX), Y0
+	VMULPS       120000(DX), Y0, Y1
+	VMOVUPS      288(CX), Y2
+	VMULPS       120000(DX), Y2, Y3
+	VFNMADD231PS 120000(BX), Y2, Y1
+	VFMADD231PS  120000(BX), Y0, Y3
+	VMOVUPS      1216(CX), Y4
+	VMULPS       480000(DX), Y4, Y5
+	VMOVUPS      1248(CX), Y6
+	VMULPS       480000(DX), Y6, Y7
+	VFNMADD231PS 480000(BX), Y6, Y5
+	VFMADD231PS  480000(BX), Y4, Y7
+	VADDPS       Y5, Y1, Y8
+	VSUBPS       Y5, Y1, Y9
+	VADDPS       Y7, Y3, Y10
+	VSUBPS       Y7, Y3, Y11
+	VMOVUPS      576(CX), Y12
+	VMULPS       240000(DX), Y12, Y13
+	VMOVUPS      608(CX), Y14
+	VMULPS       240000(DX), Y14, Y15
+	VFNMADD231PS 240000(BX), Y14, Y13
+	VFMADD231PS  240000(BX), Y12, Y15
+	VMOVUPS      896(CX), Y2
+	VMULPS       360000(DX), Y2, Y0
+	VMOVUPS      928(CX), Y6
+	VMULPS       360000(DX), Y6, Y4
+	VFNMADD231PS 360000(BX), Y6, Y0
+	VFMADD231PS  360000(BX), Y2, Y4
+	VADDPS       Y0, Y13, Y1
+	VSUBPS       Y0, Y13, Y5
+	VADDPS       Y4, Y15, Y3
+	VSUBPS       Y4, Y15, Y7
+	VADDPS       (DX), Y8, Y14
+	VADDPS       (BX), Y10, Y12
+	VADDPS       Y1, Y14, Y6
+	VADDPS       Y3, Y12, Y2
+	VMOVUPS      (DX), Y13
+	VFMADD231PS  constant11<>+0(SB), Y8, Y13
+	VMOVUPS      (BX), Y0
+	VFMADD231PS  constant11<>+0(SB), Y10, Y0
+	VFNMADD231PS constant12<>+0(SB), Y1, Y13
+	VFNMADD231PS constant12<>+0(SB), Y3, Y0
+	VMOVUPS      constant13<>+0(SB), Y15
+	VFMADD213PS  Y11, Y7, Y15
+	VMOVUPS      constant13<>+0(SB), Y4
+	VFMADD213PS  Y9, Y5, Y4
+	VMOVUPS      constant14<>+0(SB), Y14
+	VFMADD213PS  Y13, Y15, Y14
+	VMOVUPS      constant14<>+0(SB), Y12
+	VFNMADD213PS Y0, Y4, Y12
+	VFNMADD231PS constant14<>+0(SB), Y15, Y13
+	VFMADD231PS  constant14<>+0(SB), Y4, Y0
+	VMOVUPS      (DX), Y15
+	VFNMADD132PS constant12<>+0(SB), Y15, Y8
+	VMOVUPS      (BX), Y4
+	VFNMADD132PS constant12<>+0(SB), Y4, Y10
+	VFMADD231PS  constant11<>+0(SB), Y1, Y8
+	VFMADD231PS  constant11<>+0(SB), Y3, Y10
+	VFMSUB231PS  constant13<>+0(SB), Y11, Y7
+	VFNMADD231PS constant13<>+0(SB), Y9, Y5
+	VMOVUPS      constant14<>+0(SB), Y15
+	VFMADD213PS  Y8, Y7, Y15
+	VMOVUPS      constant14<>+0(SB), Y4
+	VFMADD213PS  Y10, Y5, Y4
+	VFNMADD231PS constant14<>+0(SB), Y7, Y8
+	VFNMADD231PS constant14<>+0(SB), Y5, Y10
+	VMOVUPS      320(CX), Y1
+	VMULPS       144000(DX), Y1, Y3
+	VMOVUPS      352(CX), Y11
+	VMULPS       144000(DX), Y11, Y9
+	VFNMADD231PS 144000(BX), Y11, Y3
+	VFMADD231PS  144000(BX), Y1, Y9
+	VMOVUPS      1280(CX), Y7
+	VMULPS       504000(DX), Y7, Y5
+	VMOVUPS      1312(CX), Y11
+	VMULPS       504000(DX), Y11, Y1
+	VFNMADD231PS 504000(BX), Y11, Y5
+	VFMADD231PS  504000(BX), Y7, Y1
+	VADDPS       Y5, Y3, Y11
+	VSUBPS       Y5, Y3, Y7
+	VADDPS       Y1, Y9, Y3
+	VSUBPS       Y1, Y9, Y5
+	VMOVUPS      640(CX), Y9
+	VMULPS       264000(DX), Y9, Y1
+	VMOVUPS      Y0, (AX)
+	VMOVUPS      672(CX), Y0
+	VMOVUPS      Y13, 32(AX)
+	VMULPS       264000(DX), Y0, Y13
+	VFNMADD231PS 264000(BX), Y0, Y1
+	VFMADD231PS  264000(BX), Y9, Y13
+	VMOVUPS      960(CX), Y0
+	VMULPS       384000(DX), Y0, Y9
+	VMOVUPS      Y10, 64(AX)
+	VMOVUPS      992(CX), Y10
+	VMOVUPS      Y8, 96(AX)
+	VMULPS       384000(DX), Y10, Y8
+	VFNMADD231PS 384000(BX), Y10, Y9
+	VFMADD231PS  384000(BX), Y0, Y8
+	VADDPS       Y9, Y1, Y10
+	VSUBPS       Y9, Y1, Y0
+	VADDPS       Y8, Y13, Y1
+	VSUBPS       Y8, Y13, Y9
+	VMOVUPS      (CX), Y13
+	VMULPS       24000(DX), Y13, Y8
+	VMOVUPS      Y4, 128(AX)
+	VMOVUPS      32(CX), Y4
+	VMOVUPS      Y15, 160(AX)
+	VMULPS       24000(DX), Y4, Y15
+	VFNMADD231PS 24000(BX), Y4, Y8
+	VFMADD231PS  24000(BX), Y13, Y15
+	VADDPS       Y11, Y8, Y4
+	VADDPS       Y3, Y15, Y13
+	VADDPS       Y10, Y4, Y4
+	VADDPS       Y1, Y13, Y13
+	VMOVUPS      Y12, 192(AX)
+	VMOVUPS      constant11<>+0(SB), Y12
+	VFMADD213PS  Y8, Y11, Y12
+	VMOVUPS      Y14, 224(AX)
+	VMOVUPS      constant11<>+0(SB), Y14
+	VFMADD213PS  Y15, Y3, Y14
+	VFNMADD231PS constant12<>+0(SB), Y10, Y12
+	VFNMADD231PS constant12<>+0(SB), Y1, Y14
+	VMOVUPS      Y2, 256(AX)
+	VMOVUPS      constant13<>+0(SB), Y2
+	VFMADD213PS  Y5, Y9, Y2
+	VMOVUPS      Y6, 288(AX)
+	VMOVUPS      constant13<>+0(SB), Y6
+	VFMADD213PS  Y7, Y0, Y6
+	VMOVUPS      Y13, 320(AX)
+	VMOVUPS      constant14<>+0(SB), Y13
+	VFMADD213PS  Y12, Y2, Y13
+	VMOVUPS      Y13, 352(AX)
+	VMOVUPS      constant14<>+0(SB), Y13
+	VFNMADD213PS Y14, Y6, Y13
+	VFNMADD231PS constant14<>+0(SB), Y2, Y12
+	VFMADD231PS  constant14<>+0(SB), Y6, Y14
+	VFNMADD231PS constant12<>+0(SB), Y11, Y8
+	VFNMADD231PS constant12<>+0(SB), Y3, Y15
+	VFMADD231PS  constant11<>+0(SB), Y10, Y8
+	VFMADD231PS  constant11<>+0(SB), Y1, Y15
+	VFMSUB231PS  constant13<>+0(SB), Y5, Y9
+	VFNMADD231PS constant13<>+0(SB), Y7, Y0
+	VMOVUPS      constant14<>+0(SB), Y2
+	VFMADD213PS  Y8, Y9, Y2
+	VMOVUPS      constant14<>+0(SB), Y6
+	VFMADD213PS  Y15, Y0, Y6
+	VFNMADD231PS constant14<>+0(SB), Y9, Y8
+	VFNMADD231PS constant14<>+0(SB), Y0, Y15
+	VMOVUPS      384(CX), Y11
+	VMULPS       168000(DX), Y11, Y3
+	VMOVUPS      416(CX), Y10
+	VMULPS       168000(DX), Y10, Y1
+	VFNMADD231PS 168000(BX), Y10, Y3
+	VFMADD231PS  168000(BX), Y11, Y1
+	VMOVUPS      1344(CX), Y5
+	VMULPS       528000(DX), Y5, Y7
+	VMOVUPS      1376(CX), Y9
+	VMULPS       528000(DX), Y9, Y0
+	VFNMADD231PS 528000(BX), Y9, Y7
+	VFMADD231PS  528000(BX), Y5, Y0
+	VADDPS       Y7, Y3, Y10
+	VSUBPS       Y7, Y3, Y11
+	VADDPS       Y0, Y1, Y9
+	VSUBPS       Y0, Y1, Y5
+	VMOVUPS      704(CX), Y3
+	VMULPS       288000(DX), Y3, Y7
+	VMOVUPS      736(CX), Y1
+	VMULPS       288000(DX), Y1, Y0
+	VFNMADD231PS 288000(BX), Y1, Y7
+	VFMADD231PS  288000(BX), Y3, Y0
+	VMOVUPS      1024(CX), Y1
+	VMULPS       408000(DX), Y1, Y3
+	VMOVUPS      Y12, 384(AX)
+	VMOVUPS      1056(CX), Y12
+	VMOVUPS      Y14, 416(AX)
+	VMULPS       408000(DX), Y12, Y14
+	VFNMADD231PS 408000(BX), Y12, Y3
+	VFMADD231PS  408000(BX), Y1, Y14
+	VADDPS       Y3, Y7, Y12
+	VSUBPS       Y3, Y7, Y1
+	VADDPS       Y14, Y0, Y7
+	VSUBPS       Y14, Y0, Y3
+	VMOVUPS      64(CX), Y0
+	VMULPS       48000(DX), Y0, Y14
+	VMOVUPS      Y8, 448(AX)
+	VMOVUPS      96(CX), Y8
+	VMOVUPS      Y15, 480(AX)
+	VMULPS       48000(DX), Y8, Y15
+	VFNMADD231PS 48000(BX), Y8, Y14
+	VFMADD231PS  48000(BX), Y0, Y15
+	VADDPS       Y10, Y14, Y8
+	VADDPS       Y9, Y15, Y0
+	VADDPS       Y12, Y8, Y8
+	VADDPS       Y7, Y0, Y0
+	VMOVUPS      Y2, 512(AX)
+	VMOVUPS      constant11<>+0(SB), Y2
+	VFMADD213PS  Y14, Y10, Y2
+	VMOVUPS      Y6, 544(AX)
+	VMOVUPS      constant11<>+0(SB), Y6
+	VFMADD213PS  Y15, Y9, Y6
+	VFNMADD231PS constant12<>+0(SB), Y12, Y2
+	VFNMADD231PS constant12<>+0(SB), Y7, Y6
+	VMOVUPS      Y13, 576(AX)
+	VMOVUPS      constant13<>+0(SB), Y13
+	VFMADD213PS  Y5, Y3, Y13
+	VMOVUPS      Y0, 608(AX)
+	VMOVUPS      constant13<>+0(SB), Y0
+	VFMADD213PS  Y11, Y1, Y0
+	VMOVUPS      Y8, 640(AX)
+	VMOVUPS      constant14<>+0(SB), Y8
+	VFMADD213PS  Y2, Y13, Y8
+	VMOVUPS      Y8, 672(AX)
+	VMOVUPS      constant14<>+0(SB), Y8
+	VFNMADD213PS Y6, Y0, Y8
+	VFNMADD231PS constant14<>+0(SB), Y13, Y2
+	VFMADD231PS  constant14<>+0(SB), Y0, Y6
+	VFNMADD231PS constant12<>+0(SB), Y10, Y14
+	VFNMADD231PS constant12<>+0(SB), Y9, Y15
+	VFMADD231PS  constant11<>+0(SB), Y12, Y14
+	VFMADD231PS  constant11<>+0(SB), Y7, Y15
+	VFMSUB231PS  constant13<>+0(SB), Y5, Y3
+	VFNMADD231PS constant13<>+0(SB), Y11, Y1
+	VMOVUPS      constant14<>+0(SB), Y13
+	VFMADD213PS  Y14, Y3, Y13
+	VMOVUPS      constant14<>+0(SB), Y0
+	VFMADD213PS  Y15, Y1, Y0
+	VFNMADD231PS constant14<>+0(SB), Y3, Y14
+	VFNMADD231PS constant14<>+0(SB), Y1, Y15
+	VMOVUPS      448(CX), Y10
+	VMULPS       192000(DX), Y10, Y9
+	VMOVUPS      480(CX), Y12
+	VMULPS       192000(DX), Y12, Y7
+	VFNMADD231PS 192000(BX), Y12, Y9
+	VFMADD231PS  192000(BX), Y10, Y7
+	VMOVUPS      1408(CX), Y5
+	VMULPS       552000(DX), Y5, Y11
+	VMOVUPS      1440(CX), Y3
+	VMULPS       552000(DX), Y3, Y1
+	VFNMADD231PS 552000(BX), Y3, Y11
+	VFMADD231PS  552000(BX), Y5, Y1
+	VADDPS       Y11, Y9, Y12
+	VSUBPS       Y11, Y9, Y10
+	VADDPS       Y1, Y7, Y3
+	VSUBPS       Y1, Y7, Y5
+	VMOVUPS      768(CX), Y9
+	VMULPS       312000(DX), Y9, Y11
+	VMOVUPS      800(CX), Y7
+	VMULPS       312000(DX), Y7, Y1
+	VFNMADD231PS 312000(BX), Y7, Y11
+	VFMADD231PS  312000(BX), Y9, Y1
+	VMOVUPS      1088(CX), Y7
+	VMULPS       432000(DX), Y7, Y9
+	VMOVUPS      Y2, 704(AX)
+	VMOVUPS      1120(CX), Y2
+	VMOVUPS      Y6, 736(AX)
+	VMULPS       432000(DX), Y2, Y6
+	VFNMADD231PS 432000(BX), Y2, Y9
+	VFMADD231PS  432000(BX), Y7, Y6
+	VADDPS       Y9, Y11, Y2
+	VSUBPS       Y9, Y11, Y7
+	VADDPS       Y6, Y1, Y11
+	VSUBPS       Y6, Y1, Y9
+	VMOVUPS      128(CX), Y1
+	VMULPS       72000(DX), Y1, Y6
+	VMOVUPS      Y14, 768(AX)
+	VMOVUPS      160(CX), Y14
+	VMOVUPS      Y15, 800(AX)
+	VMULPS       72000(DX), Y14, Y15
+	VFNMADD231PS 72000(BX), Y14, Y6
+	VFMADD231PS  72000(BX), Y1, Y15
+	VADDPS       Y12, Y6, Y14
+	VADDPS       Y3, Y15, Y1
+	VADDPS       Y2, Y14, Y14
+	VADDPS       Y11, Y1, Y1
+	VMOVUPS      Y13, 832(AX)
+	VMOVUPS      constant11<>+0(SB), Y13
+	VFMADD213PS  Y6, Y12, Y13
+	VMOVUPS      Y0, 864(AX)
+	VMOVUPS      constant11<>+0(SB), Y0
+	VFMADD213PS  Y15, Y3, Y0
+	VFNMADD231PS constant12<>+0(SB), Y2, Y13
+	VFNMADD231PS constant12<>+0(SB), Y11, Y0
+	VMOVUPS      Y8, 896(AX)
+	VMOVUPS      constant13<>+0(SB), Y8
+	VFMADD213PS  Y5, Y9, Y8
+	VMOVUPS      Y1, 928(AX)
+	VMOVUPS      constant13<>+0(SB), Y1
+	VFMADD213PS  Y10, Y7, Y1
+	VMOVUPS      Y14, 960(AX)
+	VMOVUPS      constant14<>+0(SB), Y14
+	VFMADD213PS  Y13, Y8, Y14
+	VMOVUPS      Y14, 992(AX)
+	VMOVUPS      constant14<>+0(SB), Y14
+	VFNMADD213PS Y0, Y1, Y14
+	VFNMADD231PS constant14<>+0(SB), Y8, Y13
+	VFMADD231PS  constant14<>+0(SB), Y1, Y0
+	VFNMADD231PS constant12<>+0(SB), Y12, Y6
+	VFNMADD231PS constant12<>+0(SB), Y3, Y15
+	VFMADD231PS  constant11<>+0(SB), Y2, Y6
+	VFMADD231PS  constant11<>+0(SB), Y11, Y15
+	VFMSUB231PS  constant13<>+0(SB), Y5, Y9
+	VFNMADD231PS constant13<>+0(SB), Y10, Y7
+	VMOVUPS      constant14<>+0(SB), Y8
+	VFMADD213PS  Y6, Y9, Y8
+	VMOVUPS      constant14<>+0(SB), Y1
+	VFMADD213PS  Y15, Y7, Y1
+	VFNMADD231PS constant14<>+0(SB), Y9, Y6
+	VFNMADD231PS constant14<>+0(SB), Y7, Y15
+	VMOVUPS      512(CX), Y12
+	VMULPS       216000(DX), Y12, Y3
+	VMOVUPS      544(CX), Y2
+	VMULPS       216000(DX), Y2, Y11
+	VFNMADD231PS 216000(BX), Y2, Y3
+	VFMADD231PS  216000(BX), Y12, Y11
+	VMOVUPS      1472(CX), Y5
+	VMULPS       576000(DX), Y5, Y10
+	VMOVUPS      1504(CX), Y9
+	VMULPS       576000(DX), Y9, Y7
+	VFNMADD231PS 576000(BX), Y9, Y10
+	VFMADD231PS  576000(BX), Y5, Y7
+	VADDPS       Y10, Y3, Y2
+	VSUBPS       Y10, Y3, Y12
+	VADDPS       Y7, Y11, Y9
+	VSUBPS       Y7, Y11, Y5
+	VMOVUPS      832(CX), Y3
+	VMULPS       336000(DX), Y3, Y10
+	VMOVUPS      864(CX), Y11
+	VMULPS       336000(DX), Y11, Y7
+	VFNMADD231PS 336000(BX), Y11, Y10
+	VFMADD231PS  336000(BX), Y3, Y7
+	VMOVUPS      1152(CX), Y11
+	VMULPS       456000(DX), Y11, Y3
+	VMOVUPS      Y13, 1024(AX)
+	VMOVUPS      1184(CX), Y13
+	VMOVUPS      Y0, 1056(AX)
+	VMULPS       456000(DX), Y13, Y0
+	VFNMADD231PS 456000(BX), Y13, Y3
+	VFMADD231PS  456000(BX), Y11, Y0
+	VADDPS       Y3, Y10, Y13
+	VSUBPS       Y3, Y10, Y11
+	VADDPS       Y0, Y7, Y10
+	VSUBPS       Y0, Y7, Y3
+	VMOVUPS      192(CX), Y7
+	VMULPS       96000(DX), Y7, Y0
+	VMOVUPS      Y6, 1088(AX)
+	VMOVUPS      224(CX), Y6
+	VMOVUPS      Y15, 1120(AX)
+	VMULPS       96000(DX), Y6, Y15
+	VFNMADD231PS 96000(BX), Y6, Y0
+	VFMADD231PS  96000(BX), Y7, Y15
+	VADDPS       Y2, Y0, Y6
+	VADDPS       Y9, Y15, Y7
+	VADDPS       Y13, Y6, Y6
+	VADDPS       Y10, Y7, Y7
+	VMOVUPS      Y8, 1152(AX)
+	VMOVUPS      constant11<>+0(SB), Y8
+	VFMADD213PS  Y0, Y2, Y8
+	VMOVUPS      Y1, 1184(AX)
+	VMOVUPS      constant11<>+0(SB), Y1
+	VFMADD213PS  Y15, Y9, Y1
+	VFNMADD231PS constant12<>+0(SB), Y13, Y8
+	VFNMADD231PS constant12<>+0(SB), Y10, Y1
+	VMOVUPS      Y14, 1216(AX)
+	VMOVUPS      constant13<>+0(SB), Y14
+	VFMADD213PS  Y5, Y3, Y14
+	VMOVUPS      Y7, 1248(AX)
+	VMOVUPS      constant13<>+0(SB), Y7
+	VFMADD213PS  Y12, Y11, Y7
+	VMOVUPS      Y4, 1280(AX)
+	VMOVUPS      constant14<>+0(SB), Y4
+	VFMADD213PS  Y8, Y14, Y4
+	VMOVUPS      Y4, 1312(AX)
+	VMOVUPS      constant14<>+0(SB), Y4
+	VFNMADD213PS Y1, Y7, Y4
+	VFNMADD231PS constant14<>+0(SB), Y14, Y8
+	VFMADD231PS  constant14<>+0(SB), Y7, Y1
+	VFNMADD231PS constant12<>+0(SB), Y2, Y0
+	VFNMADD231PS constant12<>+0(SB), Y9, Y15
+	VFMADD231PS  constant11<>+0(SB), Y13, Y0
+	VFMADD231PS  constant11<>+0(SB), Y10, Y15
+	VFMSUB231PS  constant13<>+0(SB), Y5, Y3
+	VFNMADD231PS constant13<>+0(SB), Y12, Y11
+	VMOVUPS      constant14<>+0(SB), Y14
+	VFMADD213PS  Y0, Y3, Y14
+	VMOVUPS      constant14<>+0(SB), Y7
+	VFMADD213PS  Y15, Y11, Y7
+	VFNMADD231PS constant14<>+0(SB), Y3, Y0
+	VFNMADD231PS constant14<>+0(SB), Y11, Y15
+	VADDPS       1280(AX), Y6, Y2
+	VMOVUPS      1280(AX), Y9
+	VSUBPS       Y6, Y9, Y13
+	VMOVUPS      1248(AX), Y10
+	VADDPS       320(AX), Y10, Y5
+	VMOVUPS      320(AX), Y12
+	VSUBPS       Y10, Y12, Y3
+	VMOVUPS      960(AX), Y11
+	VADDPS       640(AX), Y11, Y6
+	VMOVUPS      640(AX), Y9
+	VSUBPS       Y11, Y9, Y10
+	VMOVUPS      928(AX), Y12
+	VADDPS       608(AX), Y12, Y11
+	VMOVUPS      608(AX), Y9
+	VSUBPS       Y12, Y9, Y12
+	VADDPS       288(AX), Y2, Y9
+	VMOVUPS      Y8, 320(AX)
+	VADDPS       256(AX), Y5, Y8
+	VADDPS       Y6, Y9, Y9
+	VMOVUPS      Y9, (SI)
+	VADDPS       Y11, Y8, Y9
+	VMOVUPS      Y9, 32(SI)
+	VMOVUPS      288(AX), Y8
+	VFMADD231PS  constant11<>+0(SB), Y2, Y8
+	VMOVUPS      256(AX), Y9
+	VFMADD231PS  constant11<>+0(SB), Y5, Y9
+	VFNMADD231PS constant12<>+0(SB), Y6, Y8
+	VFNMADD231PS constant12<>+0(SB), Y11, Y9
+	VMOVUPS      Y1, 608(AX)
+	VMOVUPS      constant13<>+0(SB), Y1
+	VFMADD213PS  Y3, Y12, Y1
+	VMOVUPS      Y0, 640(AX)
+	VMOVUPS      constant13<>+0(SB), Y0
+	VFMADD213PS  Y13, Y10, Y0
+	VMOVUPS      Y15, 928(AX)
+	VMOVUPS      constant14<>+0(SB), Y15
+	VFMADD213PS  Y8, Y1, Y15
+	VMOVUPS      Y15, 320(SI)
+	VMOVUPS      constant14<>+0(SB), Y15
+	VFNMADD213PS Y9, Y0, Y15
+	VMOVUPS      Y15, 352(SI)
+	VFNMADD231PS constant14<>+0(SB), Y1, Y8
+	VMOVUPS      Y8, 1280(SI)
+	VFMADD231PS  constant14<>+0(SB), Y0, Y9
+	VMOVUPS      Y9, 1312(SI)
+	VMOVUPS      288(AX), Y15
+	VFNMADD132PS constant12<>+0(SB), Y15, Y2
+	VMOVUPS      256(AX), Y1
+	VFNMADD132PS constant12<>+0(SB), Y1, Y5
+	VFMADD231PS  constant11<>+0(SB), Y6, Y2
+	VFMADD231PS  constant11<>+0(SB), Y11, Y5
+	VFMSUB231PS  constant13<>+0(SB), Y3, Y12
+	VFNMADD231PS constant13<>+0(SB), Y13, Y10
+	VMOVUPS      constant14<>+0(SB), Y8
+	VFMADD213PS  Y2, Y12, Y8
+	VMOVUPS      Y8, 640(SI)
+	VMOVUPS      constant14<>+0(SB), Y0
+	VFMADD213PS  Y5, Y10, Y0
+	VMOVUPS      Y0, 672(SI)
+	VFNMADD231PS constant14<>+0(SB), Y12, Y2
+	VMOVUPS      Y2, 960(SI)
+	VFNMADD231PS constant14<>+0(SB), Y10, Y5
+	VMOVUPS      Y5, 992(SI)
+	VMOVUPS      576(AX), Y9
+	VMOVUPS      352(AX), Y15
+	VFMADD231PS  constant15<>+0(SB), Y9, Y15
+	VMOVUPS      352(AX), Y1
+	VFNMADD231PS constant15<>+0(SB), Y1, Y9
+	VMOVUPS      constant16<>+0(SB), Y6
+	VFMADD132PS  1312(AX), Y4, Y6
+	VMOVUPS      1312(AX), Y11
+	VFMSUB132PS  constant16<>+0(SB), Y11, Y4
+	VMOVUPS      constant17<>+0(SB), Y3
+	VFMADD213PS  Y15, Y6, Y3
+	VFNMADD231PS constant17<>+0(SB), Y6, Y15
+	VMOVUPS      constant17<>+0(SB), Y13
+	VFMADD213PS  Y9, Y4, Y13
+	VFNMADD231PS constant17<>+0(SB), Y4, Y9
+	VMOVUPS      896(AX), Y8
+	VMOVUPS      672(AX), Y0
+	VFMADD231PS  constant18<>+0(SB), Y8, Y0
+	VMOVUPS      672(AX), Y12
+	VFNMADD231PS constant18<>+0(SB), Y12, Y8
+	VMOVUPS      1216(AX), Y2
+	VMOVUPS      992(AX), Y10
+	VFMADD231PS  constant19<>+0(SB), Y2, Y10
+	VMOVUPS      992(AX), Y5
+	VFNMADD231PS constant19<>+0(SB), Y5, Y2
+	VMOVUPS      constant20<>+0(SB), Y1
+	VFMADD213PS  Y0, Y10, Y1
+	VFNMADD231PS constant20<>+0(SB), Y10, Y0
+	VMOVUPS      constant20<>+0(SB), Y11
+	VFMADD213PS  Y8, Y2, Y11
+	VFNMADD231PS constant20<>+0(SB), Y2, Y8
+	VMOVUPS      224(AX), Y6
+	VFMADD231PS  constant21<>+0(SB), Y3, Y6
+	VMOVUPS      192(AX), Y4
+	VFMADD231PS  constant21<>+0(SB), Y13, Y4
+	VFMADD231PS  constant22<>+0(SB), Y1, Y6
+	VMOVUPS      Y6, 64(SI)
+	VFMADD231PS  constant22<>+0(SB), Y11, Y4
+	VMOVUPS      Y4, 96(SI)
+	VMOVUPS      224(AX), Y12
+	VFMADD231PS  constant23<>+0(SB), Y3, Y12
+	VMOVUPS      192(AX), Y5
+	VFMADD231PS  constant23<>+0(SB), Y13, Y5
+	VFNMADD231PS constant24<>+0(SB), Y1, Y12
+	VFNMADD231PS constant24<>+0(SB), Y11, Y5
+	VMOVUPS      constant25<>+0(SB), Y10
+	VFMADD213PS  Y9, Y8, Y10
+	VMOVUPS      constant25<>+0(SB), Y2
+	VFMADD213PS  Y15, Y0, Y2
+	VMOVUPS      constant26<>+0(SB), Y6
+	VFMADD213PS  Y12, Y10, Y6
+	VMOVUPS      Y6, 384(SI)
+	VMOVUPS      constant26<>+0(SB), Y4
+	VFNMADD213PS Y5, Y2, Y4
+	VMOVUPS      Y4, 416(SI)
+	VFNMADD231PS constant26<>+0(SB), Y10, Y12
+	VMOVUPS      Y12, 1344(SI)
+	VFMADD231PS  constant26<>+0(SB), Y2, Y5
+	VMOVUPS      Y5, 1376(SI)
+	VMOVUPS      224(AX), Y6
+	VFNMADD132PS constant27<>+0(SB), Y6, Y3
+	VMOVUPS      192(AX), Y4
+	VFNMADD132PS constant27<>+0(SB), Y4, Y13
+	VFMADD231PS  constant28<>+0(SB), Y1, Y3
+	VFMADD231PS  constant28<>+0(SB), Y11, Y13
+	VFMSUB231PS  constant29<>+0(SB), Y9, Y8
+	VFNMADD231PS constant29<>+0(SB), Y15, Y0
+	VMOVUPS      constant30<>+0(SB), Y10
+	VFMADD213PS  Y3, Y8, Y10
+	VMOVUPS      Y10, 704(SI)
+	VMOVUPS      constant30<>+0(SB), Y12
+	VFMADD213PS  Y13, Y0, Y12
+	VMOVUPS      Y12, 736(SI)
+	VFNMADD231PS constant30<>+0(SB), Y8, Y3
+	VMOVUPS      Y3, 1024(SI)
+	VFNMADD231PS constant30<>+0(SB), Y0, Y13
+	VMOVUPS      Y13, 1056(SI)
+	VMOVUPS      544(AX), Y2
+	VMOVUPS      512(AX), Y5
+	VFMADD231PS  constant18<>+0(SB), Y2, Y5
+	VMOVUPS      512(AX), Y6
+	VFNMADD231PS constant18<>+0(SB), Y6, Y2
+	VMOVUPS      constant31<>+0(SB), Y4
+	VFNMADD213PS Y7, Y14, Y4
+	VFMADD231PS  constant31<>+0(SB), Y7, Y14
+	VMOVUPS      constant32<>+0(SB), Y1
+	VFMADD213PS  Y4, Y5, Y1
+	VFMSUB231PS  constant32<>+0(SB), Y5, Y4
+	VMOVUPS      constant32<>+0(SB), Y11
+	VFMSUB213PS  Y14, Y2, Y11
+	VFMADD231PS  constant32<>+0(SB), Y2, Y14
+	VMOVUPS      832(AX), Y9
+	VMOVUPS      864(AX), Y15
+	VFMADD231PS  constant16<>+0(SB), Y9, Y15
+	VMOVUPS      864(AX), Y10
+	VFMSUB231PS  constant16<>+0(SB), Y10, Y9
+	VMOVUPS      1152(AX), Y12
+	VMOVUPS      1184(AX), Y8
+	VFMADD231PS  constant33<>+0(SB), Y12, Y8
+	VMOVUPS      1184(AX), Y3
+	VFMSUB231PS  constant33<>+0(SB), Y3, Y12
+	VMOVUPS      constant34<>+0(SB), Y0
+	VFMADD213PS  Y8, Y15, Y0
+	VFMSUB231PS  constant34<>+0(SB), Y15, Y8
+	VMOVUPS      constant34<>+0(SB), Y13
+	VFMADD213PS  Y12, Y9, Y13
+	VFMSUB231PS  constant34<>+0(SB), Y9, Y12
+	VMOVUPS      160(AX), Y6
+	VFMADD231PS  constant35<>+0(SB), Y1, Y6
+	VMOVUPS      128(AX), Y7
+	VFMADD231PS  constant35<>+0(SB), Y11, Y7
+	VFMADD231PS  constant36<>+0(SB), Y0, Y6
+	VMOVUPS      Y6, 128(SI)
+	VFMADD231PS  constant36<>+0(SB), Y13, Y7
+	VMOVUPS      Y7, 160(SI)
+	VMOVUPS      160(AX), Y5
+	VFMADD231PS  constant37<>+0(SB), Y1, Y5
+	VMOVUPS      128(AX), Y2
+	VFMADD231PS  constant37<>+0(SB), Y11, Y2
+	VFNMADD231PS constant38<>+0(SB), Y0, Y5
+	VFNMADD231PS constant38<>+0(SB), Y13, Y2
+	VMOVUPS      constant39<>+0(SB), Y10
+	VFMADD213PS  Y14, Y12, Y10
+	VMOVUPS      constant39<>+0(SB), Y3
+	VFMADD213PS  Y4, Y8, Y3
+	VMOVUPS      constant40<>+0(SB), Y15
+	VFMADD213PS  Y5, Y10, Y15
+	VMOVUPS      Y15, 448(SI)
+	VMOVUPS      constant40<>+0(SB), Y9
+	VFNMADD213PS Y2, Y3, Y9
+	VMOVUPS      Y9, 480(SI)
+	VFNMADD231PS constant40<>+0(SB), Y10, Y5
+	VMOVUPS      Y5, 1408(SI)
+	VFMADD231PS  constant40<>+0(SB), Y3, Y2
+	VMOVUPS      Y2, 1440(SI)
+	VMOVUPS      160(AX), Y6
+	VFNMADD132PS constant41<>+0(SB), Y6, Y1
+	VMOVUPS      128(AX), Y7
+	VFNMADD132PS constant41<>+0(SB), Y7, Y11
+	VFMADD231PS  constant42<>+0(SB), Y0, Y1
+	VFMADD231PS  constant42<>+0(SB), Y13, Y11
+	VFMSUB231PS  constant43<>+0(SB), Y14, Y12
+	VFNMADD231PS constant43<>+0(SB), Y4, Y8
+	VMOVUPS      constant44<>+0(SB), Y15
+	VFMADD213PS  Y1, Y12, Y15
+	VMOVUPS      Y15, 768(SI)
+	VMOVUPS      constant44<>+0(SB), Y9
+	VFMADD213PS  Y11, Y8, Y9
+	VMOVUPS      Y9, 800(SI)
+	VFNMADD231PS constant44<>+0(SB), Y12, Y1
+	VMOVUPS      Y1, 1088(SI)
+	VFNMADD231PS constant44<>+0(SB), Y8, Y11
+	VMOVUPS      Y11, 1120(SI)
+	VMOVUPS      480(AX), Y10
+	VMOVUPS      448(AX), Y5
+	VFMADD231PS  constant19<>+0(SB), Y10, Y5
+	VMOVUPS      448(AX), Y3
+	VFNMADD231PS constant19<>+0(SB), Y3, Y10
+	VMOVUPS      928(AX), Y2
+	VMOVUPS      640(AX), Y6
+	VFMSUB231PS  constant45<>+0(SB), Y2, Y6
+	VMOVUPS      640(AX), Y7
+	VFMADD231PS  constant45<>+0(SB), Y7, Y2
+	VMOVUPS      constant46<>+0(SB), Y0
+	VFMADD213PS  Y6, Y5, Y0
+	VFMSUB231PS  constant46<>+0(SB), Y5, Y6
+	VMOVUPS      constant46<>+0(SB), Y13
+	VFMSUB213PS  Y2, Y10, Y13
+	VFMADD231PS  constant46<>+0(SB), Y10, Y2
+	VMOVUPS      768(AX), Y14
+	VMOVUPS      800(AX), Y4
+	VFMADD231PS  constant33<>+0(SB), Y14, Y4
+	VMOVUPS      800(AX), Y15
+	VFMSUB231PS  constant33<>+0(SB), Y15, Y14
+	VMOVUPS      1088(AX), Y9
+	VMOVUPS      1120(AX), Y12
+	VFNMADD231PS constant47<>+0(SB), Y9, Y12
+	VMOVUPS      1120(AX), Y1
+	VFMADD231PS  constant47<>+0(SB), Y1, Y9
+	VMOVUPS      constant48<>+0(SB), Y8
+	VFMADD213PS  Y4, Y12, Y8
+	VFNMADD231PS constant48<>+0(SB), Y12, Y4
+	VMOVUPS      constant48<>+0(SB), Y11
+	VFNMADD213PS Y14, Y9, Y11
+	VFMADD231PS  constant48<>+0(SB), Y9, Y14
+	VMOVUPS      96(AX), Y3
+	VFMADD231PS  constant49<>+0(SB), Y0, Y3
+	VMOVUPS      64(AX), Y7
+	VFMADD231PS  constant49<>+0(SB), Y13, Y7
+	VFMADD231PS  constant36<>+0(SB), Y8, Y3
+	VMOVUPS      Y3, 192(SI)
+	VFMADD231PS  constant36<>+0(SB), Y11, Y7
+	VMOVUPS      Y7, 224(SI)
+	VMOVUPS      96(AX), Y5
+	VFMADD231PS  constant50<>+0(SB), Y0, Y5
+	VMOVUPS      64(AX), Y10
+	VFMADD231PS  constant50<>+0(SB), Y13, Y10
+	VFNMADD231PS constant38<>+0(SB), Y8, Y5
+	VFNMADD231PS constant38<>+0(SB), Y11, Y10
+	VMOVUPS      constant51<>+0(SB), Y15
+	VFMADD213PS  Y2, Y14, Y15
+	VMOVUPS      constant51<>+0(SB), Y1
+	VFMADD213PS  Y6, Y4, Y1
+	VMOVUPS      constant52<>+0(SB), Y12
+	VFMADD213PS  Y5, Y15, Y12
+	VMOVUPS      Y12, 512(SI)
+	VMOVUPS      constant52<>+0(SB), Y9
+	VFNMADD213PS Y10, Y1, Y9
+	VMOVUPS      Y9, 544(SI)
+	VFNMADD231PS constant52<>+0(SB), Y15, Y5
+	VMOVUPS      Y5, 1472(SI)
+	VFMADD231PS  constant52<>+0(SB), Y1, Y10
+	VMOVUPS      Y10, 1504(SI)
+	VMOVUPS      96(AX), Y3
+	VFNMADD132PS constant53<>+0(SB), Y3, Y0
+	VMOVUPS      64(AX), Y7
+	VFNMADD132PS constant53<>+0(SB), Y7, Y13
+	VFMADD231PS  constant42<>+0(SB), Y8, Y0
+	VFMADD231PS  constant42<>+0(SB), Y11, Y13
+	VFMSUB231PS  constant54<>+0(SB), Y2, Y14
+	VFNMADD231PS constant54<>+0(SB), Y6, Y4
+	VMOVUPS      constant44<>+0(SB), Y12
+	VFMADD213PS  Y0, Y14, Y12
+	VMOVUPS      Y12, 832(SI)
+	VMOVUPS      constant44<>+0(SB), Y9
+	VFMADD213PS  Y13, Y4, Y9
+	VMOVUPS      Y9, 864(SI)
+	VFNMADD231PS constant44<>+0(SB), Y14, Y0
+	VMOVUPS      Y0, 1152(SI)
+	VFNMADD231PS constant44<>+0(SB), Y4, Y13
+	VMOVUPS      Y13, 1184(SI)
+	VMOVUPS      384(AX), Y15
+	VMOVUPS      416(AX), Y5
+	VFMADD231PS  constant16<>+0(SB), Y15, Y5
+	VMOVUPS      416(AX), Y1
+	VFMSUB231PS  constant16<>+0(SB), Y1, Y15
+	VMOVUPS      320(AX), Y10
+	VMOVUPS      608(AX), Y3
+	VFMADD231PS  constant47<>+0(SB), Y10, Y3
+	VMOVUPS      608(AX), Y7
+	VFNMADD231PS constant47<>+0(SB), Y7, Y10
+	VMOVUPS      constant55<>+0(SB), Y8
+	VFNMADD213PS Y5, Y3, Y8
+	VFMADD231PS  constant55<>+0(SB), Y3, Y5
+	VMOVUPS      constant55<>+0(SB), Y11
+	VFMADD213PS  Y15, Y10, Y11
+	VFNMADD231PS constant55<>+0(SB), Y10, Y15
+	VMOVUPS      704(AX), Y2
+	VMOVUPS      736(AX), Y6
+	VFNMADD231PS constant31<>+0(SB), Y2, Y6
+	VMOVUPS      736(AX), Y12
+	VFMADD231PS  constant31<>+0(SB), Y12, Y2
+	VMOVUPS      1056(AX), Y9
+	VMOVUPS      1024(AX), Y14
+	VFMSUB231PS  constant45<>+0(SB), Y9, Y14
+	VMOVUPS      1024(AX), Y0
+	VFMADD231PS  constant45<>+0(SB), Y0, Y9
+	VMOVUPS      constant56<>+0(SB), Y4
+	VFMADD213PS  Y14, Y6, Y4
+	VFMSUB231PS  constant56<>+0(SB), Y6, Y14
+	VMOVUPS      constant56<>+0(SB), Y13
+	VFMADD213PS  Y9, Y2, Y13
+	VFNMADD231PS constant56<>+0(SB), Y2, Y9
+	VMOVUPS      32(AX), Y1
+	VFMADD231PS  constant57<>+0(SB), Y8, Y1
+	VMOVUPS      (AX), Y7
+	VFMADD231PS  constant57<>+0(SB), Y11, Y7
+	VFMADD231PS  constant49<>+0(SB), Y4, Y1
+	VMOVUPS      Y1, 256(SI)
+	VFNMADD231PS constant49<>+0(SB), Y13, Y7
+	VMOVUPS      Y7, 288(SI)
+	VMOVUPS      32(AX), Y3
+	VFMADD231PS  constant58<>+0(SB), Y8, Y3
+	VMOVUPS      (AX), Y10
+	VFMADD231PS  constant58<>+0(SB), Y11, Y10
+	VFNMADD231PS constant53<>+0(SB), Y4, Y3
+	VFMADD231PS  constant53<>+0(SB), Y13, Y10
+	VMOVUPS      constant59<>+0(SB), Y12
+	VFMADD213PS  Y15, Y9, Y12
+	VMOVUPS      constant59<>+0(SB), Y0
+	VFMADD213PS  Y5, Y14, Y0
+	VMOVUPS      constant60<>+0(SB), Y6
+	VFMADD213PS  Y3, Y12, Y6
+	VMOVUPS      Y6, 576(SI)
+	VMOVUPS      constant60<>+0(SB), Y2
+	VFNMADD213PS Y10, Y0, Y2
+	VMOVUPS      Y2, 608(SI)
+	VFNMADD231PS constant60<>+0(SB), Y12, Y3
+	VMOVUPS      Y3, 1536(SI)
+	VFMADD231PS  constant60<>+0(SB), Y0, Y10
+	VMOVUPS      Y10, 1568(SI)
+	VMOVUPS      32(AX), Y1
+	VFNMADD132PS constant61<>+0(SB), Y1, Y8
+	VMOVUPS      (AX), Y7
+	VFNMADD132PS constant61<>+0(SB), Y7, Y11
+	VFMADD231PS  constant50<>+0(SB), Y4, Y8
+	VFNMADD231PS constant50<>+0(SB), Y13, Y11
+	VFMSUB231PS  constant62<>+0(SB), Y15, Y9
+	VFNMADD231PS constant62<>+0(SB), Y5, Y14
+	VMOVUPS      constant52<>+0(SB), Y6
+	VFMADD213PS  Y8, Y9, Y6
+	VMOVUPS      Y6, 896(SI)
+	VMOVUPS      constant52<>+0(SB), Y2
+	VFMADD213PS  Y11, Y14, Y2
+	VMOVUPS      Y2, 928(SI)
+	VFNMADD231PS constant52<>+0(SB), Y9, Y8
+	VMOVUPS      Y8, 1216(SI)
+	VFNMADD231PS constant52<>+0(SB), Y14, Y11
+	VMOVUPS      Y11, 1248(SI)
+	ADDQ         $+1600, DX
+	ADDQ         $+1600, BX
+	ADDQ         $+1600, SI
+	SUBQ         $+1, DI
+	JG           loop21
+	ADDQ         $+1536, CX
+	MOVQ         work_base+96(FP), DX
+	MOVQ         twiddles_base+48(FP), BX
+	MOVQ         re_base+0(FP), SI
+	MOVQ         im_base+24(FP), DI
+	MOVQ         $+25, R8
 
 loop22:
-	VMOVUPS      (AX)(CX*1), Y0
-	VMOVUPS      32(AX)(CX*1), Y1
-	VBROADCASTSS (SI), Y2
-	VBROADCASTSS 4(SI), Y3
-	VMULPS       Y2, Y0, Y4
-	VMULPS       Y3, Y0, Y0
-	VFNMADD231PS Y1, Y3, Y4
-	VFMADD231PS  Y1, Y2, Y0
-	VMOVUPS      (AX)(CX*2), Y1
-	VMOVUPS      32(AX)(CX*2), Y2
-	VBROADCASTSS 8(SI), Y3
-	VBROADCASTSS 12(SI), Y5
-	VMULPS       Y3, Y1, Y6
-	VMULPS       Y5, Y1, Y1
-	VFNMADD231PS Y2, Y5, Y6
-	VFMADD231PS  Y2, Y3, Y1
-	VADDPS       Y6, Y4, Y2
-	VSUBPS       Y6, Y4, Y3
-	VADDPS       Y1, Y0, Y4
-	VSUBPS       Y1, Y0, Y0
-	VMOVUPS      (AX), Y1
-	VMOVUPS      32(AX), Y5
-	VADDPS       Y2, Y1, Y6
-	VADDPS       Y4, Y5, Y7
-	VMOVUPS      Y6, (AX)
-	VMOVUPS      Y7, 32(AX)
-	VMOVUPS      constant2<>+0(SB), Y6
-	VMOVUPS      constant2<>+0(SB), Y7
-	VFMADD213PS  Y1, Y2, Y6
-	VFMADD213PS  Y5, Y4, Y7
-	VMULPS       constant3<>+0(SB), Y3, Y1
-	VMULPS       constant3<>+0(SB), Y0, Y0
-	VADDPS       Y0, Y6, Y2
-	VSUBPS       Y0, Y6, Y0
-	VSUBPS       Y1, Y7, Y3
-	VADDPS       Y1, Y7, Y1
-	VMOVUPS      Y2, (AX)(CX*1)
-	VMOVUPS      Y3, 32(AX)(CX*1)
-	VMOVUPS      Y0, (AX)(CX*2)
-	VMOVUPS      Y1, 32(AX)(CX*2)
-	ADDQ         $+64, AX
-	ADDQ         $+16, SI
-	SUBQ         $+1, DI
-	JG           loop22
-	LEAQ         (AX)(CX*2), AX
-	SUBQ         BX, DX
-	JG           block
-	VZEROUPPER
-	RET
-
-DATA constant2<>+0(SB)/4, $(-0.5)
-DATA constant2<>+4(SB)/4, $(-0.5)
-DATA constant2<>+8(SB)/4, $(-0.5)
-DATA constant2<>+12(SB)/4, $(-0.5)
-DATA constant2<>+16(SB)/4, $(-0.5)
-DATA constant2<>+20(SB)/4, $(-0.5)
-DATA constant2<>+24(SB)/4, $(-0.5)
-DATA constant2<>+28(SB)/4, $(-0.5)
-GLOBL constant2<>(SB), RODATA|NOPTR, $32
-
-DATA constant3<>+0(SB)/4, $(0.8660254)
-DATA constant3<>+4(SB)/4, $(0.8660254)
-DATA constant3<>+8(SB)/4, $(0.8660254)
-DATA constant3<>+12(SB)/4, $(0.8660254)
-DATA constant3<>+16(SB)/4, $(0.8660254)
-DATA constant3<>+20(SB)/4, $(0.8660254)
-DATA constant3<>+24(SB)/4, $(0.8660254)
-DATA constant3<>+28(SB)/4, $(0.8660254)
-GLOBL constant3<>(SB), RODATA|NOPTR, $32
-
-// func radix4AVX2(rows []struct{re [8]float32; im [8]float32}, span int, twiddles []complex64)
-// Requires: AVX, FMA3
-TEXT ·radix4AVX2(SB), NOSPLIT, $0-56
-	MOVQ   rows_base+0(FP), AX
-	MOVQ   span+24(FP), CX
-	IMUL3Q $0x00000040, CX, CX
-	LEAQ   (CX)(CX*2), DX
-	MOVQ   rows_len+8(FP), BX
-	MOVQ   span+24(FP), SI
-	IMUL3Q $0x00000004, SI, SI
-
-block:
-	MOVQ twiddles_base+32(FP), DI
-	MOVQ span+24(FP), R8
-
-loop23:
-	VMOVUPS      (AX), Y0
-	VMOVUPS      32(AX), Y1
-	VMOVUPS      (AX)(CX*2), Y2
-	VMOVUPS      32(AX)(CX*2), Y3
-	VBROADCASTSS 8(DI), Y4
-	VBROADCASTSS 12(DI), Y5
-	VMULPS       Y4, Y2, Y6
-	VMULPS       Y5, Y2, Y2
-	VFNMADD231PS Y3, Y5, Y6
-	VFMADD231PS  Y3, Y4, Y2
-	VADDPS       Y6, Y0, Y3
-	VSUBPS       Y6, Y0, Y0
-	VADDPS       Y2, Y1, Y4
-	VSUBPS       Y2, Y1, Y1
-	VMOVUPS      (AX)(CX*1), Y2
-	VMOVUPS      32(AX)(CX*1), Y5
-	VBROADCASTSS (DI), Y6
-	VBROADCASTSS 4(DI), Y7
-	VMULPS       Y6, Y2, Y8
-	VMULPS       Y7, Y2, Y2
-	VFNMADD231PS Y5, Y7, Y8
-	VFMADD231PS  Y5, Y6, Y2
-	VMOVUPS      (AX)(DX*1), Y5
-	VMOVUPS      32(AX)(DX*1), Y6
-	VBROADCASTSS 16(DI), Y7
-	VBROADCASTSS 20(DI), Y9
-	VMULPS       Y7, Y5, Y10
-	VMULPS       Y9, Y5, Y5
-	VFNMADD231PS Y6, Y9, Y10
-	VFMADD231PS  Y6, Y7, Y5
-	VADDPS       Y10, Y8, Y6
-	VSUBPS       Y10, Y8, Y7
-	VADDPS       Y5, Y2, Y8
-	VSUBPS       Y5, Y2, Y2
-	VADDPS       Y6, Y3, Y5
-	VSUBPS       Y6, Y3, Y3
-	VADDPS       Y8, Y4, Y6
-	VSUBPS       Y8, Y4, Y4
+	VBROADCASTSS 16(BX), Y0
+	VBROADCASTSS 20(BX), Y1
+	VMULPS       4800(DX), Y0, Y2
+	VMULPS       4800(DX), Y1, Y3
+	VFNMADD231PS 4832(DX), Y1, Y2
+	VFMADD231PS  4832(DX), Y0, Y3
+	VMULPS       128(CX), Y2, Y4
+	VMULPS       160(CX), Y2, Y5
+	VFNMADD231PS 160(CX), Y3, Y4
+	VFMADD231PS  128(CX), Y3, Y5
+	VBROADCASTSS 88(BX), Y6
+	VBROADCASTSS 92(BX), Y7
+	VMULPS       19200(DX), Y6, Y8
+	VMULPS       19200(DX), Y7, Y9
+	VFNMADD231PS 19232(DX), Y7, Y8
+	VFMADD231PS  19232(DX), Y6, Y9
+	VMULPS       704(CX), Y8, Y10
+	VMULPS       736(CX), Y8, Y11
+	VFNMADD231PS 736(CX), Y9, Y10
+	VFMADD231PS  704(CX), Y9, Y11
+	VADDPS       Y10, Y4, Y12
+	VSUBPS       Y10, Y4, Y13
+	VADDPS       Y11, Y5, Y14
+	VSUBPS       Y11, Y5, Y15
+	VBROADCASTSS 40(BX), Y1
+	VBROADCASTSS 44(BX), Y0
+	VMULPS       9600(DX), Y1, Y2
+	VMULPS       9600(DX), Y0, Y3
+	VFNMADD231PS 9632(DX), Y0, Y2
+	VFMADD231PS  9632(DX), Y1, Y3
+	VMULPS       320(CX), Y2, Y7
+	VMULPS       352(CX), Y2, Y6
+	VFNMADD231PS 352(CX), Y3, Y7
+	VFMADD231PS  320(CX), Y3, Y6
+	VBROADCASTSS 64(BX), Y8
+	VBROADCASTSS 68(BX), Y9
+	VMULPS       14400(DX), Y8, Y4
+	VMULPS       14400(DX), Y9, Y10
+	VFNMADD231PS 14432(DX), Y9, Y4
+	VFMADD231PS  14432(DX), Y8, Y10
+	VMULPS       512(CX), Y4, Y5
+	VMULPS       544(CX), Y4, Y11
+	VFNMADD231PS 544(CX), Y10, Y5
+	VFMADD231PS  512(CX), Y10, Y11
+	VADDPS       Y5, Y7, Y0
+	VSUBPS       Y5, Y7, Y1
+	VADDPS       Y11, Y6, Y2
+	VSUBPS       Y11, Y6, Y3
+	VADDPS       (DX), Y12, Y9
+	VADDPS       32(DX), Y14, Y8
+	VADDPS       Y0, Y9, Y4
+	VADDPS       Y2, Y8, Y10
+	VMOVUPS      (DX), Y7
+	VFMADD231PS  constant11<>+0(SB), Y12, Y7
+	VMOVUPS      32(DX), Y5
+	VFMADD231PS  constant11<>+0(SB), Y14, Y5
+	VFNMADD231PS constant12<>+0(SB), Y0, Y7
+	VFNMADD231PS constant12<>+0(SB), Y2, Y5
+	VMOVUPS      constant13<>+0(SB), Y6
+	VFMADD213PS  Y15, Y3, Y6
+	VMOVUPS      constant13<>+0(SB), Y11
+	VFMADD213PS  Y13, Y1, Y11
+	VMOVUPS      constant14<>+0(SB), Y9
+	VFMADD213PS  Y7, Y6, Y9
+	VMOVUPS      constant14<>+0(SB), Y8
+	VFNMADD213PS Y5, Y11, Y8
+	VFNMADD231PS constant14<>+0(SB), Y6, Y7
+	VFMADD231PS  constant14<>+0(SB), Y11, Y5
+	VMOVUPS      (DX), Y6
+	VFNMADD132PS constant12<>+0(SB), Y6, Y12
+	VMOVUPS      32(DX), Y11
+	VFNMADD132PS constant12<>+0(SB), Y11, Y14
+	VFMADD231PS  constant11<>+0(SB), Y0, Y12
+	VFMADD231PS  constant11<>+0(SB), Y2, Y14
+	VFMSUB231PS  constant13<>+0(SB), Y15, Y3
+	VFNMADD231PS constant13<>+0(SB), Y13, Y1
+	VMOVUPS      constant14<>+0(SB), Y6
+	VFMADD213PS  Y12, Y3, Y6
+	VMOVUPS      constant14<>+0(SB), Y11
+	VFMADD213PS  Y14, Y1, Y11
+	VFNMADD231PS constant14<>+0(SB), Y3, Y12
+	VFNMADD231PS constant14<>+0(SB), Y1, Y14
+	VBROADCASTSS 56(BX), Y0
+	VBROADCASTSS 60(BX), Y2
+	VMULPS       12800(DX), Y0, Y15
+	VMULPS       12800(DX), Y2, Y13
+	VFNMADD231PS 12832(DX), Y2, Y15
+	VFMADD231PS  12832(DX), Y0, Y13
+	VMULPS       448(CX), Y15, Y3
+	VMULPS       480(CX), Y15, Y1
+	VFNMADD231PS 480(CX), Y13, Y3
+	VFMADD231PS  448(CX), Y13, Y1
+	VBROADCASTSS 8(BX), Y2
+	VBROADCASTSS 12(BX), Y0
+	VMULPS       3200(DX), Y2, Y15
+	VMULPS       3200(DX), Y0, Y13
+	VFNMADD231PS 3232(DX), Y0, Y15
+	VFMADD231PS  3232(DX), Y2, Y13
+	VMULPS       64(CX), Y15, Y0
+	VMULPS       96(CX), Y15, Y2
+	VFNMADD231PS 96(CX), Y13, Y0
+	VFMADD231PS  64(CX), Y13, Y2
+	VADDPS       Y0, Y3, Y15
+	VSUBPS       Y0, Y3, Y13
+	VADDPS       Y2, Y1, Y3
+	VSUBPS       Y2, Y1, Y0
+	VBROADCASTSS 80(BX), Y1
+	VBROADCASTSS 84(BX), Y2
 	VMOVUPS      Y5, (AX)
-	VMOVUPS      Y6, 32(AX)
-	VMOVUPS      Y3, (AX)(CX*2)
-	VMOVUPS      Y4, 32(AX)(CX*2)
-	VADDPS       Y2, Y0, Y3
-	VSUBPS       Y2, Y0, Y0
-	VSUBPS       Y7, Y1, Y2
-	VADDPS       Y7, Y1, Y1
-	VMOVUPS      Y3, (AX)(CX*1)
-	VMOVUPS      Y2, 32(AX)(CX*1)
-	VMOVUPS      Y0, (AX)(DX*1)
-	VMOVUPS      Y1, 32(AX)(DX*1)
-	ADDQ         $+64, AX
-	ADDQ         $+24, DI
-	SUBQ         $+1, R8
-	JG           loop23
-	LEAQ         (AX)(DX*1), AX
-	SUBQ         SI, BX
-	JG           block
-	VZEROUPPER
-	RET
-
-// func radix5AVX2(rows []struct{re [8]float32; im [8]float32}, span int, twiddles []complex64)
-// Requires: AVX, FMA3
-TEXT ·radix5AVX2(SB), NOSPLIT, $0-56
-	MOVQ   rows_base+0(FP), AX
-	MOVQ   span+24(FP), CX
-	IMUL3Q $0x00000040, CX, CX
-	LEAQ   (CX)(CX*2), DX
-	MOVQ   rows_len+8(FP), BX
-	MOVQ   span+24(FP), SI
-	IMUL3Q $0x00000005, SI, SI
-
-block:
-	MOVQ twiddles_base+32(FP), DI
-	MOVQ span+24(FP), R8
-
-loop24:
-	VMOVUPS      (AX)(CX*1), Y0
-	VMOVUPS      32(AX)(CX*1), Y1
-	VBROADCASTSS (DI), Y2
-	VBROADCASTSS 4(DI), Y3
-	VMULPS       Y2, Y0, Y4
-	VMULPS       Y3, Y0, Y0
-	VFNMADD231PS Y1, Y3, Y4
-	VFMADD231PS  Y1, Y2, Y0
-	VMOVUPS      (AX)(CX*4), Y1
-	VMOVUPS      32(AX)(CX*4), Y2
-	VBROADCASTSS 24(DI), Y3
-	VBROADCASTSS 28(DI), Y5
-	VMULPS       Y3, Y1, Y6
-	VMULPS       Y5, Y1, Y1
-	VFNMADD231PS Y2, Y5, Y6
-	VFMADD231PS  Y2, Y3, Y1
-	VADDPS       Y6, Y4, Y2
-	VSUBPS       Y6, Y4, Y3
-	VADDPS       Y1, Y0, Y4
-	VSUBPS       Y1, Y0, Y0
-	VMOVUPS      (AX)(CX*2), Y1
-	VMOVUPS      32(AX)(CX*2), Y5
-	VBROADCASTSS 8(DI), Y6
-	VBROADCASTSS 12(DI), Y7
-	VMULPS       Y6, Y1, Y8
-	VMULPS       Y7, Y1, Y1
-	VFNMADD231PS Y5, Y7, Y8
-	VFMADD231PS  Y5, Y6, Y1
-	VMOVUPS      (AX)(DX*1), Y5
-	VMOVUPS      32(AX)(DX*1), Y6
-	VBROADCASTSS 16(DI), Y7
-	VBROADCASTSS 20(DI), Y9
-	VMULPS       Y7, Y5, Y10
-	VMULPS       Y9, Y5, Y5
-	VFNMADD231PS Y6, Y9, Y10
-	VFMADD231PS  Y6, Y7, Y5
-	VADDPS       Y10, Y8, Y6
-	VSUBPS       Y10, Y8, Y7
-	VADDPS       Y5, Y1, Y8
-	VSUBPS       Y5, Y1, Y1
-	VMOVUPS      (AX), Y5
-	VMOVUPS      32(AX), Y9
-	VADDPS       Y2, Y5, Y10
-	VADDPS       Y6, Y10, Y10
-	VADDPS       Y4, Y9, Y11
-	VADDPS       Y8, Y11, Y11
-	VMOVUPS      Y10, (AX)
-	VMOVUPS      Y11, 32(AX)
-	VMOVUPS      constant4<>+0(SB), Y10
-	VMOVUPS      constant4<>+0(SB), Y11
-	VFMADD213PS  Y5, Y2, Y10
-	VFMADD213PS  Y9, Y4, Y11
-	VMULPS       constant5<>+0(SB), Y3, Y12
-	VMULPS       constant5<>+0(SB), Y0, Y13
-	VFMADD231PS  constant6<>+0(SB), Y6, Y10
-	VFMADD231PS  constant6<>+0(SB), Y8, Y11
-	VFMADD231PS  constant7<>+0(SB), Y7, Y12
-	VFMADD231PS  constant7<>+0(SB), Y1, Y13
-	VADDPS       Y13, Y10, Y14
-	VSUBPS       Y13, Y10, Y10
-	VSUBPS       Y12, Y11, Y13
-	VADDPS       Y12, Y11, Y11
-	VMOVUPS      Y14, (AX)(CX*1)
-	VMOVUPS      Y13, 32(AX)(CX*1)
-	VMOVUPS      Y10, (AX)(CX*4)
-	VMOVUPS      Y11, 32(AX)(CX*4)
-	VMOVUPS      constant6<>+0(SB), Y10
-	VMOVUPS      constant6<>+0(SB), Y11
-	VFMADD213PS  Y5, Y2, Y10
-	VFMADD213PS  Y9, Y4, Y11
-	VMULPS       constant7<>+0(SB), Y3, Y2
-	VMULPS       constant7<>+0(SB), Y0, Y0
-	VFMADD231PS  constant8<>+0(SB), Y6, Y10
-	VFMADD231PS  constant8<>+0(SB), Y8, Y11
-	VFMADD231PS  constant9<>+0(SB), Y7, Y2
-	VFMADD231PS  constant9<>+0(SB), Y1, Y0
-	VADDPS       Y0, Y10, Y1
-	VSUBPS       Y0, Y10, Y0
-	VSUBPS       Y2, Y11, Y3
-	VADDPS       Y2, Y11, Y2
-	VMOVUPS      Y1, (AX)(CX*2)
-	VMOVUPS      Y3, 32(AX)(CX*2)
-	VMOVUPS      Y0, (AX)(DX*1)
-	VMOVUPS      Y2, 32(AX)(DX*1)
-	ADDQ         $+64, AX
-	ADDQ         $+32, DI
-	SUBQ         $+1, R8
-	JG           loop24
-	LEAQ         (AX)(CX*4), AX
-	SUBQ         SI, BX
-	JG           block
-	VZEROUPPER
-	RET
-
-DATA constant4<>+0(SB)/4, $(0.309017)
-DATA constant4<>+4(SB)/4, $(0.309017)
-DATA constant4<>+8(SB)/4, $(0.309017)
-DATA constant4<>+12(SB)/4, $(0.309017)
-DATA constant4<>+16(SB)/4, $(0.309017)
-DATA constant4<>+20(SB)/4, $(0.309017)
-DATA constant4<>+24(SB)/4, $(0.309017)
-DATA constant4<>+28(SB)/4, $(0.309017)
-GLOBL constant4<>(SB), RODATA|NOPTR, $32
-
-DATA constant5<>+0(SB)/4, $(0.95105654)
-DATA constant5<>+4(SB)/4, $(0.95105654)
-DATA constant5<>+8(SB)/4, $(0.95105654)
-DATA constant5<>+12(SB)/4, $(0.95105654)
-DATA constant5<>+16(SB)/4, $(0.95105654)
-DATA constant5<>+20(SB)/4, $(0.95105654)
-DATA constant5<>+24(SB)/4, $(0.95105654)
-DATA constant5<>+28(SB)/4, $(0.95105654)
-GLOBL constant5<>(SB), RODATA|NOPTR, $32
-
-DATA constant6<>+0(SB)/4, $(-0.809017)
-DATA constant6<>+4(SB)/4, $(-0.809017)
-DATA constant6<>+8(SB)/4, $(-0.809017)
-DATA constant6<>+12(SB)/4, $(-0.809017)
-DATA constant6<>+16(SB)/4, $(-0.809017)
-DATA constant6<>+20(SB)/4, $(-0.809017)
-DATA constant6<>+24(SB)/4, $(-0.809017)
-DATA constant6<>+28(SB)/4, $(-0.809017)
-GLOBL constant6<>(SB), RODATA|NOPTR, $32
-
-DATA constant7<>+0(SB)/4, $(0.58778524)
-DATA constant7<>+4(SB)/4, $(0.58778524)
-DATA constant7<>+8(SB)/4, $(0.58778524)
-DATA constant7<>+12(SB)/4, $(0.58778524)
-DATA constant7<>+16(SB)/4, $(0.58778524)
-DATA constant7<>+20(SB)/4, $(0.58778524)
-DATA constant7<>+24(SB)/4, $(0.58778524)
-DATA constant7<>+28(SB)/4, $(0.58778524)
-GLOBL constant7<>(SB), RODATA|NOPTR, $32
-
-DATA constant8<>+0(SB)/4, $(0.309017)
-DATA constant8<>+4(SB)/4, $(0.309017)
-DATA constant8<>+8(SB)/4, $(0.309017)
-DATA constant8<>+12(SB)/4, $(0.309017)
-DATA constant8<>+16(SB)/4, $(0.309017)
-DATA constant8<>+20(SB)/4, $(0.309017)
-DATA constant8<>+24(SB)/4, $(0.309017)
-DATA constant8<>+28(SB)/4, $(0.309017)
-GLOBL constant8<>(SB), RODATA|NOPTR, $32
-
-DATA constant9<>+0(SB)/4, $(-0.95105654)
-DATA constant9<>+4(SB)/4, $(-0.95105654)
-DATA constant9<>+8(SB)/4, $(-0.95105654)
-DATA constant9<>+12(SB)/4, $(-0.95105654)
-DATA constant9<>+16(SB)/4, $(-0.95105654)
-DATA constant9<>+20(SB)/4, $(-0.95105654)
-DATA constant9<>+24(SB)/4, $(-0.95105654)
-DATA constant9<>+28(SB)/4, $(-0.95105654)
-GLOBL constant9<>(SB), RODATA|NOPTR, $32
-
-// func turnAVX2(re []float32, im []float32, stride int, rows []struct{re [8]float32; im [8]float32}, twiddles []struct{re [8]float32; im [8]float32})
-// Requires: AVX, FMA3
-TEXT ·turnAVX2(SB), NOSPLIT, $0-104
-	MOVQ rows_base+56(FP), AX
-	MOVQ twiddles_base+80(FP), CX
-	MOVQ rows_len+64(FP), DX
-
-loop25:
-	VMOVUPS      (AX), Y0
+	VMULPS       17600(DX), Y1, Y5
+	VMOVUPS      Y7, 32(AX)
+	VMULPS       17600(DX), Y2, Y7
+	VFNMADD231PS 17632(DX), Y2, Y5
+	VFMADD231PS  17632(DX), Y1, Y7
+	VMULPS       640(CX), Y5, Y2
+	VMULPS       672(CX), Y5, Y1
+	VFNMADD231PS 672(CX), Y7, Y2
+	VFMADD231PS  640(CX), Y7, Y1
+	VBROADCASTSS 104(BX), Y5
+	VBROADCASTSS 108(BX), Y7
+	VMOVUPS      Y14, 64(AX)
+	VMULPS       22400(DX), Y5, Y14
+	VMOVUPS      Y12, 96(AX)
+	VMULPS       22400(DX), Y7, Y12
+	VFNMADD231PS 22432(DX), Y7, Y14
+	VFMADD231PS  22432(DX), Y5, Y12
+	VMULPS       832(CX), Y14, Y7
+	VMULPS       864(CX), Y14, Y5
+	VFNMADD231PS 864(CX), Y12, Y7
+	VFMADD231PS  832(CX), Y12, Y5
+	VADDPS       Y7, Y2, Y14
+	VSUBPS       Y7, Y2, Y12
+	VADDPS       Y5, Y1, Y2
+	VSUBPS       Y5, Y1, Y7
+	VBROADCASTSS 32(BX), Y1
+	VBROADCASTSS 36(BX), Y5
+	VMOVUPS      Y11, 128(AX)
+	VMULPS       8000(DX), Y1, Y11
+	VMOVUPS      Y6, 160(AX)
+	VMULPS       8000(DX), Y5, Y6
+	VFNMADD231PS 8032(DX), Y5, Y11
+	VFMADD231PS  8032(DX), Y1, Y6
+	VMULPS       256(CX), Y11, Y5
+	VMULPS       288(CX), Y11, Y1
+	VFNMADD231PS 288(CX), Y6, Y5
+	VFMADD231PS  256(CX), Y6, Y1
+	VADDPS       Y15, Y5, Y11
+	VADDPS       Y3, Y1, Y6
+	VADDPS       Y14, Y11, Y11
+	VADDPS       Y2, Y6, Y6
+	VMOVUPS      Y8, 192(AX)
+	VMOVUPS      constant11<>+0(SB), Y8
+	VFMADD213PS  Y5, Y15, Y8
+	VMOVUPS      Y9, 224(AX)
+	VMOVUPS      constant11<>+0(SB), Y9
+	VFMADD213PS  Y1, Y3, Y9
+	VFNMADD231PS constant12<>+0(SB), Y14, Y8
+	VFNMADD231PS constant12<>+0(SB), Y2, Y9
+	VMOVUPS      Y10, 256(AX)
+	VMOVUPS      constant13<>+0(SB), Y10
+	VFMADD213PS  Y0, Y7, Y10
+	VMOVUPS      Y4, 288(AX)
+	VMOVUPS      constant13<>+0(SB), Y4
+	VFMADD213PS  Y13, Y12, Y4
+	VMOVUPS      Y6, 320(AX)
+	VMOVUPS      constant14<>+0(SB), Y6
+	VFMADD213PS  Y8, Y10, Y6
+	VMOVUPS      Y6, 352(AX)
+	VMOVUPS      constant14<>+0(SB), Y6
+	VFNMADD213PS Y9, Y4, Y6
+	VFNMADD231PS constant14<>+0(SB), Y10, Y8
+	VFMADD231PS  constant14<>+0(SB), Y4, Y9
+	VFNMADD231PS constant12<>+0(SB), Y15, Y5
+	VFNMADD231PS constant12<>+0(SB), Y3, Y1
+	VFMADD231PS  constant11<>+0(SB), Y14, Y5
+	VFMADD231PS  constant11<>+0(SB), Y2, Y1
+	VFMSUB231PS  constant13<>+0(SB), Y0, Y7
+	VFNMADD231PS constant13<>+0(SB), Y13, Y12
+	VMOVUPS      constant14<>+0(SB), Y10
+	VFMADD213PS  Y5, Y7, Y10
+	VMOVUPS      constant14<>+0(SB), Y4
+	VFMADD213PS  Y1, Y12, Y4
+	VFNMADD231PS constant14<>+0(SB), Y7, Y5
+	VFNMADD231PS constant14<>+0(SB), Y12, Y1
+	VBROADCASTSS 96(BX), Y15
+	VBROADCASTSS 100(BX), Y3
+	VMULPS       20800(DX), Y15, Y14
+	VMULPS       20800(DX), Y3, Y2
+	VFNMADD231PS 20832(DX), Y3, Y14
+	VFMADD231PS  20832(DX), Y15, Y2
+	VMULPS       768(CX), Y14, Y0
+	VMULPS       800(CX), Y14, Y13
+	VFNMADD231PS 800(CX), Y2, Y0
+	VFMADD231PS  768(CX), Y2, Y13
+	VBROADCASTSS 48(BX), Y7
+	VBROADCASTSS 52(BX), Y12
+	VMULPS       11200(DX), Y7, Y3
+	VMULPS       11200(DX), Y12, Y15
+	VFNMADD231PS 11232(DX), Y12, Y3
+	VFMADD231PS  11232(DX), Y7, Y15
+	VMULPS       384(CX), Y3, Y14
+	VMULPS       416(CX), Y3, Y2
+	VFNMADD231PS 416(CX), Y15, Y14
+	VFMADD231PS  384(CX), Y15, Y2
+	VADDPS       Y14, Y0, Y12
+	VSUBPS       Y14, Y0, Y7
+	VADDPS       Y2, Y13, Y3
+	VSUBPS       Y2, Y13, Y15
+	VBROADCASTSS (BX), Y0
+	VBROADCASTSS 4(BX), Y14
+	VMULPS       1600(DX), Y0, Y13
+	VMULPS       1600(DX), Y14, Y2
+	VFNMADD231PS 1632(DX), Y14, Y13
+	VFMADD231PS  1632(DX), Y0, Y2
+	VMULPS       (CX), Y13, Y14
+	VMULPS       32(CX), Y13, Y0
+	VFNMADD231PS 32(CX), Y2, Y14
+	VFMADD231PS  (CX), Y2, Y0
+	VBROADCASTSS 24(BX), Y13
+	VBROADCASTSS 28(BX), Y2
+	VMOVUPS      Y9, 384(AX)
+	VMULPS       6400(DX), Y13, Y9
+	VMOVUPS      Y8, 416(AX)
+	VMULPS       6400(DX), Y2, Y8
+	VFNMADD231PS 6432(DX), Y2, Y9
+	VFMADD231PS  6432(DX), Y13, Y8
+	VMULPS       192(CX), Y9, Y2
+	VMULPS       224(CX), Y9, Y13
+	VFNMADD231PS 224(CX), Y8, Y2
+	VFMADD231PS  192(CX), Y8, Y13
+	VADDPS       Y2, Y14, Y9
+	VSUBPS       Y2, Y14, Y8
+	VADDPS       Y13, Y0, Y14
+	VSUBPS       Y13, Y0, Y2
+	VBROADCASTSS 72(BX), Y0
+	VBROADCASTSS 76(BX), Y13
+	VMOVUPS      Y1, 448(AX)
+	VMULPS       16000(DX), Y0, Y1
+	VMOVUPS      Y5, 480(AX)
+	VMULPS       16000(DX), Y13, Y5
+	VFNMADD231PS 16032(DX), Y13, Y1
+	VFMADD231PS  16032(DX), Y0, Y5
+	VMULPS       576(CX), Y1, Y13
+	VMULPS       608(CX), Y1, Y0
+	VFNMADD231PS 608(CX), Y5, Y13
+	VFMADD231PS  576(CX), Y5, Y0
+	VADDPS       Y12, Y13, Y1
+	VADDPS       Y3, Y0, Y5
+	VADDPS       Y9, Y1, Y1
+	VADDPS       Y14, Y5, Y5
+	VMOVUPS      Y4, 512(AX)
+	VMOVUPS      constant11<>+0(SB), Y4
+	VFMADD213PS  Y13, Y12, Y4
+	VMOVUPS      Y10, 544(AX)
+	VMOVUPS      constant11<>+0(SB), Y10
+	VFMADD213PS  Y0, Y3, Y10
+	VFNMADD231PS constant12<>+0(SB), Y9, Y4
+	VFNMADD231PS constant12<>+0(SB), Y14, Y10
+	VMOVUPS      Y6, 576(AX)
+	VMOVUPS      constant13<>+0(SB), Y6
+	VFMADD213PS  Y15, Y2, Y6
+	VMOVUPS      Y5, 608(AX)
+	VMOVUPS      constant13<>+0(SB), Y5
+	VFMADD213PS  Y7, Y8, Y5
+	VMOVUPS      Y11, 640(AX)
+	VMOVUPS      constant14<>+0(SB), Y11
+	VFMADD213PS  Y4, Y6, Y11
+	VMOVUPS      Y11, 672(AX)
+	VMOVUPS      constant14<>+0(SB), Y11
+	VFNMADD213PS Y10, Y5, Y11
+	VFNMADD231PS constant14<>+0(SB), Y6, Y4
+	VFMADD231PS  constant14<>+0(SB), Y5, Y10
+	VFNMADD231PS constant12<>+0(SB), Y12, Y13
+	VFNMADD231PS constant12<>+0(SB), Y3, Y0
+	VFMADD231PS  constant11<>+0(SB), Y9, Y13
+	VFMADD231PS  constant11<>+0(SB), Y14, Y0
+	VFMSUB231PS  constant13<>+0(SB), Y15, Y2
+	VFNMADD231PS constant13<>+0(SB), Y7, Y8
+	VMOVUPS      constant14<>+0(SB), Y6
+	VFMADD213PS  Y13, Y2, Y6
+	VMOVUPS      constant14<>+0(SB), Y5
+	VFMADD213PS  Y0, Y8, Y5
+	VFNMADD231PS constant14<>+0(SB), Y2, Y13
+	VFNMADD231PS constant14<>+0(SB), Y8, Y0
+	VADDPS       640(AX), Y1, Y12
+	VMOVUPS      640(AX), Y3
+	VSUBPS       Y1, Y3, Y9
+	VMOVUPS      608(AX), Y14
+	VADDPS       320(AX), Y14, Y15
+	VMOVUPS      320(AX), Y7
+	VSUBPS       Y14, Y7, Y2
+	VADDPS       288(AX), Y12, Y8
+	VMOVUPS      Y8, (SI)
+	VADDPS       256(AX), Y15, Y1
+	VMOVUPS      Y1, (DI)
+	VMOVUPS      288(AX), Y3
+	VFNMADD132PS constant63<>+0(SB), Y3, Y12
+	VMOVUPS      256(AX), Y14
+	VFNMADD132PS constant63<>+0(SB), Y14, Y15
+	VMOVUPS      constant64<>+0(SB), Y7
+	VFMADD213PS  Y12, Y2, Y7
+	VMOVUPS      Y7, 400000(SI)
+	VMOVUPS      constant64<>+0(SB), Y8
+	VFNMADD213PS Y15, Y9, Y8
+	VMOVUPS      Y8, 400000(DI)
+	VFNMADD231PS constant64<>+0(SB), Y2, Y12
+	VMOVUPS      Y12, 200000(SI)
+	VFMADD231PS  constant64<>+0(SB), Y9, Y15
+	VMOVUPS      Y15, 200000(DI)
+	VMOVUPS      672(AX), Y1
+	VADDPS       352(AX), Y1, Y3
+	VMOVUPS      352(AX), Y14
+	VSUBPS       Y1, Y14, Y7
+	VADDPS       576(AX), Y11, Y8
+	VMOVUPS      576(AX), Y2
+	VSUBPS       Y11, Y2, Y12
+	VADDPS       224(AX), Y3, Y9
+	VMOVUPS      Y9, 240000(SI)
+	VADDPS       192(AX), Y8, Y15
+	VMOVUPS      Y15, 240000(DI)
+	VMOVUPS      224(AX), Y1
+	VFNMADD132PS constant63<>+0(SB), Y1, Y3
+	VMOVUPS      192(AX), Y14
+	VFNMADD132PS constant63<>+0(SB), Y14, Y8
+	VMOVUPS      constant64<>+0(SB), Y11
+	VFMADD213PS  Y3, Y12, Y11
+	VMOVUPS      Y11, 40000(SI)
+	VMOVUPS      constant64<>+0(SB), Y2
+	VFNMADD213PS Y8, Y7, Y2
+	VMOVUPS      Y2, 40000(DI)
+	VFNMADD231PS constant64<>+0(SB), Y12, Y3
+	VMOVUPS      Y3, 440000(SI)
+	VFMADD231PS  constant64<>+0(SB), Y7, Y8
+	VMOVUPS      Y8, 440000(DI)
+	VADDPS       544(AX), Y6, Y9
+	VMOVUPS      544(AX), Y15
+	VSUBPS       Y6, Y15, Y1
+	VADDPS       512(AX), Y5, Y14
+	VMOVUPS      512(AX), Y11
+	VSUBPS       Y5, Y11, Y2
+	VADDPS       160(AX), Y9, Y12
+	VMOVUPS      Y12, 480000(SI)
+	VADDPS       128(AX), Y14, Y3
+	VMOVUPS      Y3, 480000(DI)
+	VMOVUPS      160(AX), Y7
+	VFNMADD132PS constant63<>+0(SB), Y7, Y9
+	VMOVUPS      128(AX), Y8
+	VFNMADD132PS constant63<>+0(SB), Y8, Y14
+	VMOVUPS      constant64<>+0(SB), Y6
+	VFMADD213PS  Y9, Y2, Y6
+	VMOVUPS      Y6, 280000(SI)
+	VMOVUPS      constant64<>+0(SB), Y15
+	VFNMADD213PS Y14, Y1, Y15
+	VMOVUPS      Y15, 280000(DI)
+	VFNMADD231PS constant64<>+0(SB), Y2, Y9
+	VMOVUPS      Y9, 80000(SI)
+	VFMADD231PS  constant64<>+0(SB), Y1, Y14
+	VMOVUPS      Y14, 80000(DI)
+	VADDPS       480(AX), Y13, Y5
+	VMOVUPS      480(AX), Y11
+	VSUBPS       Y13, Y11, Y12
+	VADDPS       448(AX), Y0, Y3
+	VMOVUPS      448(AX), Y7
+	VSUBPS       Y0, Y7, Y8
+	VADDPS       96(AX), Y5, Y6
+	VMOVUPS      Y6, 120000(SI)
+	VADDPS       64(AX), Y3, Y15
+	VMOVUPS      Y15, 120000(DI)
+	VMOVUPS      96(AX), Y2
+	VFNMADD132PS constant63<>+0(SB), Y2, Y5
+	VMOVUPS      64(AX), Y9
+	VFNMADD132PS constant63<>+0(SB), Y9, Y3
+	VMOVUPS      constant64<>+0(SB), Y1
+	VFMADD213PS  Y5, Y8, Y1
+	VMOVUPS      Y1, 520000(SI)
+	VMOVUPS      constant64<>+0(SB), Y14
+	VFNMADD213PS Y3, Y12, Y14
+	VMOVUPS      Y14, 520000(DI)
+	VFNMADD231PS constant64<>+0(SB), Y8, Y5
+	VMOVUPS      Y5, 320000(SI)
+	VFMADD231PS  constant64<>+0(SB), Y12, Y3
+	VMOVUPS      Y3, 320000(DI)
+	VADDPS       416(AX), Y4, Y13
+	VMOVUPS      416(AX), Y11
+	VSUBPS       Y4, Y11, Y0
+	VADDPS       384(AX), Y10, Y7
+	VMOVUPS      384(AX), Y6
+	VSUBPS       Y10, Y6, Y15
+	VADDPS       32(AX), Y13, Y2
+	VMOVUPS      Y2, 360000(SI)
+	VADDPS       (AX), Y7, Y9
+	VMOVUPS      Y9, 360000(DI)
 	VMOVUPS      32(AX), Y1
-	VMOVUPS      (CX), Y2
-	VMOVUPS      32(CX), Y3
-	VMULPS       Y2, Y0, Y4
-	VMULPS       Y3, Y0, Y0
-	VFNMADD231PS Y1, Y3, Y4
-	VFMADD231PS  Y1, Y2, Y0
-	VMOVUPS      Y4, (AX)
-	VMOVUPS      Y0, 32(AX)
-	ADDQ         $+64, AX
-	ADDQ         $+64, CX
-	SUBQ         $+1, DX
-	JG           loop25
-	MOVQ         stride+48(FP), AX
-	IMUL3Q       $0x00000004, AX, AX
-	MOVQ         rows_base+56(FP), CX
-	MOVQ         re_base+0(FP), DX
-	MOVQ         rows_len+64(FP), BX
-
-loop26:
-	LEAQ           (DX), SI
-	VBROADCASTF128 (CX), Y0
-	VINSERTF128    $0x01, 256(CX), Y0, Y0
-	VBROADCASTF128 64(CX), Y1
-	VINSERTF128    $0x01, 320(CX), Y1, Y1
-	VSHUFPS        $0x88, Y1, Y0, Y2
-	VSHUFPS        $0xdd, Y1, Y0, Y0
-	VBROADCASTF128 128(CX), Y1
-	VINSERTF128    $0x01, 384(CX), Y1, Y1
-	VBROADCASTF128 192(CX), Y3
-	VINSERTF128    $0x01, 448(CX), Y3, Y3
-	VSHUFPS        $0x88, Y3, Y1, Y4
-	VSHUFPS        $0xdd, Y3, Y1, Y1
-	VSHUFPS        $0x88, Y4, Y2, Y3
-	VSHUFPS        $0xdd, Y4, Y2, Y2
-	VSHUFPS        $0x88, Y1, Y0, Y4
-	VSHUFPS        $0xdd, Y1, Y0, Y0
-	VMOVUPS        Y3, (SI)
-	ADDQ           AX, SI
-	VMOVUPS        Y4, (SI)
-	ADDQ           AX, SI
-	VMOVUPS        Y2, (SI)
-	ADDQ           AX, SI
-	VMOVUPS        Y0, (SI)
-	ADDQ           AX, SI
-	VBROADCASTF128 16(CX), Y0
-	VINSERTF128    $0x01, 272(CX), Y0, Y0
-	VBROADCASTF128 80(CX), Y1
-	VINSERTF128    $0x01, 336(CX), Y1, Y1
-	VSHUFPS        $0x88, Y1, Y0, Y2
-	VSHUFPS        $0xdd, Y1, Y0, Y0
-	VBROADCASTF128 144(CX), Y1
-	VINSERTF128    $0x01, 400(CX), Y1, Y1
-	VBROADCASTF128 208(CX), Y3
-	VINSERTF128    $0x01, 464(CX), Y3, Y3
-	VSHUFPS        $0x88, Y3, Y1, Y4
-	VSHUFPS        $0xdd, Y3, Y1, Y1
-	VSHUFPS        $0x88, Y4, Y2, Y3
-	VSHUFPS        $0xdd, Y4, Y2, Y2
-	VSHUFPS        $0x88, Y1, Y0, Y4
-	VSHUFPS        $0xdd, Y1, Y0, Y0
-	VMOVUPS        Y3, (SI)
-	ADDQ           AX, SI
-	VMOVUPS        Y4, (SI)
-	ADDQ           AX, SI
-	VMOVUPS        Y2, (SI)
-	ADDQ           AX, SI
-	VMOVUPS        Y0, (SI)
-	ADDQ           AX, SI
-	ADDQ           $+512, CX
-	ADDQ           $+32, DX
-	SUBQ           $+8, BX
-	JG             loop26
-	MOVQ           rows_base+56(FP), CX
-	MOVQ           im_base+24(FP), DX
-	MOVQ           rows_len+64(FP), BX
-
-loop27:
-	LEAQ           (DX), SI
-	VBROADCASTF128 32(CX), Y0
-	VINSERTF128    $0x01, 288(CX), Y0, Y0
-	VBROADCASTF128 96(CX), Y1
-	VINSERTF128    $0x01, 352(CX), Y1, Y1
-	VSHUFPS        $0x88, Y1, Y0, Y2
-	VSHUFPS        $0xdd, Y1, Y0, Y0
-	VBROADCASTF128 160(CX), Y1
-	VINSERTF128    $0x01, 416(CX), Y1, Y1
-	VBROADCASTF128 224(CX), Y3
-	VINSERTF128    $0x01, 480(CX), Y3, Y3
-	VSHUFPS        $0x88, Y3, Y1, Y4
-	VSHUFPS        $0xdd, Y3, Y1, Y1
-	VSHUFPS        $0x88, Y4, Y2, Y3
-	VSHUFPS        $0xdd, Y4, Y2, Y2
-	VSHUFPS        $0x88, Y1, Y0, Y4
-	VSHUFPS        $0xdd, Y1, Y0, Y0
-	VMOVUPS        Y3, (SI)
-	ADDQ           AX, SI
-	VMOVUPS        Y4, (SI)
-	ADDQ           AX, SI
-	VMOVUPS        Y2, (SI)
-	ADDQ           AX, SI
-	VMOVUPS        Y0, (SI)
-	ADDQ           AX, SI
-	VBROADCASTF128 48(CX), Y0
-	VINSERTF128    $0x01, 304(CX), Y0, Y0
-	VBROADCASTF128 112(CX), Y1
-	VINSERTF128    $0x01, 368(CX), Y1, Y1
-	VSHUFPS        $0x88, Y1, Y0, Y2
-	VSHUFPS        $0xdd, Y1, Y0, Y0
-	VBROADCASTF128 176(CX), Y1
-	VINSERTF128    $0x01, 432(CX), Y1, Y1
-	VBROADCASTF128 240(CX), Y3
-	VINSERTF128    $0x01, 496(CX), Y3, Y3
-	VSHUFPS        $0x88, Y3, Y1, Y4
-	VSHUFPS        $0xdd, Y3, Y1, Y1
-	VSHUFPS        $0x88, Y4, Y2, Y3
-	VSHUFPS        $0xdd, Y4, Y2, Y2
-	VSHUFPS        $0x88, Y1, Y0, Y4
-	VSHUFPS        $0xdd, Y1, Y0, Y0
-	VMOVUPS        Y3, (SI)
-	ADDQ           AX, SI
-	VMOVUPS        Y4, (SI)
-	ADDQ           AX, SI
-	VMOVUPS        Y2, (SI)
-	ADDQ           AX, SI
-	VMOVUPS        Y0, (SI)
-	ADDQ           AX, SI
-	ADDQ           $+512, CX
-	ADDQ           $+32, DX
-	SUBQ           $+8, BX
-	JG             loop27
+	VFNMADD132PS constant63<>+0(SB), Y1, Y13
+	VMOVUPS      (AX), Y14
+	VFNMADD132PS constant63<>+0(SB), Y14, Y7
+	VMOVUPS      constant64<>+0(SB), Y8
+	VFMADD213PS  Y13, Y15, Y8
+	VMOVUPS      Y8, 160000(SI)
+	VMOVUPS      constant64<>+0(SB), Y5
+	VFNMADD213PS Y7, Y0, Y5
+	VMOVUPS      Y5, 160000(DI)
+	VFNMADD231PS constant64<>+0(SB), Y15, Y13
+	VMOVUPS      Y13, 560000(SI)
+	VFMADD231PS  constant64<>+0(SB), Y0, Y7
+	VMOVUPS      Y7, 560000(DI)
+	ADDQ         $+64, DX
+	ADDQ         $+112, BX
+	ADDQ         $+1600, SI
+	ADDQ         $+1600, DI
+	SUBQ         $+1, R8
+	JG           loop22
 	VZEROUPPER
 	RET
 
-// func gatherAVX2(rows []struct{re [8]float32; im [8]float32}, re []float32, im []float32, offsets []int)
-// Requires: AVX
-TEXT ·gatherAVX2(SB), NOSPLIT, $0-96
-	MOVQ rows_base+0(FP), AX
-	MOVQ re_base+24(FP), CX
-	MOVQ im_base+48(FP), DX
-	MOVQ offsets_base+72(FP), BX
-	MOVQ offsets_len+80(FP), SI
+DATA constant15<>+0(SB)/4, $(0.25675637)
+DATA constant15<>+4(SB)/4, $(0.25675637)
+DATA constant15<>+8(SB)/4, $(0.25675637)
+DATA constant15<>+12(SB)/4, $(0.25675637)
+DATA constant15<>+16(SB)/4, $(0.25675637)
+DATA constant15<>+20(SB)/4, $(0.25675637)
+DATA constant15<>+24(SB)/4, $(0.25675637)
+DATA constant15<>+28(SB)/4, $(0.25675637)
+GLOBL constant15<>(SB), RODATA|NOPTR, $32
 
-loop28:
-	MOVQ    (BX), DI
-	VMOVUPS (CX)(DI*4), Y0
-	VMOVUPS (DX)(DI*4), Y1
-	VMOVUPS Y0, (AX)
-	VMOVUPS Y1, 32(AX)
-	ADDQ    $+64, AX
-	ADDQ    $+8, BX
-	SUBQ    $+1, SI
-	JG      loop28
-	VZEROUPPER
-	RET
+DATA constant16<>+0(SB)/4, $(0.6346193)
+DATA constant16<>+4(SB)/4, $(0.6346193)
+DATA constant16<>+8(SB)/4, $(0.6346193)
+DATA constant16<>+12(SB)/4, $(0.6346193)
+DATA constant16<>+16(SB)/4, $(0.6346193)
+DATA constant16<>+20(SB)/4, $(0.6346193)
+DATA constant16<>+24(SB)/4, $(0.6346193)
+DATA constant16<>+28(SB)/4, $(0.6346193)
+GLOBL constant16<>(SB), RODATA|NOPTR, $32
 
-// func scatterAVX2(re []float32, im []float32, stride int, rows []struct{re [8]float32; im [8]float32})
-// Requires: AVX
-TEXT ·scatterAVX2(SB), NOSPLIT, $0-80
-	MOVQ   rows_base+56(FP), AX
-	MOVQ   re_base+0(FP), CX
-	MOVQ   im_base+24(FP), DX
-	MOVQ   stride+48(FP), BX
-	IMUL3Q $0x00000004, BX, BX
-	MOVQ   rows_len+64(FP), SI
+DATA constant17<>+0(SB)/4, $(0.8717144)
+DATA constant17<>+4(SB)/4, $(0.8717144)
+DATA constant17<>+8(SB)/4, $(0.8717144)
+DATA constant17<>+12(SB)/4, $(0.8717144)
+DATA constant17<>+16(SB)/4, $(0.8717144)
+DATA constant17<>+20(SB)/4, $(0.8717144)
+DATA constant17<>+24(SB)/4, $(0.8717144)
+DATA constant17<>+28(SB)/4, $(0.8717144)
+GLOBL constant17<>(SB), RODATA|NOPTR, $32
 
-loop29:
-	VMOVUPS (AX), Y0
-	VMOVUPS 32(AX), Y1
-	VMOVUPS Y0, (CX)
-	VMOVUPS Y1, (DX)
-	ADDQ    $+64, AX
-	ADDQ    BX, CX
-	ADDQ    BX, DX
-	SUBQ    $+1, SI
-	JG      loop29
-	VZEROUPPER
-	RET
+DATA constant18<>+0(SB)/4, $(0.5497547)
+DATA constant18<>+4(SB)/4, $(0.5497547)
+DATA constant18<>+8(SB)/4, $(0.5497547)
+DATA constant18<>+12(SB)/4, $(0.5497547)
+DATA constant18<>+16(SB)/4, $(0.5497547)
+DATA constant18<>+20(SB)/4, $(0.5497547)
+DATA constant18<>+24(SB)/4, $(0.5497547)
+DATA constant18<>+28(SB)/4, $(0.5497547)
+GLOBL constant18<>(SB), RODATA|NOPTR, $32
+
+DATA constant19<>+0(SB)/4, $(0.9390625)
+DATA constant19<>+4(SB)/4, $(0.9390625)
+DATA constant19<>+8(SB)/4, $(0.9390625)
+DATA constant19<>+12(SB)/4, $(0.9390625)
+DATA constant19<>+16(SB)/4, $(0.9390625)
+DATA constant19<>+20(SB)/4, $(0.9390625)
+DATA constant19<>+24(SB)/4, $(0.9390625)
+DATA constant19<>+28(SB)/4, $(0.9390625)
+GLOBL constant19<>(SB), RODATA|NOPTR, $32
+
+DATA constant20<>+0(SB)/4, $(0.8318647)
+DATA constant20<>+4(SB)/4, $(0.8318647)
+DATA constant20<>+8(SB)/4, $(0.8318647)
+DATA constant20<>+12(SB)/4, $(0.8318647)
+DATA constant20<>+16(SB)/4, $(0.8318647)
+DATA constant20<>+20(SB)/4, $(0.8318647)
+DATA constant20<>+24(SB)/4, $(0.8318647)
+DATA constant20<>+28(SB)/4, $(0.8318647)
+GLOBL constant20<>(SB), RODATA|NOPTR, $32
+
+DATA constant21<>+0(SB)/4, $(0.96858317)
+DATA constant21<>+4(SB)/4, $(0.96858317)
+DATA constant21<>+8(SB)/4, $(0.96858317)
+DATA constant21<>+12(SB)/4, $(0.96858317)
+DATA constant21<>+16(SB)/4, $(0.96858317)
+DATA constant21<>+20(SB)/4, $(0.96858317)
+DATA constant21<>+24(SB)/4, $(0.96858317)
+DATA constant21<>+28(SB)/4, $(0.96858317)
+GLOBL constant21<>(SB), RODATA|NOPTR, $32
+
+DATA constant22<>+0(SB)/4, $(0.87630665)
+DATA constant22<>+4(SB)/4, $(0.87630665)
+DATA constant22<>+8(SB)/4, $(0.87630665)
+DATA constant22<>+12(SB)/4, $(0.87630665)
+DATA constant22<>+16(SB)/4, $(0.87630665)
+DATA constant22<>+20(SB)/4, $(0.87630665)
+DATA constant22<>+24(SB)/4, $(0.87630665)
+DATA constant22<>+28(SB)/4, $(0.87630665)
+GLOBL constant22<>(SB), RODATA|NOPTR, $32
+
+DATA constant23<>+0(SB)/4, $(0.29930866)
+DATA constant23<>+4(SB)/4, $(0.29930866)
+DATA constant23<>+8(SB)/4, $(0.29930866)
+DATA constant23<>+12(SB)/4, $(0.29930866)
+DATA constant23<>+16(SB)/4, $(0.29930866)
+DATA constant23<>+20(SB)/4, $(0.29930866)
+DATA constant23<>+24(SB)/4, $(0.29930866)
+DATA constant23<>+28(SB)/4, $(0.29930866)
+GLOBL constant23<>(SB), RODATA|NOPTR, $32
+
+DATA constant24<>+0(SB)/4, $(0.708947)
+DATA constant24<>+4(SB)/4, $(0.708947)
+DATA constant24<>+8(SB)/4, $(0.708947)
+DATA constant24<>+12(SB)/4, $(0.708947)
+DATA constant24<>+16(SB)/4, $(0.708947)
+DATA constant24<>+20(SB)/4, $(0.708947)
+DATA constant24<>+24(SB)/4, $(0.708947)
+DATA constant24<>+28(SB)/4, $(0.708947)
+GLOBL constant24<>(SB), RODATA|NOPTR, $32
+
+DATA constant25<>+0(SB)/4, $(0.55915415)
+DATA constant25<>+4(SB)/4, $(0.55915415)
+DATA constant25<>+8(SB)/4, $(0.55915415)
+DATA constant25<>+12(SB)/4, $(0.55915415)
+DATA constant25<>+16(SB)/4, $(0.55915415)
+DATA constant25<>+20(SB)/4, $(0.55915415)
+DATA constant25<>+24(SB)/4, $(0.55915415)
+DATA constant25<>+28(SB)/4, $(0.55915415)
+GLOBL constant25<>(SB), RODATA|NOPTR, $32
+
+DATA constant26<>+0(SB)/4, $(0.9211773)
+DATA constant26<>+4(SB)/4, $(0.9211773)
+DATA constant26<>+8(SB)/4, $(0.9211773)
+DATA constant26<>+12(SB)/4, $(0.9211773)
+DATA constant26<>+16(SB)/4, $(0.9211773)
+DATA constant26<>+20(SB)/4, $(0.9211773)
+DATA constant26<>+24(SB)/4, $(0.9211773)
+DATA constant26<>+28(SB)/4, $(0.9211773)
+GLOBL constant26<>(SB), RODATA|NOPTR, $32
+
+DATA constant27<>+0(SB)/4, $(0.7836002)
+DATA constant27<>+4(SB)/4, $(0.7836002)
+DATA constant27<>+8(SB)/4, $(0.7836002)
+DATA constant27<>+12(SB)/4, $(0.7836002)
+DATA constant27<>+16(SB)/4, $(0.7836002)
+DATA constant27<>+20(SB)/4, $(0.7836002)
+DATA constant27<>+24(SB)/4, $(0.7836002)
+DATA constant27<>+28(SB)/4, $(0.7836002)
+GLOBL constant27<>(SB), RODATA|NOPTR, $32
+
+DATA constant28<>+0(SB)/4, $(0.27079365)
+DATA constant28<>+4(SB)/4, $(0.27079365)
+DATA constant28<>+8(SB)/4, $(0.27079365)
+DATA constant28<>+12(SB)/4, $(0.27079365)
+DATA constant28<>+16(SB)/4, $(0.27079365)
+DATA constant28<>+20(SB)/4, $(0.27079365)
+DATA constant28<>+24(SB)/4, $(0.27079365)
+DATA constant28<>+28(SB)/4, $(0.27079365)
+GLOBL constant28<>(SB), RODATA|NOPTR, $32
+
+DATA constant29<>+0(SB)/4, $(0.68311393)
+DATA constant29<>+4(SB)/4, $(0.68311393)
+DATA constant29<>+8(SB)/4, $(0.68311393)
+DATA constant29<>+12(SB)/4, $(0.68311393)
+DATA constant29<>+16(SB)/4, $(0.68311393)
+DATA constant29<>+20(SB)/4, $(0.68311393)
+DATA constant29<>+24(SB)/4, $(0.68311393)
+DATA constant29<>+28(SB)/4, $(0.68311393)
+GLOBL constant29<>(SB), RODATA|NOPTR, $32
+
+DATA constant30<>+0(SB)/4, $(0.8334172)
+DATA constant30<>+4(SB)/4, $(0.8334172)
+DATA constant30<>+8(SB)/4, $(0.8334172)
+DATA constant30<>+12(SB)/4, $(0.8334172)
+DATA constant30<>+16(SB)/4, $(0.8334172)
+DATA constant30<>+20(SB)/4, $(0.8334172)
+DATA constant30<>+24(SB)/4, $(0.8334172)
+DATA constant30<>+28(SB)/4, $(0.8334172)
+GLOBL constant30<>(SB), RODATA|NOPTR, $32
+
+DATA constant31<>+0(SB)/4, $(0.47056428)
+DATA constant31<>+4(SB)/4, $(0.47056428)
+DATA constant31<>+8(SB)/4, $(0.47056428)
+DATA constant31<>+12(SB)/4, $(0.47056428)
+DATA constant31<>+16(SB)/4, $(0.47056428)
+DATA constant31<>+20(SB)/4, $(0.47056428)
+DATA constant31<>+24(SB)/4, $(0.47056428)
+DATA constant31<>+28(SB)/4, $(0.47056428)
+GLOBL constant31<>(SB), RODATA|NOPTR, $32
+
+DATA constant32<>+0(SB)/4, $(0.96847975)
+DATA constant32<>+4(SB)/4, $(0.96847975)
+DATA constant32<>+8(SB)/4, $(0.96847975)
+DATA constant32<>+12(SB)/4, $(0.96847975)
+DATA constant32<>+16(SB)/4, $(0.96847975)
+DATA constant32<>+20(SB)/4, $(0.96847975)
+DATA constant32<>+24(SB)/4, $(0.96847975)
+DATA constant32<>+28(SB)/4, $(0.96847975)
+GLOBL constant32<>(SB), RODATA|NOPTR, $32
+
+DATA constant33<>+0(SB)/4, $(0.06291467)
+DATA constant33<>+4(SB)/4, $(0.06291467)
+DATA constant33<>+8(SB)/4, $(0.06291467)
+DATA constant33<>+12(SB)/4, $(0.06291467)
+DATA constant33<>+16(SB)/4, $(0.06291467)
+DATA constant33<>+20(SB)/4, $(0.06291467)
+DATA constant33<>+24(SB)/4, $(0.06291467)
+DATA constant33<>+28(SB)/4, $(0.06291467)
+GLOBL constant33<>(SB), RODATA|NOPTR, $32
+
+DATA constant34<>+0(SB)/4, $(0.84599733)
+DATA constant34<>+4(SB)/4, $(0.84599733)
+DATA constant34<>+8(SB)/4, $(0.84599733)
+DATA constant34<>+12(SB)/4, $(0.84599733)
+DATA constant34<>+16(SB)/4, $(0.84599733)
+DATA constant34<>+20(SB)/4, $(0.84599733)
+DATA constant34<>+24(SB)/4, $(0.84599733)
+DATA constant34<>+28(SB)/4, $(0.84599733)
+GLOBL constant34<>(SB), RODATA|NOPTR, $32
+
+DATA constant35<>+0(SB)/4, $(0.90482706)
+DATA constant35<>+4(SB)/4, $(0.90482706)
+DATA constant35<>+8(SB)/4, $(0.90482706)
+DATA constant35<>+12(SB)/4, $(0.90482706)
+DATA constant35<>+16(SB)/4, $(0.90482706)
+DATA constant35<>+20(SB)/4, $(0.90482706)
+DATA constant35<>+24(SB)/4, $(0.90482706)
+DATA constant35<>+28(SB)/4, $(0.90482706)
+GLOBL constant35<>(SB), RODATA|NOPTR, $32
+
+DATA constant36<>+0(SB)/4, $(0.9980267)
+DATA constant36<>+4(SB)/4, $(0.9980267)
+DATA constant36<>+8(SB)/4, $(0.9980267)
+DATA constant36<>+12(SB)/4, $(0.9980267)
+DATA constant36<>+16(SB)/4, $(0.9980267)
+DATA constant36<>+20(SB)/4, $(0.9980267)
+DATA constant36<>+24(SB)/4, $(0.9980267)
+DATA constant36<>+28(SB)/4, $(0.9980267)
+GLOBL constant36<>(SB), RODATA|NOPTR, $32
+
+DATA constant37<>+0(SB)/4, $(0.27960694)
+DATA constant37<>+4(SB)/4, $(0.27960694)
+DATA constant37<>+8(SB)/4, $(0.27960694)
+DATA constant37<>+12(SB)/4, $(0.27960694)
+DATA constant37<>+16(SB)/4, $(0.27960694)
+DATA constant37<>+20(SB)/4, $(0.27960694)
+DATA constant37<>+24(SB)/4, $(0.27960694)
+DATA constant37<>+28(SB)/4, $(0.27960694)
+GLOBL constant37<>(SB), RODATA|NOPTR, $32
+
+DATA constant38<>+0(SB)/4, $(0.8074206)
+DATA constant38<>+4(SB)/4, $(0.8074206)
+DATA constant38<>+8(SB)/4, $(0.8074206)
+DATA constant38<>+12(SB)/4, $(0.8074206)
+DATA constant38<>+16(SB)/4, $(0.8074206)
+DATA constant38<>+20(SB)/4, $(0.8074206)
+DATA constant38<>+24(SB)/4, $(0.8074206)
+DATA constant38<>+28(SB)/4, $(0.8074206)
+GLOBL constant38<>(SB), RODATA|NOPTR, $32
+
+DATA constant39<>+0(SB)/4, $(0.6816932)
+DATA constant39<>+4(SB)/4, $(0.6816932)
+DATA constant39<>+8(SB)/4, $(0.6816932)
+DATA constant39<>+12(SB)/4, $(0.6816932)
+DATA constant39<>+16(SB)/4, $(0.6816932)
+DATA constant39<>+20(SB)/4, $(0.6816932)
+DATA constant39<>+24(SB)/4, $(0.6816932)
+DATA constant39<>+28(SB)/4, $(0.6816932)
+GLOBL constant39<>(SB), RODATA|NOPTR, $32
+
+DATA constant40<>+0(SB)/4, $(0.86054164)
+DATA constant40<>+4(SB)/4, $(0.86054164)
+DATA constant40<>+8(SB)/4, $(0.86054164)
+DATA constant40<>+12(SB)/4, $(0.86054164)
+DATA constant40<>+16(SB)/4, $(0.86054164)
+DATA constant40<>+20(SB)/4, $(0.86054164)
+DATA constant40<>+24(SB)/4, $(0.86054164)
+DATA constant40<>+28(SB)/4, $(0.86054164)
+GLOBL constant40<>(SB), RODATA|NOPTR, $32
+
+DATA constant41<>+0(SB)/4, $(0.73202044)
+DATA constant41<>+4(SB)/4, $(0.73202044)
+DATA constant41<>+8(SB)/4, $(0.73202044)
+DATA constant41<>+12(SB)/4, $(0.73202044)
+DATA constant41<>+16(SB)/4, $(0.73202044)
+DATA constant41<>+20(SB)/4, $(0.73202044)
+DATA constant41<>+24(SB)/4, $(0.73202044)
+DATA constant41<>+28(SB)/4, $(0.73202044)
+GLOBL constant41<>(SB), RODATA|NOPTR, $32
+
+DATA constant42<>+0(SB)/4, $(0.30840722)
+DATA constant42<>+4(SB)/4, $(0.30840722)
+DATA constant42<>+8(SB)/4, $(0.30840722)
+DATA constant42<>+12(SB)/4, $(0.30840722)
+DATA constant42<>+16(SB)/4, $(0.30840722)
+DATA constant42<>+20(SB)/4, $(0.30840722)
+DATA constant42<>+24(SB)/4, $(0.30840722)
+DATA constant42<>+28(SB)/4, $(0.30840722)
+GLOBL constant42<>(SB), RODATA|NOPTR, $32
+
+DATA constant43<>+0(SB)/4, $(0.56031954)
+DATA constant43<>+4(SB)/4, $(0.56031954)
+DATA constant43<>+8(SB)/4, $(0.56031954)
+DATA constant43<>+12(SB)/4, $(0.56031954)
+DATA constant43<>+16(SB)/4, $(0.56031954)
+DATA constant43<>+20(SB)/4, $(0.56031954)
+DATA constant43<>+24(SB)/4, $(0.56031954)
+DATA constant43<>+28(SB)/4, $(0.56031954)
+GLOBL constant43<>(SB), RODATA|NOPTR, $32
+
+DATA constant44<>+0(SB)/4, $(0.9491798)
+DATA constant44<>+4(SB)/4, $(0.9491798)
+DATA constant44<>+8(SB)/4, $(0.9491798)
+DATA constant44<>+12(SB)/4, $(0.9491798)
+DATA constant44<>+16(SB)/4, $(0.9491798)
+DATA constant44<>+20(SB)/4, $(0.9491798)
+DATA constant44<>+24(SB)/4, $(0.9491798)
+DATA constant44<>+28(SB)/4, $(0.9491798)
+GLOBL constant44<>(SB), RODATA|NOPTR, $32
+
+DATA constant45<>+0(SB)/4, $(0.12632938)
+DATA constant45<>+4(SB)/4, $(0.12632938)
+DATA constant45<>+8(SB)/4, $(0.12632938)
+DATA constant45<>+12(SB)/4, $(0.12632938)
+DATA constant45<>+16(SB)/4, $(0.12632938)
+DATA constant45<>+20(SB)/4, $(0.12632938)
+DATA constant45<>+24(SB)/4, $(0.12632938)
+DATA constant45<>+28(SB)/4, $(0.12632938)
+GLOBL constant45<>(SB), RODATA|NOPTR, $32
+
+DATA constant46<>+0(SB)/4, $(0.73476243)
+DATA constant46<>+4(SB)/4, $(0.73476243)
+DATA constant46<>+8(SB)/4, $(0.73476243)
+DATA constant46<>+12(SB)/4, $(0.73476243)
+DATA constant46<>+16(SB)/4, $(0.73476243)
+DATA constant46<>+20(SB)/4, $(0.73476243)
+DATA constant46<>+24(SB)/4, $(0.73476243)
+DATA constant46<>+28(SB)/4, $(0.73476243)
+GLOBL constant46<>(SB), RODATA|NOPTR, $32
+
+DATA constant47<>+0(SB)/4, $(0.82727194)
+DATA constant47<>+4(SB)/4, $(0.82727194)
+DATA constant47<>+8(SB)/4, $(0.82727194)
+DATA constant47<>+12(SB)/4, $(0.82727194)
+DATA constant47<>+16(SB)/4, $(0.82727194)
+DATA constant47<>+20(SB)/4, $(0.82727194)
+DATA constant47<>+24(SB)/4, $(0.82727194)
+DATA constant47<>+28(SB)/4, $(0.82727194)
+GLOBL constant47<>(SB), RODATA|NOPTR, $32
+
+DATA constant48<>+0(SB)/4, $(0.7720367)
+DATA constant48<>+4(SB)/4, $(0.7720367)
+DATA constant48<>+8(SB)/4, $(0.7720367)
+DATA constant48<>+12(SB)/4, $(0.7720367)
+DATA constant48<>+16(SB)/4, $(0.7720367)
+DATA constant48<>+20(SB)/4, $(0.7720367)
+DATA constant48<>+24(SB)/4, $(0.7720367)
+DATA constant48<>+28(SB)/4, $(0.7720367)
+GLOBL constant48<>(SB), RODATA|NOPTR, $32
+
+DATA constant49<>+0(SB)/4, $(0.9921147)
+DATA constant49<>+4(SB)/4, $(0.9921147)
+DATA constant49<>+8(SB)/4, $(0.9921147)
+DATA constant49<>+12(SB)/4, $(0.9921147)
+DATA constant49<>+16(SB)/4, $(0.9921147)
+DATA constant49<>+20(SB)/4, $(0.9921147)
+DATA constant49<>+24(SB)/4, $(0.9921147)
+DATA constant49<>+28(SB)/4, $(0.9921147)
+GLOBL constant49<>(SB), RODATA|NOPTR, $32
+
+DATA constant50<>+0(SB)/4, $(0.3065803)
+DATA constant50<>+4(SB)/4, $(0.3065803)
+DATA constant50<>+8(SB)/4, $(0.3065803)
+DATA constant50<>+12(SB)/4, $(0.3065803)
+DATA constant50<>+16(SB)/4, $(0.3065803)
+DATA constant50<>+20(SB)/4, $(0.3065803)
+DATA constant50<>+24(SB)/4, $(0.3065803)
+DATA constant50<>+28(SB)/4, $(0.3065803)
+GLOBL constant50<>(SB), RODATA|NOPTR, $32
+
+DATA constant51<>+0(SB)/4, $(0.62171686)
+DATA constant51<>+4(SB)/4, $(0.62171686)
+DATA constant51<>+8(SB)/4, $(0.62171686)
+DATA constant51<>+12(SB)/4, $(0.62171686)
+DATA constant51<>+16(SB)/4, $(0.62171686)
+DATA constant51<>+20(SB)/4, $(0.62171686)
+DATA constant51<>+24(SB)/4, $(0.62171686)
+DATA constant51<>+28(SB)/4, $(0.62171686)
+GLOBL constant51<>(SB), RODATA|NOPTR, $32
+
+DATA constant52<>+0(SB)/4, $(0.94355714)
+DATA constant52<>+4(SB)/4, $(0.94355714)
+DATA constant52<>+8(SB)/4, $(0.94355714)
+DATA constant52<>+12(SB)/4, $(0.94355714)
+DATA constant52<>+16(SB)/4, $(0.94355714)
+DATA constant52<>+20(SB)/4, $(0.94355714)
+DATA constant52<>+24(SB)/4, $(0.94355714)
+DATA constant52<>+28(SB)/4, $(0.94355714)
+GLOBL constant52<>(SB), RODATA|NOPTR, $32
+
+DATA constant53<>+0(SB)/4, $(0.80263764)
+DATA constant53<>+4(SB)/4, $(0.80263764)
+DATA constant53<>+8(SB)/4, $(0.80263764)
+DATA constant53<>+12(SB)/4, $(0.80263764)
+DATA constant53<>+16(SB)/4, $(0.80263764)
+DATA constant53<>+20(SB)/4, $(0.80263764)
+DATA constant53<>+24(SB)/4, $(0.80263764)
+DATA constant53<>+28(SB)/4, $(0.80263764)
+GLOBL constant53<>(SB), RODATA|NOPTR, $32
+
+DATA constant54<>+0(SB)/4, $(0.6143729)
+DATA constant54<>+4(SB)/4, $(0.6143729)
+DATA constant54<>+8(SB)/4, $(0.6143729)
+DATA constant54<>+12(SB)/4, $(0.6143729)
+DATA constant54<>+16(SB)/4, $(0.6143729)
+DATA constant54<>+20(SB)/4, $(0.6143729)
+DATA constant54<>+24(SB)/4, $(0.6143729)
+DATA constant54<>+28(SB)/4, $(0.6143729)
+GLOBL constant54<>(SB), RODATA|NOPTR, $32
+
+DATA constant55<>+0(SB)/4, $(0.91257584)
+DATA constant55<>+4(SB)/4, $(0.91257584)
+DATA constant55<>+8(SB)/4, $(0.91257584)
+DATA constant55<>+12(SB)/4, $(0.91257584)
+DATA constant55<>+16(SB)/4, $(0.91257584)
+DATA constant55<>+20(SB)/4, $(0.91257584)
+DATA constant55<>+24(SB)/4, $(0.91257584)
+DATA constant55<>+28(SB)/4, $(0.91257584)
+GLOBL constant55<>(SB), RODATA|NOPTR, $32
+
+DATA constant56<>+0(SB)/4, $(0.9120186)
+DATA constant56<>+4(SB)/4, $(0.9120186)
+DATA constant56<>+8(SB)/4, $(0.9120186)
+DATA constant56<>+12(SB)/4, $(0.9120186)
+DATA constant56<>+16(SB)/4, $(0.9120186)
+DATA constant56<>+20(SB)/4, $(0.9120186)
+DATA constant56<>+24(SB)/4, $(0.9120186)
+DATA constant56<>+28(SB)/4, $(0.9120186)
+GLOBL constant56<>(SB), RODATA|NOPTR, $32
+
+DATA constant57<>+0(SB)/4, $(0.8443279)
+DATA constant57<>+4(SB)/4, $(0.8443279)
+DATA constant57<>+8(SB)/4, $(0.8443279)
+DATA constant57<>+12(SB)/4, $(0.8443279)
+DATA constant57<>+16(SB)/4, $(0.8443279)
+DATA constant57<>+20(SB)/4, $(0.8443279)
+DATA constant57<>+24(SB)/4, $(0.8443279)
+DATA constant57<>+28(SB)/4, $(0.8443279)
+GLOBL constant57<>(SB), RODATA|NOPTR, $32
+
+DATA constant58<>+0(SB)/4, $(0.26091167)
+DATA constant58<>+4(SB)/4, $(0.26091167)
+DATA constant58<>+8(SB)/4, $(0.26091167)
+DATA constant58<>+12(SB)/4, $(0.26091167)
+DATA constant58<>+16(SB)/4, $(0.26091167)
+DATA constant58<>+20(SB)/4, $(0.26091167)
+DATA constant58<>+24(SB)/4, $(0.26091167)
+DATA constant58<>+28(SB)/4, $(0.26091167)
+GLOBL constant58<>(SB), RODATA|NOPTR, $32
+
+DATA constant59<>+0(SB)/4, $(0.7262114)
+DATA constant59<>+4(SB)/4, $(0.7262114)
+DATA constant59<>+8(SB)/4, $(0.7262114)
+DATA constant59<>+12(SB)/4, $(0.7262114)
+DATA constant59<>+16(SB)/4, $(0.7262114)
+DATA constant59<>+20(SB)/4, $(0.7262114)
+DATA constant59<>+24(SB)/4, $(0.7262114)
+DATA constant59<>+28(SB)/4, $(0.7262114)
+GLOBL constant59<>(SB), RODATA|NOPTR, $32
+
+DATA constant60<>+0(SB)/4, $(0.80300355)
+DATA constant60<>+4(SB)/4, $(0.80300355)
+DATA constant60<>+8(SB)/4, $(0.80300355)
+DATA constant60<>+12(SB)/4, $(0.80300355)
+DATA constant60<>+16(SB)/4, $(0.80300355)
+DATA constant60<>+20(SB)/4, $(0.80300355)
+DATA constant60<>+24(SB)/4, $(0.80300355)
+DATA constant60<>+28(SB)/4, $(0.80300355)
+GLOBL constant60<>(SB), RODATA|NOPTR, $32
+
+DATA constant61<>+0(SB)/4, $(0.68307567)
+DATA constant61<>+4(SB)/4, $(0.68307567)
+DATA constant61<>+8(SB)/4, $(0.68307567)
+DATA constant61<>+12(SB)/4, $(0.68307567)
+DATA constant61<>+16(SB)/4, $(0.68307567)
+DATA constant61<>+20(SB)/4, $(0.68307567)
+DATA constant61<>+24(SB)/4, $(0.68307567)
+DATA constant61<>+28(SB)/4, $(0.68307567)
+GLOBL constant61<>(SB), RODATA|NOPTR, $32
+
+DATA constant62<>+0(SB)/4, $(0.5259708)
+DATA constant62<>+4(SB)/4, $(0.5259708)
+DATA constant62<>+8(SB)/4, $(0.5259708)
+DATA constant62<>+12(SB)/4, $(0.5259708)
+DATA constant62<>+16(SB)/4, $(0.5259708)
+DATA constant62<>+20(SB)/4, $(0.5259708)
+DATA constant62<>+24(SB)/4, $(0.5259708)
+DATA constant62<>+28(SB)/4, $(0.5259708)
+GLOBL constant62<>(SB), RODATA|NOPTR, $32
+
+DATA constant63<>+0(SB)/4, $(0.5)
+DATA constant63<>+4(SB)/4, $(0.5)
+DATA constant63<>+8(SB)/4, $(0.5)
+DATA constant63<>+12(SB)/4, $(0.5)
+DATA constant63<>+16(SB)/4, $(0.5)
+DATA constant63<>+20(SB)/4, $(0.5)
+DATA constant63<>+24(SB)/4, $(0.5)
+DATA constant63<>+28(SB)/4, $(0.5)
+GLOBL constant63<>(SB), RODATA|NOPTR, $32
+
+DATA constant64<>+0(SB)/4, $(0.8660254)
+DATA constant64<>+4(SB)/4, $(0.8660254)
+DATA constant64<>+8(SB)/4, $(0.8660254)
+DATA constant64<>+12(SB)/4, $(0.8660254)
+DATA constant64<>+16(SB)/4, $(0.8660254)
+DATA constant64<>+20(SB)/4, $(0.8660254)
+DATA constant64<>+24(SB)/4, $(0.8660254)
+DATA constant64<>+28(SB)/4, $(0.8660254)
+GLOBL constant64<>(SB), RODATA|NOPTR, $32

@@ -15,15 +15,11 @@ func interleaveAVX2(_, _ []float32, _ int)                                  { pa
 func rollingVarianceAVX2(_ []float32, _ [][2][stretches]float32, _, _ float32) {
 	panic(noKernel)
 }
-func analyseAVX2(_, _, _ []float32, _ *[Taps]float32)               { panic(noKernel) }
-func synthesiseAVX2(_, _, _ []float32, _ *[Taps]float32, _ float32) { panic(noKernel) }
-func framePowerAVX2(_, _, _, _, _ []float32)                        { panic(noKernel) }
-func bandSumsAVX2(_, _, _ []float32, _ []int32)                     { panic(noKernel) }
-func radix3AVX2([]row, int, []complex64)                            { panic(noKernel) }
-func radix4AVX2([]row, int, []complex64)                            { panic(noKernel) }
-func radix5AVX2([]row, int, []complex64)                            { panic(noKernel) }
-func turnAVX2(_, _ []float32, _ int, _, _ []row)                    { panic(noKernel) }
-func gatherAVX2(_ []row, _, _ []float32, _ []int)                   { panic(noKernel) }
-func scatterAVX2(_, _ []float32, _ int, _ []row)                    { panic(noKernel) }
+func analyseAVX2(_, _, _ []float32, _ *[Taps]float32)                   { panic(noKernel) }
+func synthesiseAVX2(_, _, _ []float32, _ *[Taps]float32, _ float32)     { panic(noKernel) }
+func bandSumsAVX2(_, _, _ []float32, _ []int32)                         { panic(noKernel) }
+func framePowerAVX2(_, _, _ []float32, _ []complex64, _, _ []float32)   { panic(noKernel) }
+func firstColumnsAVX2(_, _, _, _ []float32, _ []complex64, _ []float32) { panic(noKernel) }
+func secondColumnsAVX2(_, _ []float32, _ []complex64, _, _ []float32)   { panic(noKernel) }
 
-const noKernel = "signal: this build has no vector kernels"
+const noKernel = "kernel: this build has no vector kernels"

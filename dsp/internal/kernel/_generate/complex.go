@@ -7,131 +7,120 @@ import (
 	. "github.com/mmcloughlin/avo/operand"
 )
 
-// A point is eight complex numbers in two registers.
-type point struct{ re, im vec }
+// A point is eight complex numbers.
+type point struct{ re, im term }
 
-func loadRow(m Mem) point { return point{load(m), load(m.Offset(vectorSize))} }
+func readRow(m Mem) point { return point{read(m), read(m.Offset(vectorSize))} }
 
-func (a point) store(m Mem) {
-	VMOVUPS(a.re, m)
-	VMOVUPS(a.im, m.Offset(vectorSize))
+func (g *graph) storeRow(a point, m Mem) {
+	g.store(a.re, m)
+	g.store(a.im, m.Offset(vectorSize))
 }
 
-func (a point) times(w point) point {
-	p := point{mul(a.re, w.re), mul(a.re, w.im)}
-	VFNMADD231PS(a.im, w.im, p.re)
-	VFMADD231PS(a.im, w.re, p.im)
-	return p
+// broadcastPoint reads one complex64 into every lane.
+func (g *graph) broadcastPoint(m Mem) point {
+	return point{g.apply(VBROADCASTSS, term{}, read(m)), g.apply(VBROADCASTSS, term{}, read(m.Offset(floatSize)))}
 }
 
-// sumAndDifference returns a+b and a-b.
-func sumAndDifference(a, b point) (sum, difference point) {
-	sum.re, difference.re = add(a.re, b.re), sub(a.re, b.re)
-	sum.im, difference.im = add(a.im, b.im), sub(a.im, b.im)
-	return sum, difference
+func (a point) conjugate() point       { return point{a.re, a.im.times(-1)} }
+func (a point) scaled(s float64) point { return point{a.re.times(s), a.im.times(s)} }
+func (a point) overI() point           { return point{a.im, a.re.times(-1)} }
+
+func (g *graph) plus(a, b point) point  { return point{g.add(a.re, b.re), g.add(a.im, b.im)} }
+func (g *graph) minus(a, b point) point { return g.plus(a, b.scaled(-1)) }
+
+func (g *graph) times(a, w point) point {
+	re, im := g.mul(a.re, w.re), g.mul(a.re, w.im)
+	return point{g.mulAdd(a.im.times(-1), w.im, re), g.mulAdd(a.im, w.re, im)}
 }
 
-// quarterTurns returns a-ib and a+ib.
-func quarterTurns(a, b point) (minus, plus point) {
-	minus.re, plus.re = add(a.re, b.im), sub(a.re, b.im)
-	minus.im, plus.im = sub(a.im, b.re), add(a.im, b.re)
-	return minus, plus
+// turned returns a·exp(-2πi·power/size).
+func (g *graph) turned(a point, size, power int) point {
+	sin, cos := math.Sincos(2 * math.Pi * float64(power) / float64(size))
+	return g.plus(a.scaled(cos), a.overI().scaled(sin))
 }
 
-// plusScaled returns a + scale·b.
-func (a point) plusScaled(b point, scale float64) point {
-	p := point{load(constant(scale)), load(constant(scale))}
-	VFMADD213PS(a.re, b.re, p.re)
-	VFMADD213PS(a.im, b.im, p.im)
-	return p
-}
-
-func (a point) scaled(scale float64) point {
-	return point{mul(a.re, constant(scale)), mul(a.im, constant(scale))}
-}
-
-// A dft emits a small forward transform. It asks for each input as late, and hands
-// over each output as early, as it can, since there are only sixteen registers.
-type dft func(in func(j int) point, out func(k int, v point))
-
-func dft3(in func(int) point, out func(int, point)) {
-	sum, difference := sumAndDifference(in(1), in(2))
-	x0 := in(0)
-	out(0, point{add(x0.re, sum.re), add(x0.im, sum.im)})
-	y1, y2 := quarterTurns(x0.plusScaled(sum, -0.5), difference.scaled(math.Sin(2*math.Pi/3)))
-	out(1, y1)
-	out(2, y2)
-}
-
-func dft4(in func(int) point, out func(int, point)) {
-	a, b := sumAndDifference(in(0), in(2))
-	c, d := sumAndDifference(in(1), in(3))
-	y0, y2 := sumAndDifference(a, c)
-	out(0, y0)
-	out(2, y2)
-	y1, y3 := quarterTurns(b, d)
-	out(1, y1)
-	out(3, y3)
-}
-
-func dft5(in func(int) point, out func(int, point)) {
-	s1, d1 := sumAndDifference(in(1), in(4))
-	s2, d2 := sumAndDifference(in(2), in(3))
-	x0 := in(0)
-	out(0, point{add(add(x0.re, s1.re), s2.re), add(add(x0.im, s1.im), s2.im)})
-	for k := 1; k <= 2; k++ {
-		sin1, cos1 := math.Sincos(2 * math.Pi * float64(k) / 5)
-		sin2, cos2 := math.Sincos(4 * math.Pi * float64(k) / 5)
-		mid, side := x0.plusScaled(s1, cos1), d1.scaled(sin1)
-		accumulate(mid.re, s2.re, constant(cos2))
-		accumulate(mid.im, s2.im, constant(cos2))
-		accumulate(side.re, d2.re, constant(sin2))
-		accumulate(side.im, d2.im, constant(sin2))
-		low, high := quarterTurns(mid, side)
-		out(k, low)
-		out(5-k, high)
+// dft returns the forward transform of n points, by decimation in time. It asks for each input
+// once, as late as it can, so that few values are alive together.
+func (g *graph) dft(n int, in func(j int) point) []point {
+	radix := 2
+	for n%radix != 0 {
+		radix++
 	}
-}
-
-// dft8 asks for inputs 0, 4, 1 and 5 before the rest, and parks two rows at spill.
-func dft8(spill Mem, in func(int) point, out func(int, point)) {
-	var sums, differences [4]point
-	for j := range sums {
-		sums[j], differences[j] = sumAndDifference(in(j), in(j+4))
-		if j < 2 {
-			differences[j].store(spill.Offset(j * rowSize))
+	if radix == n {
+		return g.primeDFT(n, in)
+	}
+	if n%4 == 0 && n > 4 {
+		radix = 4
+	}
+	// Factors with no common divisor need no twiddles between them (Good, 1958).
+	size, parts, out := n/radix, make([][]point, radix), make([]point, n)
+	coprime := size%2 == 1 && size%radix != 0
+	for q := range parts {
+		parts[q] = g.dft(size, func(j int) point {
+			if coprime {
+				return in((j*radix + q*size) % n)
+			}
+			return in(j*radix + q)
+		})
+	}
+	for k := range size {
+		joined := g.dft(radix, func(q int) point {
+			if coprime {
+				return parts[q][k]
+			}
+			return g.turned(parts[q][k], n, q*k)
+		})
+		for q := range radix {
+			if at := k + q*size; coprime {
+				out[at] = joined[at%radix]
+			} else {
+				out[at] = joined[q]
+			}
 		}
 	}
-	dft4(func(j int) point { return sums[j] }, func(k int, v point) { out(2*k, v) })
+	return out
+}
 
-	// Outputs k and k+4 are e ± (1-i)·o/√2 for k = 1, and e ∓ (1+i)·o/√2 for k = 3.
-	e1, e3 := quarterTurns(loadRow(spill), differences[2])
-	o1, o3 := quarterTurns(loadRow(spill.Offset(rowSize)), differences[3])
-	join := func(plus, minus int, e, o point) {
-		out(plus, e.plusScaled(o, math.Sqrt2/2))
-		VFNMADD231PS(constant(math.Sqrt2/2), o.re, e.re)
-		VFNMADD231PS(constant(math.Sqrt2/2), o.im, e.im)
-		out(minus, e)
+func (g *graph) primeDFT(n int, in func(j int) point) []point {
+	if n == 2 {
+		a, b := in(0), in(1)
+		re, reLess := g.add(a.re, b.re), g.sub(a.re, b.re)
+		return []point{{re, g.add(a.im, b.im)}, {reLess, g.sub(a.im, b.im)}}
 	}
-	join(1, 5, e1, point{add(o1.re, o1.im), sub(o1.im, o1.re)})
-	join(7, 3, e3, point{sub(o3.re, o3.im), add(o3.re, o3.im)})
+	var pairs [][]point // the sum and difference of inputs j and n-j
+	for j := 1; j <= n/2; j++ {
+		pairs = append(pairs, g.primeDFT(2, func(side int) point { return in([]int{j, n - j}[side]) }))
+	}
+	first, out := in(0), make([]point, n)
+	out[0] = first
+	for _, pair := range pairs {
+		out[0] = g.plus(out[0], pair[0])
+	}
+	for k := 1; k <= n/2; k++ {
+		middle, side := first, point{}
+		for j, pair := range pairs {
+			sin, cos := math.Sincos(2 * math.Pi * float64((j+1)*k) / float64(n))
+			middle, side = g.plus(middle, pair[0].scaled(cos)), g.plus(side, pair[1].overI().scaled(sin))
+		}
+		out[k], out[n-k] = g.plus(middle, side), g.minus(middle, side)
+	}
+	return out
 }
 
 // transposeHalf reads four floats at each of eight rows, and returns vector i with
 // the ith of each.
-func transposeHalf(at func(row int) Mem) (columns [4]vec) {
-	pair := func(row int) vec {
-		v := YMM()
-		VBROADCASTF128(at(row), v)
-		VINSERTF128(U8(1), at(row+4), v, v)
-		return v
+func (g *graph) transposeHalf(at func(row int) Mem) (columns [4]term) {
+	pair := func(row int) term {
+		low := g.apply(func(o ...Op) { VBROADCASTF128(o[0], o[1]) }, term{}, read(at(row)))
+		return g.apply(func(o ...Op) { VINSERTF128(U8(1), o[0], o[1], o[2]) }, low, read(at(row+4)))
 	}
-	var even, odd [2]vec
+	var even, odd [2]term
 	for i := range even {
 		a, b := pair(2*i), pair(2*i+1)
-		even[i], odd[i] = shuffle(evens, a, b), shuffle(odds, a, b)
+		even[i], odd[i] = g.shuffle(evens, a, b), g.shuffle(odds, a, b)
 	}
-	columns[0], columns[2] = shuffle(evens, even[0], even[1]), shuffle(odds, even[0], even[1])
-	columns[1], columns[3] = shuffle(evens, odd[0], odd[1]), shuffle(odds, odd[0], odd[1])
+	columns[0], columns[2] = g.shuffle(evens, even[0], even[1]), g.shuffle(odds, even[0], even[1])
+	columns[1], columns[3] = g.shuffle(evens, odd[0], odd[1]), g.shuffle(odds, odd[0], odd[1])
 	return columns
 }

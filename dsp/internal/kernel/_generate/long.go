@@ -1,98 +1,104 @@
 package main
 
 import (
-	"fmt"
-
 	. "github.com/mmcloughlin/avo/build"
 	. "github.com/mmcloughlin/avo/operand"
-	"github.com/mmcloughlin/avo/reg"
 )
 
-const rowsType = "[]struct{ re, im [8]float32 }"
+// The long transform sees its input as a matrix of 400 rows and 375 columns. Each kernel takes eight
+// neighbouring columns, in two steps, with the rows between the steps in the first-level cache.
+const (
+	longRows, longColumns = firstRadix * firstRadix, innerRadix * outerRadix
 
-func radixPass(radix int, transform dft) {
-	kernel(fmt.Sprintf("radix%dAVX2", radix), "func(rows "+rowsType+", span int, twiddles []complex64)", "is one pass of decimation in time.")
-	rows, stride := base("rows"), scaled(integer("span"), rowSize)
-	triple := address(Mem{Base: stride, Index: stride, Scale: 2}).Base
-	at := func(j int) Mem {
-		return []Mem{rows, rows.Idx(stride, 1), rows.Idx(stride, 2), rows.Idx(triple, 1), rows.Idx(stride, 4)}[j]
-	}
-	const twiddleSize = 2 * floatSize
-	remaining, joined := length("rows"), scaled(integer("span"), radix)
-	Label("block")
-	twiddles := base("twiddles")
-	countDown(integer("span"), 1, func() {
-		transform(func(j int) point {
-			if j == 0 {
-				return loadRow(rows)
+	firstRadix             = 20
+	innerRadix, outerRadix = 25, 15
+)
+
+// gatherPass transforms the matrix rows q, q+count, q+2·count and so on into the qth radix rows of work.
+// If turn is not nil, it changes each input first.
+func gatherPass(spill, re, im Mem, columns, radix, count int, turn func(g *graph, j int, a point) point) {
+	work := base("work")
+	repeat(count, func() {
+		// The processor cannot foresee such long strides, so the next columns are asked for.
+		for j := range radix {
+			PREFETCHT1(re.Offset((j*count*columns + 3*lanes) * floatSize))
+			PREFETCHT1(im.Offset((j*count*columns + 3*lanes) * floatSize))
+		}
+		emit(spill, func(g *graph) {
+			for k, bin := range g.dft(radix, func(j int) point {
+				at := j * count * columns * floatSize
+				return turn(g, j, point{read(re.Offset(at)), read(im.Offset(at))})
+			}) {
+				g.storeRow(bin, work.Offset(k*rowSize))
 			}
-			w := twiddles.Offset((j - 1) * twiddleSize)
-			return loadRow(at(j)).times(point{broadcast(w), broadcast(w.Offset(floatSize))})
-		}, func(k int, v point) { v.store(at(k)) })
-		advance(rows, rowSize)
-		advance(twiddles, (radix-1)*twiddleSize)
-	})
-	LEAQ(at(radix-1), rows.Base)
-	SUBQ(joined, remaining)
-	JG(LabelRef("block"))
-	finish()
-}
-
-func scaled(n reg.Register, by int) reg.Register {
-	IMUL3Q(U32(by), n, n)
-	return n
-}
-
-func turn() {
-	kernel("turnAVX2", "func(re, im []float32, stride int, rows, twiddles "+rowsType+")", "takes 8 rows at a time, and overwrites them.")
-	rows, twiddles := base("rows"), base("twiddles")
-	countDown(length("rows"), 1, func() {
-		loadRow(rows).times(loadRow(twiddles)).store(rows)
-		advance(rows, rowSize)
-		advance(twiddles, rowSize)
-	})
-	stride := scaled(integer("stride"), floatSize)
-	for part, name := range []string{"re", "im"} {
-		rows, dst := base("rows"), base(name)
-		countDown(length("rows"), lanes, func() {
-			line := address(dst)
-			for half := range 2 {
-				at := func(row int) Mem { return rows.Offset(row*rowSize + part*vectorSize + half*vectorSize/2) }
-				for _, column := range transposeHalf(at) {
-					VMOVUPS(column, line)
-					ADDQ(stride, line.Base)
-				}
-			}
-			advance(rows, lanes*rowSize)
-			advance(dst, vectorSize)
 		})
-	}
-	finish()
+		advance(re, columns*floatSize)
+		advance(im, columns*floatSize)
+		advance(work, radix*rowSize)
+	})
 }
 
-func gather() {
-	kernel("gatherAVX2", "func(rows "+rowsType+", re, im []float32, offsets []int)", "fills each row from its offset in re and im.")
-	rows, re, im, offsets := base("rows"), base("re"), base("im"), base("offsets")
-	countDown(length("offsets"), 1, func() {
-		at := GP64()
-		MOVQ(offsets, at)
-		point{load(re.Idx(at, floatSize)), load(im.Idx(at, floatSize))}.store(rows)
-		advance(rows, rowSize)
-		advance(offsets, 8)
+func firstColumns() {
+	kernel("firstColumnsAVX2", "func(dstRe, dstIm, re, im []float32, twiddles []complex64, work []float32)",
+		"transforms 8 columns of 400 points, and writes them one after another.")
+	spill := spillArea()
+	gatherPass(spill, base("re"), base("im"), longColumns, firstRadix, firstRadix, func(_ *graph, _ int, a point) point { return a })
+	row, twiddles := base("work"), base("twiddles")
+	repeat(firstRadix, func() {
+		emit(spill, func(g *graph) {
+			at := func(q int) Mem { return row.Offset(q * firstRadix * rowSize) }
+			for q, bin := range g.dft(firstRadix, g.twiddled(at, twiddles)) {
+				g.storeRow(bin, at(q))
+			}
+		})
+		advance(row, rowSize)
+		advance(twiddles, (firstRadix-1)*twiddleSize)
+	})
+	rows, dst := base("work"), []Mem{base("dstRe"), base("dstIm")}
+	repeat(longRows/lanes, func() {
+		for part := range dst {
+			emit(spill, func(g *graph) {
+				for first := 0; first < lanes; first += 4 {
+					at := func(row int) Mem { return rows.Offset(row*rowSize + part*vectorSize + first*floatSize) }
+					for i, column := range g.transposeHalf(at) {
+						g.store(column, dst[part].Offset((first+i)*longRows*floatSize))
+					}
+				}
+			})
+			advance(dst[part], vectorSize)
+		}
+		advance(rows, lanes*rowSize)
 	})
 	finish()
 }
 
-func scatter() {
-	kernel("scatterAVX2", "func(re, im []float32, stride int, rows "+rowsType+")", "copies the rows to re and im, stride elements apart.")
-	rows, re, im, stride := base("rows"), base("re"), base("im"), scaled(integer("stride"), floatSize)
-	countDown(length("rows"), 1, func() {
-		v := loadRow(rows)
-		VMOVUPS(v.re, re)
-		VMOVUPS(v.im, im)
-		advance(rows, rowSize)
-		ADDQ(stride, re.Base)
-		ADDQ(stride, im.Base)
+// secondColumns also applies the twiddle between the two column transforms. That of row 15j+q is the
+// product of one for j and one for q, so its table is a tenth of the size of the matrix.
+func secondColumns() {
+	kernel("secondColumnsAVX2", "func(re, im []float32, twiddles []complex64, laneTwiddles, work []float32)",
+		"twiddles and transforms 8 columns of 375 points, in place.")
+	spill, laneTwiddles := spillArea(), base("laneTwiddles")
+	turn := func(g *graph, j int, a point) point {
+		if j == 0 {
+			return a
+		}
+		return g.times(a, readRow(laneTwiddles.Offset((j-1)*rowSize)))
+	}
+	gatherPass(spill, base("re"), base("im"), longRows, innerRadix, outerRadix, turn)
+	advance(laneTwiddles, (innerRadix-1)*rowSize)
+	row, twiddles, re, im := base("work"), base("twiddles"), base("re"), base("im")
+	repeat(innerRadix, func() {
+		emit(spill, func(g *graph) {
+			in := g.twiddled(func(q int) Mem { return row.Offset(q * innerRadix * rowSize) }, twiddles)
+			for q, bin := range g.dft(outerRadix, func(q int) point { return turn(g, q, in(q)) }) {
+				g.store(bin.re, re.Offset(q*innerRadix*longRows*floatSize))
+				g.store(bin.im, im.Offset(q*innerRadix*longRows*floatSize))
+			}
+		})
+		advance(row, rowSize)
+		advance(twiddles, (outerRadix-1)*twiddleSize)
+		advance(re, longRows*floatSize)
+		advance(im, longRows*floatSize)
 	})
 	finish()
 }

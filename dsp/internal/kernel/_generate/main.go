@@ -18,6 +18,7 @@ const (
 	floatSize  = 4
 	vectorSize = lanes * floatSize
 	rowSize    = 2 * vectorSize // eight real parts, then eight imaginary ones
+	cacheLine  = 64
 )
 
 // Predicates of VCMPPS. All are false for NaN but notLess.
@@ -43,17 +44,13 @@ func main() {
 	synthesise()
 	framePower()
 	bandSums()
-	radixPass(3, dft3)
-	radixPass(4, dft4)
-	radixPass(5, dft5)
-	turn()
-	gather()
-	scatter()
+	firstColumns()
+	secondColumns()
 	Generate()
 }
 
 func kernel(name, signature, doc string) {
-	TEXT(name, NOSPLIT, signature)
+	TEXT(name, 0, signature)
 	Doc(name + " " + doc)
 	Pragma("noescape")
 }
@@ -72,6 +69,11 @@ func address(m Mem) Mem {
 	r := GP64()
 	LEAQ(m, r)
 	return Mem{Base: r}
+}
+
+func scaled(n reg.Register, by int) reg.Register {
+	IMUL3Q(U32(by), n, n)
+	return n
 }
 
 var labels int

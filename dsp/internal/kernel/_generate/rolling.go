@@ -16,13 +16,14 @@ func interleave() {
 		low := address(x)
 		for half := range 2 {
 			high := address(low.Idx(stride, 4))
-			columns := transposeHalf(func(row int) Mem {
-				from := []Mem{low, high}[row/4]
-				return []Mem{from, from.Idx(stride, 1), from.Idx(stride, 2), from.Idx(triple, 1)}[row%4]
+			emit(Mem{}, func(g *graph) { // too small to spill
+				for i, column := range g.transposeHalf(func(row int) Mem {
+					from := []Mem{low, high}[row/4]
+					return []Mem{from, from.Idx(stride, 1), from.Idx(stride, 2), from.Idx(triple, 1)}[row%4]
+				}) {
+					g.store(column, dst.Offset(i*rowSize+half*vectorSize))
+				}
 			})
-			for i, column := range columns {
-				VMOVUPS(column, dst.Offset(i*rowSize+half*vectorSize))
-			}
 			if half == 0 {
 				low = address(high.Idx(stride, 4))
 			}
