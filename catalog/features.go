@@ -3,6 +3,7 @@ package catalog
 import (
 	"fmt"
 	"math"
+	"slices"
 )
 
 // Sizes of the feature set.
@@ -113,6 +114,9 @@ func (x *Extractor) extendSums(times, mags []float64, last int) {
 	var count dayCount
 	if from > 0 {
 		count = x.counts[from-1]
+	}
+	if last >= cap(x.counts) { // as much room as the series has, so as to grow no more often than it does
+		x.counts, x.larger = slices.Grow(x.counts, cap(times)-from), slices.Grow(x.larger, cap(times)-from)
 	}
 	x.counts, x.larger = resized(x.counts, last+1), resized(x.larger, last+1)
 	for i := from; i <= last; i++ {

@@ -3,6 +3,8 @@ package catalog
 import (
 	"math"
 	"math/bits"
+
+	"github.com/tphakala/simd/f64"
 )
 
 // line is the Gutenberg-Richter relation log10 N(>= M) = a - b M.
@@ -37,7 +39,7 @@ func pow10(x float64) float64 { return math.Exp(x * math.Ln10) }
 // and lasts span days.
 func (w *magnitudeWindow) describe(row *[FeatureCount]float64, mags []float64, first int, span float64) {
 	n := float64(len(mags))
-	lowest, highest := extremes(mags)
+	lowest, highest := f64.Min(mags), f64.Max(mags)
 	var excess, squares float64
 	for _, m := range mags {
 		excess += m - lowest
@@ -61,20 +63,6 @@ func (w *magnitudeWindow) describe(row *[FeatureCount]float64, mags []float64, f
 		row[featureX7+k] = pow10(-3 * fit.b)
 		fit.recurrenceTimes(row[featureTr+k*recurrenceCount:][:recurrenceCount], span)
 	}
-}
-
-// extremes avoids the built-in min and max, whose care for NaN is slow.
-func extremes(mags []float64) (lowest, highest float64) {
-	lowest, highest = mags[0], mags[0]
-	for _, m := range mags {
-		if m < lowest {
-			lowest = m
-		}
-		if m > highest {
-			highest = m
-		}
-	}
-	return lowest, highest
 }
 
 // rootEnergy sums the square roots of the energies, log10 E = 11.8 + 1.5 M ergs.

@@ -77,6 +77,11 @@ func (s *series) move(to, from, end int) {
 	copy(s.mags[to:], s.mags[from:end])
 }
 
+// reserve makes room for so many events in an empty series.
+func (s *series) reserve(n int) {
+	s.versions, s.times, s.mags = make([]*version, 0, n), make([]float64, 0, n), make([]float64, 0, n)
+}
+
 func (s *series) resize(n int) {
 	s.versions, s.times, s.mags = resized(s.versions, n), resized(s.times, n), resized(s.mags, n)
 }

@@ -77,8 +77,10 @@ func NewStore(region Region) *Store {
 func Load(region Region, events []Event) (*Store, error) {
 	s := NewStore(region)
 	s.identities = make(map[string]*identity, min(len(events), MaxEvents))
-	for _, e := range events {
-		if err := s.Apply(e).Err; err != nil {
+	s.series.reserve(len(events))
+	for i := range events {
+		e := &events[i]
+		if err := s.Apply(*e).Err; err != nil {
 			return nil, fmt.Errorf("event %q: %w", e.Key(), err)
 		}
 	}

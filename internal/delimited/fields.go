@@ -1,9 +1,10 @@
 package delimited
 
 import (
+	"encoding/binary"
+	"math/bits"
 	"strings"
 	"unicode"
-	"unicode/utf8"
 )
 
 // Spaces is the delimiter of a table whose columns are set apart by white space.
@@ -19,9 +20,8 @@ func split(dst []string, record string, delimiter byte) (fields []string, wellQu
 		record = strings.TrimSpace(strings.ReplaceAll(record, "\t", " "))
 	}
 	for more := true; more; {
-		if end := plainField(record, delimiter); end >= 0 {
-			dst, record = append(dst, record[:end]), record[end+1:]
-			continue
+		if delimiter != Spaces {
+			dst, record = plainFields(dst, record, delimiter)
 		}
 		record = strings.TrimLeft(record, " ")
 		field, rest, quoted := "", "", false
@@ -44,17 +44,25 @@ func split(dst []string, record string, delimiter byte) (fields []string, wellQu
 	return dst, wellQuoted
 }
 
-// plainField returns where the first field's delimiter is, if that field needs no
-// unquoting or trimming, and otherwise -1.
-func plainField(record string, delimiter byte) int {
-	for i := range len(record) {
-		if c := record[i]; c == delimiter && c != Spaces {
-			return i
-		} else if c <= '"' || c >= utf8.RuneSelf {
+// plainFields appends the fields up to the first that is the last, or that may need unquoting or
+// trimming. It tests eight bytes at a time, since a branch on each byte is mispredicted at every field.
+func plainFields(dst []string, record string, delimiter byte) (fields []string, rest string) {
+	const ones, lows, highs = 0x0101010101010101, 0x7f7f7f7f7f7f7f7f, 0x8080808080808080
+	start := 0
+	for at := 0; at+8 <= len(record); at += 8 {
+		word := binary.LittleEndian.Uint64([]byte(record[at : at+8]))
+		other := word ^ uint64(delimiter)*ones
+		delimiters := ^((other&lows + lows) | other) & highs
+		unusual := (^(word&lows + (0x7f-'"')*ones) | word) & highs &^ delimiters // up to '"', or not ASCII
+		for delimiters &= unusual ^ (unusual - 1); delimiters != 0; delimiters &= delimiters - 1 {
+			end := at + bits.TrailingZeros64(delimiters)/8
+			dst, start = append(dst, record[start:end]), end+1
+		}
+		if unusual != 0 {
 			break
 		}
 	}
-	return -1
+	return dst, record[start:]
 }
 
 // unquote reads the quoted field that starts s. rest is empty or starts with

@@ -34,6 +34,10 @@ func NewWriter(out io.Writer, header ...string) *Writer {
 // apostrophe.
 func (w *Writer) Text(texts ...string) *Writer {
 	for _, text := range texts {
+		if isName(text) {
+			w.add(append(w.row, text...))
+			continue
+		}
 		if strings.IndexAny(text, "=+-@\t\r") == 0 {
 			text = "'" + text
 		}
@@ -42,6 +46,16 @@ func (w *Writer) Text(texts ...string) *Writer {
 		w.add(append(w.row, bytes.TrimSuffix(w.quoted.Bytes(), []byte("\n"))...))
 	}
 	return w
+}
+
+// isName reports whether text is like most ids, which need neither quotes nor an apostrophe.
+func isName(text string) bool {
+	for i := range len(text) {
+		if c := text[i]; c-'0' > 9 && (c|' ')-'a' > 'z'-'a' && (i == 0 || c != '-' && c != '_' && c != '.') {
+			return false
+		}
+	}
+	return text != ""
 }
 
 // Int adds a whole number.
@@ -63,14 +77,7 @@ func (w *Writer) Float(values ...float64) *Writer {
 // Rounded adds a cell for each value, to 12 significant digits, which is several times faster than
 // [Writer.Float]. NaN is an empty cell.
 func (w *Writer) Rounded(values ...float64) *Writer {
-	row := w.row
-	for _, v := range values {
-		if !math.IsNaN(v) {
-			row = appendRounded(row, v)
-		}
-		row = append(row, ',')
-	}
-	w.row = row
+	w.row = appendRounded(w.row, values)
 	return w
 }
 
