@@ -14,7 +14,6 @@ import (
 	"github.com/labquake/streamd/internal/client/playback"
 	"github.com/labquake/streamd/internal/delimited"
 	"github.com/labquake/streamd/model/lab"
-	"github.com/labquake/streamd/model/lab/scan"
 	"github.com/labquake/streamd/wire"
 )
 
@@ -68,7 +67,7 @@ func (c *failuresCmd) Run(a *app) error {
 
 // timeCell writes a time as its file did: in plain seconds, or as a date.
 func timeCell(t time.Time) string {
-	if scan.IsPlain(t) {
+	if recording.IsPlain(t) {
 		return strconv.FormatFloat(float64(t.Sub(recording.Epoch))/1e9, 'f', -1, 64)
 	}
 	return t.UTC().Format(time.RFC3339Nano)
@@ -78,7 +77,7 @@ func timeCell(t time.Time) string {
 func (c *failuresCmd) readStress(a *app) ([]wire.StressSample, error) {
 	samples, report, logErr := recording.ReadStressWithReport(c.File)
 	if logErr == nil {
-		fmt.Fprintln(a.stderr, report.Line(0))
+		fmt.Fprintln(a.stderr, report.Line())
 	}
 	if logErr == nil || c.File == "-" {
 		return samples, logErr
@@ -93,10 +92,10 @@ func (c *failuresCmd) readStress(a *app) ([]wire.StressSample, error) {
 	}
 	defer file.Close()
 	var sink stressSink
-	err = playback.Play(a.ctx, file, playback.Options{}, &sink)
+	err = playback.Play(a.ctx, file, playback.Logs{}, &sink)
 	switch {
 	case len(sink) > 0:
-		fmt.Fprintln(a.stderr, file.Report().Line(ingest.DefaultRate))
+		fmt.Fprintln(a.stderr, file.Report().Line())
 		return sink, withRecordingAdvice(err)
 	case err == nil:
 		return nil, errors.New(c.File + `: the file holds no shear stress; a table needs a column "shear_stress"`)

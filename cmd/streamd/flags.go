@@ -1,6 +1,7 @@
 package main
 
 import (
+	"fmt"
 	"io"
 	"os"
 	"time"
@@ -11,6 +12,9 @@ import (
 	"github.com/labquake/streamd/internal/report"
 	"github.com/labquake/streamd/model"
 )
+
+// note tells the user something on stderr.
+func (a *app) note(text string) { fmt.Fprintln(a.stderr, text) }
 
 // logger writes to stderr: for people on a terminal, as JSON otherwise.
 func (a *app) logger() zerolog.Logger {

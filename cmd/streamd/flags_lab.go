@@ -32,7 +32,7 @@ type windowFlags struct {
 
 // scanConfig expands directories among the files, and says how to read them.
 func (f *windowFlags) scanConfig(a *app, files []string) ([]string, scan.Config, error) {
-	c := scan.Config{Hop: f.Hop, JoinGap: f.JoinGap, Start: f.Start, Note: func(note string) { fmt.Fprintln(a.stderr, note) }}
+	c := scan.Config{Hop: f.Hop, JoinGap: f.JoinGap, Note: a.note}
 	if f.Hop < 1 {
 		return nil, c, fmt.Errorf("--hop is %d; it must be 1 or more", f.Hop)
 	}
@@ -40,12 +40,10 @@ func (f *windowFlags) scanConfig(a *app, files []string) ([]string, scan.Config,
 		c.JoinGap = -1 // to a stream, 0 is the default
 	}
 	var err error
-	if c.Span, err = f.span(); err != nil {
+	if c.Options, err = f.optionsWithin(f.spanFlags); err != nil {
 		return nil, c, err
 	}
-	if c.Options, err = f.options(); err != nil {
-		return nil, c, err
-	}
+	c.Options.Start = f.Start
 	paths, err := recording.Expand(files)
 	return paths, c, err
 }
@@ -64,12 +62,11 @@ func (f *labelFlags) load(a *app, files []string, adjust func(*scan.Config), sho
 	if err != nil {
 		return nil, err
 	}
-	offset, err := f.offset()
+	labels, err := f.labels()
 	if err != nil {
 		return nil, err
 	}
 	adjust(&c)
-	labels := scan.Labels{Failures: f.Failures, Stress: f.Stress, Offset: offset}
 	series, err := scan.Load(a.ctx, paths, c, labels, func() { progress.Add(1) })
 	return series, withLabAdvice(err)
 }
@@ -87,7 +84,6 @@ var labAdvice = []struct {
 	{labtrain.ErrNoCycle, "give --failures or --stress, on the files' clock (--clock-offset)"},
 	{labtrain.ErrNoTarget, "--target names a column of a feature table, or of a table read with --inputs"},
 	{scan.ErrTooShort, "for a table of your own measurements, give --inputs"},
-	{scan.ErrOutsideSpan, "check --from and --to"},
 	{labtrain.ErrPace, "set it with --rate"},
 	{labtrain.ErrScale, "use one --scale throughout"},
 	{labtrain.ErrChannel, "--channels picks other channels"},

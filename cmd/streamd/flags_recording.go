@@ -32,6 +32,15 @@ func (f *recordingFlags) options() (recording.Options, error) {
 	return recording.Options{Rate: f.Rate, Format: f.Format, Channels: f.Channels, Group: f.Group, Features: features}, err
 }
 
+// optionsWithin is options for a part of the file.
+func (f *recordingFlags) optionsWithin(part spanFlags) (recording.Options, error) {
+	options, err := f.options()
+	if err == nil {
+		options.Span, err = part.span()
+	}
+	return options, err
+}
+
 // recordingAdvice says which flag or command deals with each of the reader's errors.
 var recordingAdvice = map[error]string{
 	recording.ErrInvalidRate:   "--rate is the number of samples a second, such as 4e6",
@@ -41,6 +50,7 @@ var recordingAdvice = map[error]string{
 	recording.ErrGroupChoice:   "--group takes one of those, or its number from 1",
 	recording.ErrNoSamples:     "--channels NAME reads a column that was left out, and --inputs reads a text table of slow measurements",
 	recording.ErrDeviation:     "make the table again with that --deviation; to train on this one, give its own",
+	recording.ErrOutsideSpan:   "check --from and --to",
 	recording.ErrCatalog:       "use the `catalog` command, not the `lab` one",
 }
 

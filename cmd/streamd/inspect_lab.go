@@ -9,7 +9,6 @@ import (
 	"time"
 	"unicode"
 
-	"github.com/labquake/streamd/ingest"
 	"github.com/labquake/streamd/ingest/recording"
 )
 
@@ -33,7 +32,7 @@ type labDescription struct {
 
 func describeReport(r recording.Report) labDescription {
 	d := labDescription{
-		description: description{File: r.Name, Kind: r.Kind, Format: r.Format, Summary: r.Summary(ingest.DefaultRate), Columns: r.Columns},
+		description: description{File: r.Name, Kind: r.Kind, Format: r.Format, Summary: r.Summary(), Columns: r.Columns},
 		Channels:    r.Channels, Samples: r.Samples, Rate: r.Rate, RateSource: r.RateSource, Rows: r.Rows, Runs: r.Runs,
 		Failures: r.Marks, StressSamples: r.StressSamples, Group: r.Group, Groups: r.Groups, First: r.First, Last: r.Last,
 	}

@@ -82,7 +82,7 @@ func oneChannelTDMS() string {
 // Each error is followed as a user would follow it, and the file must then be read right.
 func TestTheFlagThatAReadingErrorAdvisesWorks(t *testing.T) {
 	const keys = "kind channels samples rate rows events last"
-	tested := []error{recording.ErrDeviation} // by TestAModelRefusesATableOfAnotherDeviation
+	tested := []error{recording.ErrDeviation, recording.ErrOutsideSpan} // with the commands that have their flags
 	for _, c := range []struct {
 		cause              error
 		text               string

@@ -3,8 +3,6 @@ package main
 import (
 	"cmp"
 	"fmt"
-	"math"
-	"time"
 
 	"github.com/labquake/streamd/ingest"
 	"github.com/labquake/streamd/ingest/recording"
@@ -34,55 +32,6 @@ func (f *learnFlags) modelName() string {
 	return cmp.Or(f.Model, "lanl")
 }
 
-// logFlags name the logs that say when a recording's failures came.
-type logFlags struct {
-	Failures    []string `group:"Labels" sep:"none" placeholder:"FILE" help:"A log of failures, by sample index or time. Give one for all files, or repeat it for each."`
-	Stress      []string `group:"Labels" sep:"none" placeholder:"FILE" help:"A log of shear stress, whose drops are the failures. One for all files, or one for each."`
-	ClockOffset float64  `group:"Labels" placeholder:"SECONDS" help:"Added to the log's times to give the recording's."`
-}
-
-func (f *logFlags) offset() (time.Duration, error) {
-	if !(math.Abs(f.ClockOffset) < 9e9) {
-		return 0, fmt.Errorf("--clock-offset is %g; it must be a number of seconds under 9e9", f.ClockOffset)
-	}
-	return time.Duration(f.ClockOffset * 1e9), nil
-}
-
-// playbackOptions reads the logs of one of several files.
-func (f *logFlags) playbackOptions(a *app, number, files int) (o playback.Options, err error) {
-	offset, err := f.offset()
-	if err != nil {
-		return o, err
-	}
-	for _, logs := range [][]string{f.Failures, f.Stress} {
-		if len(logs) > 1 && len(logs) != files {
-			return o, fmt.Errorf("there are %d logs for %d recordings; give one for each, or one for all", len(logs), files)
-		}
-	}
-	var report recording.Report
-	if n := len(f.Failures); n > 0 {
-		if o.Marks, report, err = recording.ReadMarksWithReport(f.Failures[min(number, n-1)]); err != nil {
-			return o, err
-		}
-		fmt.Fprintln(a.stderr, report.Line(0))
-	}
-	if n := len(f.Stress); n > 0 {
-		if o.Stress, report, err = recording.ReadStressWithReport(f.Stress[min(number, n-1)]); err != nil {
-			return o, err
-		}
-		fmt.Fprintln(a.stderr, report.Line(0))
-	}
-	for i := range o.Marks {
-		if !o.Marks[i].HasIndex {
-			o.Marks[i].Time = o.Marks[i].Time.Add(offset)
-		}
-	}
-	for i := range o.Stress {
-		o.Stress[i].Time = o.Stress[i].Time.Add(offset)
-	}
-	return o, err
-}
-
 // labPlayer plays files to a rig exactly as `replay` plays them to the daemon.
 type labPlayer struct {
 	*labelFlags
@@ -106,7 +55,7 @@ func (p *labPlayer) play(a *app, files []string) (*lab.Rig, error) {
 	}
 	reading.Options.Inputs, reading.Options.Extra = p.inputs, p.config.Targets
 	if p.config.Model != nil {
-		reading.Options.Deviation = cmp.Or(p.config.Model.Settings.Deviation, "mean")
+		reading.Options.Deviation, reading.Options.DefaultRate = cmp.Or(p.config.Model.Settings.Deviation, "mean"), p.config.Model.Rate
 	}
 	p.config.Hop, p.config.JoinGap = reading.Hop, reading.JoinGap
 	windows, onChannel := 0, p.config.OnChannel
@@ -114,13 +63,13 @@ func (p *labPlayer) play(a *app, files []string) (*lab.Rig, error) {
 	if p.rig, err = lab.NewRig(p.config); err != nil {
 		return nil, err
 	}
+	logs, err := p.readLogs(a, len(paths))
+	if err != nil {
+		return nil, err
+	}
 	for i, path := range paths {
-		options, err := p.playbackOptions(a, i, len(paths))
-		if err != nil {
-			return nil, err
-		}
 		before := windows
-		if err := p.playFile(a, path, reading, options); err != nil {
+		if err := p.playFile(a, path, reading.Options, logs[i]); err != nil {
 			return nil, err
 		}
 		if windows == before {
@@ -136,25 +85,18 @@ func (p *labPlayer) play(a *app, files []string) (*lab.Rig, error) {
 	return p.rig, nil
 }
 
-func (p *labPlayer) playFile(a *app, path string, reading scan.Config, options playback.Options) error {
-	file, err := recording.Open(path, reading.Options)
+func (p *labPlayer) playFile(a *app, path string, options recording.Options, logs scan.Logs) error {
+	file, err := recording.Open(path, options)
 	if err != nil {
 		return err
 	}
 	defer file.Close()
 	p.columns, p.asStored = file.Info().Features, file.Info().Channels == nil
-	options.Inputs, options.Start = p.inputs != nil, p.Start
-	if p.config.Model != nil {
-		options.Rate = p.config.Model.Rate
-	}
-	sink := &spanSink{next: rigSink{p}, span: reading.Span}
-	if err = playback.Play(a.ctx, file, options, sink); err == nil && !sink.first.IsZero() && !sink.reached {
-		err = fmt.Errorf("%s: %w; the file begins at %s", path, scan.ErrOutsideSpan, timeCell(sink.first))
-	}
+	err = playback.Play(a.ctx, file, playback.Logs{Marks: logs.Marks, Stress: logs.Stress}, rigSink{p})
 	p.rig.Flush()
-	fmt.Fprintln(a.stderr, file.Report().Line(cmp.Or(options.Rate, ingest.DefaultRate)))
+	a.note(file.Report().Line())
 	for _, note := range file.Notes() {
-		fmt.Fprintln(a.stderr, note)
+		a.note(note)
 	}
 	return err
 }

@@ -8,7 +8,6 @@ import (
 
 	"github.com/nats-io/nats.go"
 
-	"github.com/labquake/streamd/ingest"
 	"github.com/labquake/streamd/ingest/recording"
 	"github.com/labquake/streamd/internal/client"
 	"github.com/labquake/streamd/model/lab/scan"
@@ -26,6 +25,7 @@ type replayLabCmd struct {
 	Timeout time.Duration `default:"30s" help:"How long to wait for the daemon's answer to a chunk."`
 
 	recordingFlags
+	spanFlags
 	inputsFlag
 	logFlags
 	natsFlags
@@ -44,11 +44,15 @@ func (c *replayLabCmd) Validate() error {
 }
 
 func (c *replayLabCmd) Run(a *app) error {
-	options, err := c.options()
+	options, err := c.optionsWithin(c.spanFlags)
 	if err != nil {
 		return err
 	}
 	paths, err := recording.Expand(c.Files)
+	if err != nil {
+		return err
+	}
+	logs, err := c.readLogs(a, len(paths))
 	if err != nil {
 		return err
 	}
@@ -60,10 +64,7 @@ func (c *replayLabCmd) Run(a *app) error {
 	settings := client.LabReplay{Prefix: c.Prefix, Rig: c.Rig, Channel: c.Channel, Speed: c.Speed, Chunk: c.Chunk, Timeout: c.Timeout}
 	options.Inputs = c.Inputs
 	for i, path := range paths {
-		if settings.Options, err = c.playbackOptions(a, i, len(paths)); err != nil {
-			return err
-		}
-		settings.Inputs = c.Inputs != nil
+		settings.Marks, settings.Stress = logs[i].Marks, logs[i].Stress
 		if settings.Start, err = replayRecording(a, conn, path, options, settings); err != nil {
 			return err
 		}
@@ -80,7 +81,7 @@ func replayRecording(a *app, conn *nats.Conn, path string, options recording.Opt
 	defer file.Close()
 	log, info := a.logger(), file.Info()
 	sent, err := client.ReplayLab(a.ctx, conn, file, settings)
-	log.Info().Msg(file.Report().Line(ingest.DefaultRate))
+	log.Info().Msg(file.Report().Line())
 	for _, note := range file.Notes() {
 		log.Warn().Msg(note)
 	}

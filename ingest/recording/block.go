@@ -14,6 +14,13 @@ type Options struct {
 	Rate   float64 // samples a second; overrides the file's
 	Format string  // of a raw binary file, as [ingest.ParseFormat] reads it
 
+	// DefaultRate and Start, the time of the first sample, are for a file that gives none. They are
+	// not put in its blocks: see [Reader.Rate] and [Reader.Start].
+	DefaultRate float64
+	Start       time.Time
+	// Span leaves out the samples, rows, marks and stress that lie outside it.
+	Span Span
+
 	// Channels picks some of the file's channels by name, or else names all of them. A lone
 	// number N names them ch1 to chN. For a raw file it says how many are interleaved.
 	Channels []string
@@ -86,6 +93,16 @@ type Block struct {
 	Readings []wire.StressSample // stress samples, stored likewise
 }
 
+// keepFrames leaves the block its frames from from to to (exclusive).
+func (b *Block) keepFrames(from, to int) {
+	b.Chunk = b.Chunk.Slice(from, to)
+	for _, column := range []*[]float64{&b.Labels, &b.Stress} {
+		if *column != nil {
+			*column = (*column)[from:to]
+		}
+	}
+}
+
 // Row is the features of one window.
 type Row struct {
 	Channel, Run string
@@ -104,6 +121,3 @@ type Row struct {
 	// UnclippedStd is a clipped window's standard deviation as it would be without clipping; 0 if unknown.
 	UnclippedStd float64
 }
-
-// Epoch is time zero for files that give times as plain numbers.
-var Epoch = time.Unix(0, 0).UTC()

@@ -25,6 +25,8 @@ var (
 	ErrInputChoice = errors.New("the chosen column is not in the table")
 	// ErrDeviation means that a feature table was not made with Options.Deviation.
 	ErrDeviation = errors.New("the features were computed with another deviation")
+	// ErrOutsideSpan means that nothing in the file lies within Options.Span. [Reader.Next] returns it.
+	ErrOutsideSpan = errors.New("nothing lies within the times that were asked for")
 	// ErrMessages means that the file is JSON, which only [ReadMarks] and [ReadStress] read.
 	ErrMessages = errors.New("the file is JSON, which can hold failure marks or stress, but not samples")
 	// ErrCatalog means that the file lists earthquakes. Package catalog/format reads it.

@@ -10,6 +10,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/labquake/streamd/ingest"
 	"github.com/labquake/streamd/internal/delimited"
@@ -23,6 +24,7 @@ type Reader struct {
 	run     string // the file's name as the name of a run
 	notes   []string
 	tally   tally
+	span    spanCutter
 
 	text    *delimited.Table // from rows
 	textErr error
@@ -38,7 +40,7 @@ func Open(path string, options Options) (*Reader, error) {
 	if err != nil {
 		return nil, err
 	}
-	r := &Reader{info: Info{Name: in.name, Kind: KindRecording}, options: options, in: in, run: runName(path)}
+	r := &Reader{info: Info{Name: in.name, Kind: KindRecording}, options: options, in: in, run: runName(path), span: spanCutter{Span: options.Span}}
 	if err := r.start(); err != nil {
 		in.close()
 		if errors.Is(err, io.EOF) || errors.Is(err, errCutOff) {
@@ -80,36 +82,55 @@ func (r *Reader) start() error {
 // Info returns what is known about the file.
 func (r *Reader) Info() Info { return r.info }
 
+// Rate returns the file's samples a second, or else [Options.DefaultRate], or else [ingest.DefaultRate].
+// It is for chunks and rows that have no rate of their own.
+func (r *Reader) Rate() float64 {
+	return cmp.Or(r.info.Rate, r.options.DefaultRate, ingest.DefaultRate)
+}
+
+// Start returns [Options.Start], or else [Epoch]. It is for chunks and rows that have no time of their own.
+func (r *Reader) Start() time.Time { return cmp.Or(r.options.Start, Epoch) }
+
 // Next returns the next block, which is valid until the next call, or [io.EOF].
 // A file that is cut off ends normally, after its whole samples, and says so in [Reader.Notes].
 func (r *Reader) Next() (*Block, error) {
-	if r.err != nil {
-		return nil, r.err
-	}
-	r.block = Block{}
-	err := r.fill(&r.block)
-	for _, row := range r.block.Rows {
-		if want := r.options.Deviation; want != "" && row.Deviation != "" && row.Deviation != want {
-			err = fmt.Errorf("%w: the %s, where the %s is needed", ErrDeviation, row.Deviation, want)
+	for r.err == nil {
+		if err := r.readBlock(&r.block); err != nil {
+			r.err = r.end(err)
+		} else if r.options.Span == (Span{}) || r.cut(&r.block) {
+			return &r.block, nil
 		}
-	}
-	switch {
-	case err == nil:
-		r.block.Chunk.Rate = cmp.Or(r.options.Rate, r.block.Chunk.Rate)
-		for i, row := range r.block.Rows {
-			r.block.Rows[i].Rate = cmp.Or(r.options.Rate, row.Rate)
-		}
-		r.tally.add(&r.block)
-		return &r.block, nil
-	case errors.Is(err, errCutOff):
-		r.note("the file is cut off: everything before the cut has been read")
-		r.err = io.EOF
-	case errors.Is(err, io.EOF):
-		r.err = io.EOF
-	default:
-		r.err = fmt.Errorf("%s: %w", r.info.Name, err)
 	}
 	return nil, r.err
+}
+
+func (r *Reader) readBlock(b *Block) error {
+	*b = Block{}
+	if err := r.fill(b); err != nil {
+		return err
+	}
+	b.Chunk.Rate = cmp.Or(r.options.Rate, b.Chunk.Rate)
+	for i, row := range b.Rows {
+		if want := r.options.Deviation; want != "" && row.Deviation != "" && row.Deviation != want {
+			return fmt.Errorf("%w: the %s, where the %s is needed", ErrDeviation, row.Deviation, want)
+		}
+		b.Rows[i].Rate = cmp.Or(r.options.Rate, row.Rate)
+	}
+	r.tally.add(b)
+	return nil
+}
+
+// end returns what Next says from now on, once the format's reader has stopped with err.
+func (r *Reader) end(err error) error {
+	if errors.Is(err, errCutOff) {
+		r.note("the file is cut off: everything before the cut has been read")
+	}
+	if errors.Is(err, errCutOff) || errors.Is(err, io.EOF) {
+		if err = r.span.check(); err == nil {
+			return io.EOF
+		}
+	}
+	return fmt.Errorf("%s: %w", r.info.Name, err)
 }
 
 // Notes returns what the user should be told about the part read so far, such as a cut-off end

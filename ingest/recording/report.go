@@ -22,6 +22,8 @@ type Report struct {
 	StressSamples int
 	First, Last   time.Time // zero if the file has no times
 	Notes         []string  // as [Reader.Notes], without the file's name
+
+	assumedRate float64 // if Rate is 0
 }
 
 // tally counts what a reader has given.
@@ -67,7 +69,7 @@ func (t *tally) addPart(channel, run string, samples int, rate float64, at time.
 // Report describes the part of the file that has been read.
 func (r *Reader) Report() Report {
 	report := r.tally.Report
-	report.Info = r.info
+	report.Info, report.assumedRate = r.info, r.Rate()
 	if report.Channels == nil {
 		report.Channels = slices.DeleteFunc(slices.Clone(r.tally.Channels), func(name string) bool { return name == "" })
 	}
@@ -81,13 +83,12 @@ func (r *Reader) Report() Report {
 }
 
 // Line returns the file's name, its format and the [Report.Summary].
-func (r Report) Line(assumedRate float64) string {
-	return delimited.Printable(r.Name + ": " + r.Format + ", " + r.Summary(assumedRate))
+func (r Report) Line() string {
+	return delimited.Printable(r.Name + ": " + r.Format + ", " + r.Summary())
 }
 
-// Summary returns the report's main facts as part of a sentence. assumedRate is the rate at which
-// the caller reads a file that gives none.
-func (r Report) Summary(assumedRate float64) string {
+// Summary returns the report's main facts as part of a sentence.
+func (r Report) Summary() string {
 	var parts []string
 	if r.Kind != KindRecording {
 		parts = append(parts, r.Kind)
@@ -98,7 +99,7 @@ func (r Report) Summary(assumedRate float64) string {
 	if len(r.Channels) > 0 && r.Kind != KindInputs {
 		parts = append(parts, count(int64(len(r.Channels)), "channel")+" ("+listNames(r.Channels)+")")
 	}
-	rate := cmp.Or(r.Rate, assumedRate)
+	rate := cmp.Or(r.Rate, r.assumedRate)
 	switch r.Kind {
 	case KindRecording:
 		parts = append(parts, fmt.Sprintf("%s (%.4g s)", count(r.Samples, "sample"), float64(r.Samples)/rate))
@@ -134,15 +135,10 @@ func (r Report) Summary(assumedRate float64) string {
 
 // span gives real dates as such. Times in seconds are left out where the samples' length says enough.
 func (r Report) span() []string {
-	const toMillisecond = "2006-01-02T15:04:05.999Z"
-	switch {
-	case r.First.IsZero():
-	case r.First.Year() > Epoch.Year()+1:
-		return []string{"from " + r.First.UTC().Format(toMillisecond) + " to " + r.Last.UTC().Format(toMillisecond)}
-	case r.Kind != KindRecording:
-		return []string{fmt.Sprintf("from %.7g s to %.7g s", r.First.Sub(Epoch).Seconds(), r.Last.Sub(Epoch).Seconds())}
+	if r.First.IsZero() || IsPlain(r.First) && r.Kind == KindRecording {
+		return nil
 	}
-	return nil
+	return []string{"from " + ShowTime(r.First) + " to " + ShowTime(r.Last)}
 }
 
 func count(n int64, noun string) string {

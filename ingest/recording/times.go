@@ -12,6 +12,20 @@ import (
 	"github.com/labquake/streamd/internal/delimited"
 )
 
+// Epoch is time zero for files that give times as plain numbers.
+var Epoch = time.Unix(0, 0).UTC()
+
+// IsPlain reports whether a file wrote a time as seconds, or as a time of day, with no date.
+func IsPlain(t time.Time) bool { return t.Year() <= Epoch.Year() }
+
+// ShowTime returns a time for a message: in plain seconds if its file wrote it so, or else as a date.
+func ShowTime(t time.Time) string {
+	if IsPlain(t) {
+		return fmt.Sprintf("%.10g s", t.Round(time.Microsecond).Sub(Epoch).Seconds())
+	}
+	return t.UTC().Format("2006-01-02T15:04:05.999Z")
+}
+
 // maxSeconds is the end of the year 9999, the last that RFC 3339 can write.
 const maxSeconds = 253_402_300_799
 

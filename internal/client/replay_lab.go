@@ -30,8 +30,7 @@ type LabReplay struct {
 	Chunk   int     // frames in a message
 	Timeout time.Duration
 
-	// Options give the logs, and say whether the file is a table of inputs.
-	playback.Options
+	playback.Logs
 	// Start dates a recording that has no real dates, unless the present is later.
 	Start time.Time
 }
@@ -47,7 +46,7 @@ type LabReplayed struct {
 // It returns once the daemon has published their windows.
 func ReplayLab(ctx context.Context, conn *nats.Conn, file *recording.Reader, settings LabReplay) (LabReplayed, error) {
 	info := file.Info()
-	if info.Features != nil && !settings.Inputs {
+	if info.Kind == recording.KindFeatures {
 		return LabReplayed{}, fmt.Errorf("%s is a feature table, and only samples and inputs can be replayed: use `streamd predict lab`", info.Name)
 	}
 	publisher, err := publish.New(conn, publish.Config{
@@ -61,10 +60,10 @@ func ReplayLab(ctx context.Context, conn *nats.Conn, file *recording.Reader, set
 		LabReplay: settings, ctx: ctx, conn: conn, publisher: publisher, start: time.Now(),
 		streams: map[string]*replayedStream{}, inputs: info.Features,
 	}
-	if !settings.Inputs { // rows keep their own times
+	if info.Kind != recording.KindInputs { // rows keep their own times
 		r.dates.start = slices.MaxFunc([]time.Time{settings.Start, r.start}, time.Time.Compare).Round(0)
 	}
-	err = playback.Play(ctx, file, settings.Options, r)
+	err = playback.Play(ctx, file, settings.Logs, r)
 	err = cmp.Or(err, r.finish())
 	return LabReplayed{Samples: r.samples, Marks: r.marks, End: r.dates.end}, err
 }

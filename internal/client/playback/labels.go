@@ -17,11 +17,11 @@ const (
 	lastMarkReach = 75 * time.Millisecond
 )
 
-// stretch is the part of a run that is about to be sent. It ends at index.
+// stretch is the part of a run that is about to be sent.
 type stretch struct {
-	run      string
-	from, to time.Time
-	index    int64
+	run                string
+	from, to           time.Time
+	fromIndex, toIndex int64
 }
 
 // labeller sends the marks and the stress that go with one stream of samples or rows.
@@ -53,7 +53,7 @@ func (l *labeller) sendLogs(s stretch) (err error) {
 		switch mark := l.marks[0]; {
 		case mark.Run != "" && mark.Run != s.run && mark.HasIndex:
 			otherRuns = append(otherRuns, mark)
-		case mark.HasIndex || !isFirst || !mark.Time.Before(s.from):
+		case !isFirst || !s.follows(mark):
 			mark.Run = s.run
 			err = cmp.Or(err, l.sink.Mark(mark))
 		}
@@ -64,9 +64,16 @@ func (l *labeller) sendLogs(s stretch) (err error) {
 	return err
 }
 
+func (s stretch) follows(mark wire.Failure) bool {
+	if mark.HasIndex {
+		return mark.Index < s.fromIndex
+	}
+	return mark.Time.Before(s.from)
+}
+
 func (s stretch) passes(mark wire.Failure) bool {
 	if mark.HasIndex {
-		return mark.Index <= s.index
+		return mark.Index <= s.toIndex
 	}
 	return !mark.Time.After(s.to)
 }
@@ -79,7 +86,7 @@ func (l *labeller) sendLastMark() error {
 	}
 	s.to, l.stress = s.to.Add(lastMarkReach), nil
 	if s.from != l.reached.to { // samples, and not a row
-		s.index += 2 * ingest.DefaultWindow
+		s.toIndex += 2 * ingest.DefaultWindow
 	}
 	return l.sendLogs(s)
 }

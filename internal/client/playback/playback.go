@@ -34,20 +34,17 @@ type Sink interface {
 	Stress(wire.StressSample) error
 }
 
-// Options say what a recording does not say about itself.
-type Options struct {
-	// Marks and Stress, in order, stand in for the recording's own. With either, its own marks are not used.
+// Logs, which are in order, stand in for a recording's own marks and stress. With either kind, its
+// own marks are not used.
+type Logs struct {
 	Marks  []wire.Failure
 	Stress []wire.StressSample
-	// Inputs says that the rows are the lab's own measurements, and not the features of windows.
-	Inputs bool
-	// Rate and Start are for a recording that gives none. The defaults are [ingest.DefaultRate] and [recording.Epoch].
-	Rate  float64
-	Start time.Time
 }
 
 type player struct {
-	Options
+	Logs
+	rate     float64 // of a chunk or a window that states none
+	inputs   bool    // the rows are the lab's own measurements, and not the features of windows
 	sink     Sink
 	samples  labeller
 	channels map[string]*labeller // a table may list one channel after another
@@ -63,9 +60,8 @@ type player struct {
 }
 
 // Play gives a sink the whole of a file.
-func Play(ctx context.Context, file *recording.Reader, options Options, sink Sink) error {
-	options.Rate = cmp.Or(file.Info().Rate, options.Rate, ingest.DefaultRate)
-	p := &player{Options: options, sink: sink, channels: map[string]*labeller{}, end: cmp.Or(options.Start, recording.Epoch)}
+func Play(ctx context.Context, file *recording.Reader, logs Logs, sink Sink) error {
+	p := &player{Logs: logs, rate: file.Rate(), inputs: file.Info().Kind == recording.KindInputs, sink: sink, channels: map[string]*labeller{}, end: file.Start()}
 	p.samples, p.holds = p.newLabeller(), file.Info().Channels == nil
 	for ctx.Err() == nil {
 		block, err := file.Next()
@@ -105,7 +101,7 @@ func (p *player) play(block *recording.Block) error {
 	return err
 }
 
-func (o *Options) usesOwnMarks() bool { return o.Marks == nil && o.Stress == nil }
+func (l *Logs) usesOwnMarks() bool { return l.Marks == nil && l.Stress == nil }
 
 // date returns the time of an index in a run, if the recording gives none.
 func (p *player) date(given time.Time, run string, index int64, rate float64) time.Time {
@@ -123,7 +119,7 @@ func (p *player) playSamples(block *recording.Block) error {
 	if len(c.Data) == 0 {
 		return nil
 	}
-	c.Rate = cmp.Or(c.Rate, p.Rate)
+	c.Rate = cmp.Or(c.Rate, p.rate)
 	c.Time = p.date(cmp.Or(c.Time, c.Received), c.Run, c.Index, c.Rate)
 	frames := c.Frames()
 	for from := 0; from < frames; {
@@ -133,7 +129,7 @@ func (p *player) playSamples(block *recording.Block) error {
 		}
 		piece := c.Slice(from, to)
 		p.end = piece.Time.Add(ingest.Duration(int64(to-from), c.Rate))
-		err := p.samples.sendLogs(stretch{c.Run, piece.Time, p.end, piece.Index + int64(to-from)})
+		err := p.samples.sendLogs(stretch{c.Run, piece.Time, p.end, piece.Index, piece.Index + int64(to-from)})
 		if block.Labels != nil && p.usesOwnMarks() {
 			err = cmp.Or(err, p.samples.sendLabelColumn(piece, block.Labels[from:to]))
 		}
@@ -166,8 +162,10 @@ func (p *player) send(c ingest.Chunk) error {
 }
 
 func (p *player) playRow(row *recording.Row) error {
-	if !p.Inputs {
-		row.Rate = cmp.Or(row.Rate, p.Rate)
+	length := int64(1)
+	if !p.inputs {
+		length = ingest.DefaultWindow
+		row.Rate = cmp.Or(row.Rate, p.rate)
 		row.Time = p.date(row.Time, row.Run, row.Index, row.Rate)
 		p.end = row.Time
 	}
@@ -176,9 +174,9 @@ func (p *player) playRow(row *recording.Row) error {
 		l = new(p.newLabeller())
 		p.channels[row.Channel] = l
 	}
-	err := l.sendLogs(stretch{row.Run, row.Time, row.Time, row.Index})
+	err := l.sendLogs(stretch{row.Run, row.Time, row.Time, row.Index - length, row.Index})
 	if p.usesOwnMarks() {
-		err = cmp.Or(err, l.sendRowLabel(row, p.Inputs))
+		err = cmp.Or(err, l.sendRowLabel(row, p.inputs))
 	}
 	if wire.Number(row.Stress) != nil && p.Stress == nil {
 		err = cmp.Or(err, p.sink.Stress(wire.StressSample{Time: row.Time, Value: row.Stress}))

@@ -39,20 +39,20 @@ func TestMarksAndStressComeJustBeforeWhatPassesThem(t *testing.T) {
 	at := func(s float64) time.Time { return recording.Epoch.Add(time.Duration(s * 1e9)) }
 	const table = "time,a,time_to_failure,shear_stress\n1,0,1.5,7\n2,0,0.5,\n3,0,9,8\n"
 	for name, c := range map[string]struct {
-		options Options
-		want    string
+		logs Logs
+		want string
 	}{
-		"the file's own": {Options{}, "stress7@1 row@1 row@2 mark@2.5 stress8@3 row@3"},
+		"the file's own": {Logs{}, "stress7@1 row@1 row@2 mark@2.5 stress8@3 row@3"},
 		"a log of failures, some outside the file": {
-			Options{Marks: []wire.Failure{{Time: at(0.5)}, {Time: at(1.5)}, {Time: at(3.05)}, {Time: at(9)}}},
+			Logs{Marks: []wire.Failure{{Time: at(0.5)}, {Time: at(1.5)}, {Time: at(3.05)}, {Time: at(9)}}},
 			"stress7@1 row@1 mark@1.5 row@2 stress8@3 row@3 mark@3.05",
 		},
 		"a log by index, with another run's": {
-			Options{Marks: []wire.Failure{{Run: "other", Index: 1, HasIndex: true}, {Index: 2, HasIndex: true}}},
+			Logs{Marks: []wire.Failure{{Run: "other", Index: 1, HasIndex: true}, {Index: 2, HasIndex: true}}},
 			"stress7@1 row@1 mark#2 row@2 stress8@3 row@3",
 		},
 		"a log of stress": {
-			Options{Stress: []wire.StressSample{{Time: at(0), Value: 1}, {Time: at(1.5), Value: 2}, {Time: at(4), Value: 3}}},
+			Logs{Stress: []wire.StressSample{{Time: at(0), Value: 1}, {Time: at(1.5), Value: 2}, {Time: at(4), Value: 3}}},
 			"row@1 stress2@1.5 row@2 row@3",
 		},
 	} {
@@ -61,8 +61,7 @@ func TestMarksAndStressComeJustBeforeWhatPassesThem(t *testing.T) {
 			t.Fatal(err)
 		}
 		var got transcript
-		c.options.Inputs = true
-		if err := Play(t.Context(), file, c.options, &got); err != nil || strings.TrimSpace(got.String()) != c.want {
+		if err := Play(t.Context(), file, c.logs, &got); err != nil || strings.TrimSpace(got.String()) != c.want {
 			t.Errorf("%s: %v\ngot  %s\nwant %s", name, err, got.String(), c.want)
 		}
 		file.Close()

@@ -1,7 +1,6 @@
 package scan
 
 import (
-	"errors"
 	"fmt"
 	"math"
 	"slices"
@@ -12,63 +11,6 @@ import (
 	"github.com/labquake/streamd/model/lab/internal/sensor"
 	"github.com/labquake/streamd/wire"
 )
-
-// Labels names logs that say when a recording's failures came: one for each
-// file, or one for all. Without any, a file is labelled by its own
-// time-to-failure column, else its marks, else its stress. With both kinds of
-// log, the marks say when the failures came and the stress is only a target.
-type Labels struct {
-	Failures, Stress []string
-	// Offset is added to the logs' times to give the recording's.
-	Offset time.Duration
-}
-
-func (l Labels) read(files int, note func(string)) (marks, stress []*failureLog, err error) {
-	for _, paths := range [][]string{l.Failures, l.Stress} {
-		if len(paths) > 1 && len(paths) != files {
-			return nil, nil, fmt.Errorf("there are %d logs for %d recordings; give one for each, or one for all", len(paths), files)
-		}
-	}
-	if len(l.Failures)+len(l.Stress) == 0 && l.Offset != 0 {
-		return nil, nil, errors.New("a clock offset needs a log of failures or of stress")
-	}
-	var report recording.Report
-	for _, path := range l.Failures {
-		log := &failureLog{name: path, shared: len(l.Failures) < files}
-		if log.marks, report, err = recording.ReadMarksWithReport(path); err != nil {
-			return nil, nil, err
-		}
-		note(report.Line(0))
-		if l.Offset != 0 && slices.ContainsFunc(log.marks, hasIndex) {
-			return nil, nil, fmt.Errorf("%s: the log gives sample indices, which a clock offset does not move", path)
-		}
-		marks = append(marks, log.moved(l.Offset))
-	}
-	for _, path := range l.Stress {
-		log := &failureLog{name: path, shared: len(l.Stress) < files}
-		if log.readings, report, err = recording.ReadStressWithReport(path); err != nil {
-			return nil, nil, err
-		}
-		note(report.Line(0))
-		if len(marks) == 0 {
-			log.markStress(0, note)
-		}
-		stress = append(stress, log.moved(l.Offset))
-	}
-	return marks, stress, nil
-}
-
-func (l *failureLog) moved(offset time.Duration) *failureLog {
-	for i := range l.marks {
-		l.marks[i].Time = l.marks[i].Time.Add(offset)
-	}
-	for i := range l.readings {
-		l.readings[i].Time = l.readings[i].Time.Add(offset)
-	}
-	return l
-}
-
-func hasIndex(m wire.Failure) bool { return m.HasIndex }
 
 // failureLog is what a file or a log says about failures.
 type failureLog struct {
@@ -81,24 +23,13 @@ type failureLog struct {
 	columns     []stressColumn
 }
 
-// IsPlain reports whether a file wrote a time as seconds, or as a time of day, with no date.
-func IsPlain(t time.Time) bool { return t.Year() <= recording.Epoch.Year() }
-
-// showTime gives back a time that a file wrote as plain seconds in that form.
-func showTime(t time.Time) string {
-	if IsPlain(t) {
-		return fmt.Sprintf("%.3f s", t.Sub(recording.Epoch).Seconds())
-	}
-	return t.UTC().Format("2006-01-02T15:04:05.000Z")
-}
-
 // label sets the time to failure in one file's runs. The file's own log gives
 // way to a label column; a log that the user gave does not.
 func (l *failureLog) label(runs [][]Window, given bool, note func(string)) error {
 	if !given && slices.ContainsFunc(runs, hasLabel) {
 		return nil
 	}
-	if !given && len(l.marks) == 0 {
+	if len(l.marks) == 0 {
 		l.markStress(runs[0][0].Rate, note)
 	}
 	if l.shared && (!runs[0][0].Dated || slices.ContainsFunc(l.marks, hasIndex)) {
@@ -170,7 +101,7 @@ func (l *failureLog) failuresIn(run []Window) []float64 {
 // run's windows or at most reach samples after them.
 func (l *failureLog) place(m wire.Failure, run []Window, reach int64) (index float64, within bool) {
 	// Indices, and seconds from the start, recur in each run. Dates do not.
-	recurs := m.HasIndex || l.severalRuns && IsPlain(m.Time)
+	recurs := m.HasIndex || l.severalRuns && recording.IsPlain(m.Time)
 	if recurs && m.Run != "" && m.Run != run[0].Run {
 		return 0, false
 	}
@@ -213,10 +144,10 @@ func (l *failureLog) explainMiss(run []Window) error {
 		return fmt.Errorf("%s: no failure falls within the recording's samples %d to %d; the first is at %d", l.name, first.Index, last.Index, mark.Index)
 	}
 	var advice string
-	if IsPlain(mark.Time) && !IsPlain(first.Time) {
+	if recording.IsPlain(mark.Time) && !recording.IsPlain(first.Time) {
 		began := float64(first.Time.UnixMicro())/1e6 - float64(min(first.Index, dsp.WindowSize))/first.Rate
 		advice = fmt.Sprintf(". The log has no dates, so its clock offset is the Unix time of its zero: about %.3f if it began with the recording", began)
 	}
 	return fmt.Errorf("%s: %w, %s to %s; the first is at %s%s",
-		l.name, ErrClocksDiffer, showTime(first.Time), showTime(last.Time), showTime(mark.Time), advice)
+		l.name, ErrClocksDiffer, recording.ShowTime(first.Time), recording.ShowTime(last.Time), recording.ShowTime(mark.Time), advice)
 }

@@ -11,7 +11,6 @@ import (
 	"maps"
 	"math"
 	"slices"
-	"time"
 
 	"github.com/labquake/streamd/dsp"
 	"github.com/labquake/streamd/ingest"
@@ -25,11 +24,6 @@ type Config struct {
 	Options recording.Options
 	// Hop and JoinGap are as in [ingest.StreamConfig].
 	Hop, JoinGap int
-	// Start is the time of the first sample in a file that gives none. The
-	// default is [recording.Epoch].
-	Start time.Time
-	// Span leaves out the windows that end outside it.
-	Span Span
 
 	// Model, if set, reads and estimates each window as the daemon would.
 	Model *lab.Model
@@ -98,11 +92,8 @@ type scanner struct {
 }
 
 func newScanner(c Config, visit func(*Window) error) *scanner {
-	if c.Start.IsZero() {
-		c.Start = recording.Epoch
-	}
 	if c.Model != nil {
-		c.Settings = c.Model.Settings
+		c.Settings, c.Options.DefaultRate = c.Model.Settings, c.Model.Rate
 	}
 	c.Options.Deviation = cmp.Or(c.Settings.Deviation, "mean")
 	return &scanner{Config: c, pool: newPool(visit)}
@@ -112,6 +103,7 @@ func newScanner(c Config, visit func(*Window) error) *scanner {
 type file struct {
 	*scanner
 	number  int
+	reader  *recording.Reader
 	info    recording.Info
 	streams map[string]*ingest.Stream
 	rows    map[string]ingest.Window // each channel's last, in a table
@@ -119,8 +111,6 @@ type file struct {
 	dated   bool
 	refused bool
 	windows int
-	first   time.Time       // of the first window
-	inSpan  map[string]bool // whether each channel's last window was
 }
 
 func (s *scanner) scan(ctx context.Context, number int, path string) (*failureLog, error) {
@@ -130,22 +120,19 @@ func (s *scanner) scan(ctx context.Context, number int, path string) (*failureLo
 	}
 	defer r.Close()
 	f := &file{
-		scanner: s, number: number, info: r.Info(), log: &failureLog{name: r.Info().Name},
-		streams: map[string]*ingest.Stream{}, rows: map[string]ingest.Window{}, inSpan: map[string]bool{},
+		scanner: s, number: number, reader: r, info: r.Info(), log: &failureLog{name: r.Info().Name},
+		streams: map[string]*ingest.Stream{}, rows: map[string]ingest.Window{},
 	}
 	if err := s.plan(f.info.Features); err != nil {
 		return nil, fmt.Errorf("%s: %w", f.info.Name, err)
 	}
-	err = f.readAll(ctx, r)
+	err = f.readAll(ctx)
 	if err := cmp.Or(err, s.pool.drain()); err != nil {
 		return nil, err
 	}
-	s.Note(r.Report().Line(f.defaultRate()))
+	s.Note(r.Report().Line())
 	for _, note := range r.Notes() {
 		s.Note(note)
-	}
-	if f.windows == 0 && len(f.inSpan) > 0 {
-		return nil, fmt.Errorf("%s: %w; its first window is at %s", f.info.Name, ErrOutsideSpan, showTime(f.first))
 	}
 	if f.windows == 0 {
 		return nil, fmt.Errorf("%s: %w", f.info.Name, ErrTooShort)
@@ -168,9 +155,9 @@ func (s *scanner) plan(columns []string) error {
 	return err
 }
 
-func (f *file) readAll(ctx context.Context, r *recording.Reader) error {
+func (f *file) readAll(ctx context.Context) error {
 	for f.pool.err == nil && ctx.Err() == nil {
-		block, err := r.Next()
+		block, err := f.reader.Next()
 		if errors.Is(err, io.EOF) {
 			for _, channel := range slices.Sorted(maps.Keys(f.streams)) {
 				f.streams[channel].Flush(func(w ingest.Window) { f.addWindow(channel, w, &recording.Block{}) })
@@ -191,13 +178,6 @@ func (f *file) readAll(ctx context.Context, r *recording.Reader) error {
 	return ctx.Err()
 }
 
-func (f *file) defaultRate() float64 {
-	if f.Model != nil {
-		return cmp.Or(f.info.Rate, f.Model.Rate)
-	}
-	return cmp.Or(f.info.Rate, ingest.DefaultRate)
-}
-
 func (f *file) addSamples(block *recording.Block) error {
 	chunk := block.Chunk
 	f.dated = f.dated || !chunk.Time.IsZero()
@@ -211,7 +191,7 @@ func (f *file) addSamples(block *recording.Block) error {
 				return ErrTooManyChannels
 			}
 			var err error
-			if stream, err = ingest.NewStream(ingest.StreamConfig{Hop: f.Hop, JoinGap: f.JoinGap, Rate: f.defaultRate()}); err != nil {
+			if stream, err = ingest.NewStream(ingest.StreamConfig{Hop: f.Hop, JoinGap: f.JoinGap, Rate: f.reader.Rate()}); err != nil {
 				return err
 			}
 			f.streams[channel] = stream
@@ -228,18 +208,11 @@ func (f *file) addSamples(block *recording.Block) error {
 	return nil
 }
 
-// begin takes a slot for the next window. It returns nil for one outside the span.
+// begin takes a slot for the next window.
 func (f *file) begin(channel string, w ingest.Window, ttf float64) *slot {
 	dated := f.dated
 	if w.Time.IsZero() {
-		w.Time, dated = f.Start.Add(ingest.Duration(w.Index, w.Rate)), false
-	}
-	if len(f.inSpan) == 0 {
-		f.first = w.Time
-	}
-	w.NewRun = w.NewRun || !f.inSpan[channel]
-	if f.inSpan[channel] = f.Span.Contains(w.Time, f.first); !f.inSpan[channel] {
-		return nil
+		w.Time, dated = f.reader.Start().Add(ingest.Duration(w.Index, w.Rate)), false
 	}
 	f.windows++
 	s := f.pool.next()
@@ -253,9 +226,6 @@ func (f *file) addWindow(channel string, w ingest.Window, block *recording.Block
 		ttf = block.Labels[last]
 	}
 	s := f.begin(channel, w, ttf)
-	if s == nil {
-		return
-	}
 	if w.State == ingest.Complete {
 		s.samples = slices.Grow(s.samples[:0], dsp.WindowSize)[:dsp.WindowSize]
 		s.Samples = s.samples

@@ -71,7 +71,7 @@ func TestEveryKindOfLabelGivesTheSameTimes(t *testing.T) {
 	} {
 		var notes []string
 		settings := config(&notes)
-		settings.Start = c.start
+		settings.Options.Start = c.start
 		series, err := scan.Load(t.Context(), []string{c.path}, settings, c.labels, func() {})
 		if err != nil {
 			t.Fatalf("%s: %v", name, err)

@@ -1,6 +1,7 @@
 package scan
 
 import (
+	"cmp"
 	"context"
 	"iter"
 	"slices"
@@ -27,7 +28,7 @@ const minActivityRatio = 2.5
 
 // Load reads and labels the files, and calls progress after each window.
 func Load(ctx context.Context, paths []string, c Config, labels Labels, progress func()) ([]*Series, error) {
-	markLogs, stressLogs, err := labels.read(len(paths), c.Note)
+	logs, err := labels.Read(len(paths), c.Note)
 	if err != nil {
 		return nil, err
 	}
@@ -41,22 +42,22 @@ func Load(ctx context.Context, paths []string, c Config, labels Labels, progress
 		progress()
 		return nil
 	})
+	var marks, stress *failureLog // as given
 	for number, path := range paths {
-		log, err := s.scan(ctx, number, path)
+		if number < len(labels.Failures) {
+			marks = &failureLog{name: labels.Failures[number], shared: len(labels.Failures) < len(paths), marks: logs[number].Marks}
+		}
+		if number < len(labels.Stress) {
+			stress = &failureLog{name: labels.Stress[number], shared: len(labels.Stress) < len(paths), readings: logs[number].Stress}
+		}
+		own, err := s.scan(ctx, number, path)
 		if err != nil {
 			return nil, err
 		}
 		// Marks that were given define the cycles, and any stress is then only a target.
-		stressLog, given := log, len(markLogs)+len(stressLogs) > 0
-		if n := len(stressLogs); n > 0 {
-			stressLog = stressLogs[min(number, n-1)]
-			log = stressLog
-		}
-		if n := len(markLogs); n > 0 {
-			log = markLogs[min(number, n-1)]
-		}
+		log, stressLog := cmp.Or(marks, stress, own), cmp.Or(stress, own)
 		runs := runsOfFile(all, number)
-		if err := log.label(runs, given, c.Note); err != nil {
+		if err := log.label(runs, log != own, c.Note); err != nil {
 			return nil, err
 		}
 		for _, run := range runs {

@@ -77,7 +77,7 @@ func (l *failureLog) markStress(rate float64, note func(string)) {
 	for _, drop := range lab.FindDrops(seconds, values) {
 		at := l.readings[0].Time.Add(time.Duration(drop.Time * 1e9))
 		l.marks = append(l.marks, wire.Failure{Time: at})
-		list = append(list, fmt.Sprintf("\n  %.4g at %s", drop.Size, showTime(at)))
+		list = append(list, fmt.Sprintf("\n  %.4g at %s", drop.Size, recording.ShowTime(at)))
 	}
 	if len(l.columns)+len(l.readings) > 0 {
 		note(fmt.Sprintf("%s: %d stress drops%s", l.name, len(list), strings.Join(list, "")))

@@ -18,14 +18,11 @@ func (f *file) addRow(row *recording.Row) error {
 		return ErrTooManyChannels
 	}
 	w := ingest.Window{
-		Index: row.Index, Run: row.Run, Time: row.Time, Rate: cmp.Or(f.Options.Rate, row.Rate, f.defaultRate()),
+		Index: row.Index, Run: row.Run, Time: row.Time, Rate: cmp.Or(row.Rate, f.reader.Rate()),
 		NewRun: !seen || last.Run != row.Run || row.Index <= last.Index,
 	}
 	f.rows[row.Channel], f.dated = w, !row.Time.IsZero()
 	s := f.begin(row.Channel, w, row.Label)
-	if s == nil {
-		return nil
-	}
 	s.Stress, s.Extra = row.Stress, slices.Clone(row.Extra)
 	var err error
 	work := func(*sensor.Worker) {}
