@@ -49,10 +49,11 @@ func (b *bench) catalogFeatures() {
 	b.compare("… by the whole `features catalog` command", t[1], "the same", tsfreshSeconds)
 }
 
-// simulateCatalog writes about so many events in central Chile, over 40 years.
-func (b *bench) simulateCatalog(events int, extension string) string {
-	const eventsPerUnitRate = 37_000
+// simulateCatalog writes about so many events over 40 years, in central Chile unless a flag says where.
+func (b *bench) simulateCatalog(events int, extension string, flags ...string) string {
+	const eventsPerUnitRate = 32_500
 	path := b.path(fmt.Sprint("events", events, extension))
-	execute(b.command(b.streamd(), "simulate", "catalog", "--force", "--out", path, "--mc=4.4", "--max-mag=8", fmt.Sprint("--mu=", float64(events)/eventsPerUnitRate)))
+	args := []string{"simulate", "catalog", "--force", "--out", path, "--mc=4.4", "--max-mag=8", fmt.Sprint("--mu=", float64(events)/eventsPerUnitRate)}
+	execute(b.command(b.streamd(), append(args, flags...)...))
 	return path
 }

@@ -36,6 +36,8 @@ var comparisons = []group{
 	{"channels", (*bench).capacity},
 	{"latency", (*bench).latency},
 	{"catalog", (*bench).catalogFeatures},
+	{"region", (*bench).regionCosts},
+	{"intake", (*bench).singleEvents},
 	{"csv", (*bench).readCSV},
 	{"trees", (*bench).trainTrees},
 	{"network", (*bench).trainNetwork},

@@ -6,16 +6,11 @@ import (
 	"encoding/json"
 	"fmt"
 	"io"
-	"math/rand/v2"
 	"net/http"
-	"os"
-	"slices"
 	"time"
 
 	"github.com/nats-io/nats.go"
 
-	"github.com/labquake/streamd/catalog"
-	"github.com/labquake/streamd/catalog/format"
 	"github.com/labquake/streamd/dsp"
 	"github.com/labquake/streamd/ingest"
 	"github.com/labquake/streamd/ingest/publish"
@@ -26,9 +21,12 @@ const patience = time.Minute
 
 // ask makes a request that must succeed.
 func (d *daemon) ask(subject string, payload []byte) {
-	answer := must(d.conn.Request(subject, payload, patience)).Data
+	checkAnswer(subject, must(d.conn.Request(subject, payload, patience)))
+}
+
+func checkAnswer(subject string, answer *nats.Msg) {
 	var ack struct{ Error string }
-	if check(json.Unmarshal(answer, &ack)); ack.Error != "" {
+	if check(json.Unmarshal(answer.Data, &ack)); ack.Error != "" {
 		check(fmt.Errorf("%s: %s", subject, ack.Error))
 	}
 }
@@ -111,61 +109,6 @@ func (b *bench) scaleStreams() {
 				d.ask(subjects.Stress("r0"), must(json.Marshal(wire.StressSample{Time: time.UnixMilli(int64(i)), Value: float64(i % 5000)})))
 			}
 		})}
-	})
-}
-
-func (b *bench) scaleEvents() {
-	b.scale(50_000, "events", func(n int) []step {
-		path, data := b.simulateCatalog(n, ".csv"), must(os.MkdirTemp(b.dir, "data"))
-		events := must(format.ReadFile(path, format.Options{})).Events
-		serve := func() *daemon { return b.start("--listen=127.0.0.1:0", "--data", data, "--regions=chile") }
-		d := serve()
-		defer func() { d.stop() }()
-		held := len(events)
-		isCurrent := func(msg *nats.Msg, err error) bool {
-			var forecast struct{ Events int }
-			check(json.Unmarshal(must(msg, err).Data, &forecast))
-			return forecast.Events == held
-		}
-		settle := func() {
-			b.await("the region's forecast", func() bool {
-				return isCurrent(d.conn.Request(subjects.API("latest", wire.Catalog, "chile"), nil, patience))
-			})
-		}
-		var client step
-		steps := []step{d.during("taking in a catalogue", func() {
-			client = b.step("", "replay", "catalog", path, "--feed=chile", "--nats", d.url)
-			settle()
-		}), client}
-
-		// Each change is followed to its forecast, so that none is merged with the next.
-		forecasts, rng := must(d.conn.SubscribeSync(subjects.Predictions(wire.Catalog, "chile"))), rand.New(rand.NewPCG(1, 0))
-		change := func(job string, added int, alter func(e *catalog.Event, i int)) step {
-			const changes = 50
-			picked := rng.Perm(len(events))
-			return d.each(job, changes, func(i int) {
-				e := events[picked[i]]
-				alter(&e, i)
-				d.ask(subjects.Events("chile"), format.AppendEvent(nil, &e))
-				held += added
-				for current := false; !current; { // the catalogue's own may still be arriving
-					current = isCurrent(forecasts.NextMsg(patience))
-				}
-			})
-		}
-		last := slices.MaxFunc(events, catalog.Compare).Time
-		steps = append(steps,
-			change("one new event", 1, func(e *catalog.Event, i int) {
-				e.ID, e.Time = fmt.Sprint("new", i), last.Add(time.Duration(i+1)*time.Hour)
-			}),
-			change("one late event, of any age", 1, func(e *catalog.Event, i int) { e.ID, e.Time = fmt.Sprint("late", i), e.Time.Add(time.Hour) }),
-			change("one revision, of any age", 0, func(e *catalog.Event, _ int) { e.Mag, e.Updated = e.Mag+0.1, time.Now() }),
-		)
-		d.stop()
-		d = serve()
-		b.await("readiness", func() bool { return d.serves("/readyz") })
-		settle()
-		return append(steps, step{"start-up with them stored", d.usage()})
 	})
 }
 
