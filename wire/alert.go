@@ -1,5 +1,7 @@
 package wire
 
+import "time"
+
 // Alert is published once when a prediction crosses its threshold, and once when it clears.
 type Alert struct {
 	Envelope
@@ -12,4 +14,12 @@ type Alert struct {
 	Key       string  `json:"key"`
 	Value     float64 `json:"value"`
 	Threshold float64 `json:"threshold"`
+	// Issued is when the daemon published it. The envelope's time is the data's, which in a replay is older.
+	Issued time.Time `json:"issued,omitzero"`
+}
+
+// Alerts answers api.alerts with the last alerts of each stream, newest first.
+type Alerts struct {
+	Ack
+	Alerts []Alert `json:"alerts"`
 }

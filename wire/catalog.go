@@ -74,6 +74,8 @@ type CatalogStatus struct {
 	Events int       `json:"events"`
 	// Excluded counts the events that are not earthquakes, such as quarry blasts.
 	Excluded int `json:"excluded"`
+	// LeftOut counts all the feed's events that are not the region's, for whatever reason.
+	LeftOut int `json:"left_out"`
 
 	// HeldOutSkill is the model's daily Brier skill on its test period, and
 	// LiveSkill that of the Scored live forecasts whose horizons have closed.

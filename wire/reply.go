@@ -48,6 +48,16 @@ type Streams struct {
 	Ack
 	Lab     []LabStatus     `json:"lab"`
 	Catalog []CatalogStatus `json:"catalog"`
+	// Refused lists the recent input that reached no channel or region, newest first.
+	Refused []Refused `json:"refused,omitempty"`
+}
+
+// Refused counts the messages that were refused on one subject. Cause and Time are those of the last.
+type Refused struct {
+	Subject string    `json:"subject"`
+	Cause   string    `json:"cause"`
+	Count   int64     `json:"count"`
+	Time    time.Time `json:"time"`
 }
 
 // Events answers api.events with a region's newest events, oldest first.
@@ -65,6 +75,21 @@ type Event struct {
 	Longitude *float64  `json:"longitude,omitempty"`
 }
 
+// MapRequest is the optional payload of api.map. A key that is left out takes the value of the region's own question.
+type MapRequest struct {
+	Magnitude   *float64 `json:"magnitude,omitempty"`
+	HorizonDays float64  `json:"horizon_days,omitempty"`
+	// MaxCells makes the cells larger, if there would be more.
+	MaxCells int `json:"max_cells,omitempty"`
+}
+
+// Chance is the probability of an event of a magnitude or more within a horizon.
+type Chance struct {
+	Magnitude   float64 `json:"magnitude"`
+	HorizonDays float64 `json:"horizon_days"`
+	Probability float64 `json:"probability"`
+}
+
 // Map answers api.map with the expected count of a region's target events in each cell of a grid.
 type Map struct {
 	Ack
@@ -74,8 +99,15 @@ type Map struct {
 	Time        time.Time `json:"time"`
 	Magnitude   float64   `json:"magnitude"`
 	HorizonDays float64   `json:"horizon_days"`
-	// Expected is the count in the whole area.
-	Expected float64 `json:"expected"`
+	// Expected is the count in the whole area, between the ends of its 95% range, and Probability the chance of one or more.
+	Expected     float64 `json:"expected"`
+	ExpectedLow  int     `json:"expected_low"`
+	ExpectedHigh int     `json:"expected_high"`
+	Probability  float64 `json:"probability"`
+	// MinMagnitude is the least that may be asked for.
+	MinMagnitude float64 `json:"min_magnitude"`
+	// Outline holds the rings around the area, as longitudes and latitudes. The longitudes run on as the grid's do.
+	Outline [][][2]float64 `json:"outline"`
 
 	// South and West are the grid's corner, in degrees. Its longitudes may run on past 180.
 	South       float64 `json:"south"`

@@ -38,7 +38,9 @@ const (
 	RequestHistory = "history" // takes a [HistoryRequest], and is answered with [History]
 	RequestEvents  = "events"  // answered with [Events]
 	RequestLearned = "learned" // answered with [Learned]
-	RequestMap     = "map"     // answered with [Map]
+	RequestMap     = "map"     // takes a [MapRequest], and is answered with [Map]
+	RequestChart   = "chart"   // takes a [ChartRequest], and is answered with [LabChart] or [CatalogChart]
+	RequestAlerts  = "alerts"  // answered with [Alerts]
 	RequestWatch   = "watch"   // asks for a channel's [Scope] messages, and is answered with [Ack]
 )
 

@@ -42,7 +42,7 @@ func ask(ctx context.Context, conn *nats.Conn, subject string, reply any) error 
 	return json.Unmarshal(msg.Data, reply)
 }
 
-// WriteStreams prints a table of the channels and one of the regions.
+// WriteStreams prints a table of the channels, one of the regions, and one of the input that reached neither.
 func WriteStreams(w io.Writer, streams wire.Streams) error {
 	table := tabwriter.NewWriter(w, 0, 0, 2, ' ', 0)
 	row := func(cells ...any) {
@@ -52,9 +52,12 @@ func WriteStreams(w io.Writer, streams wire.Streams) error {
 		}
 		fmt.Fprintln(table, strings.Join(texts, "\t"))
 	}
-	if len(streams.Lab) == 0 {
+	switch {
+	case len(streams.Lab) == 0 && len(streams.Refused) > 0:
+		row("No rig's samples are being taken. See what was refused, below.")
+	case len(streams.Lab) == 0:
 		row("No rig is sending samples.")
-	} else {
+	default:
 		row("RIG", "CHANNEL", "STATUS", "MODEL", "CYCLES", "ERROR", "CLOCK ERROR", "INSTANCE", "WINDOWS", "SKIPPED", "LOST", "REJECTED", "NOTE")
 	}
 	for _, s := range streams.Lab {
@@ -71,6 +74,13 @@ func WriteStreams(w io.Writer, streams wire.Streams) error {
 			clock = s.Clock.Format(time.RFC3339)
 		}
 		row(s.Region, s.Feed, s.Status, s.Model, s.Instance, s.Events, clock, s.Rejected, note(s.Envelope, s.Service))
+	}
+	if len(streams.Refused) > 0 {
+		row()
+		row("REFUSED ON", "MESSAGES", "LAST", "CAUSE")
+	}
+	for _, r := range streams.Refused {
+		row(r.Subject, r.Count, r.Time.Format(time.RFC3339), r.Cause)
 	}
 	return table.Flush()
 }
@@ -90,7 +100,7 @@ func note(envelope wire.Envelope, service wire.Service) string {
 	if envelope.Hint != "" {
 		notes = append(notes, envelope.Hint)
 	}
-	if service.LastRejection != "" {
+	if service.LastRejection != "" && !strings.Contains(envelope.Hint, service.LastRejection) {
 		notes = append(notes, "last rejected: "+service.LastRejection)
 	}
 	return strings.Join(notes, "; ")

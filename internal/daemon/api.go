@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/nats-io/nats.go"
 
@@ -89,7 +90,11 @@ func (d *Daemon) answer(ctx context.Context, msg *nats.Msg) any {
 	case request == wire.RequestEvents && isStreamPath(path) && path[0] == wire.Catalog:
 		reply, err = d.askRegion(ctx, path[1], d.regions.Events)
 	case request == wire.RequestMap && isStreamPath(path) && path[0] == wire.Catalog:
-		reply, err = d.askRegion(ctx, path[1], d.regions.Map)
+		reply, err = d.regionMap(ctx, path[1], msg.Data)
+	case request == wire.RequestChart && isStreamPath(path):
+		reply, err = d.chart(ctx, path, msg.Data)
+	case request == wire.RequestAlerts && (len(path) == 0 || isStreamPath(path)):
+		reply, err = d.alerts(path)
 	default:
 		return wire.Refusal(wire.CodeBadRequest, fmt.Errorf(
 			"ask %s, or %s or %s followed by lab.<rig>.<channel>, rig.<rig> or catalog.<region>",
@@ -118,6 +123,7 @@ func (d *Daemon) streams(ctx context.Context) (any, error) {
 	if err != nil {
 		return nil, err
 	}
+	streams.Refused = d.past.refusals.List(time.Now())
 	text, err := json.Marshal(streams)
 	if int64(len(text)) > d.bus.Conn.MaxPayload() {
 		return wire.Refusal(wire.CodeLimit, fmt.Errorf(
@@ -157,14 +163,21 @@ func (d *Daemon) askRegion(ctx context.Context, region string, ask func(region s
 	return wire.Refusal(wire.CodeNotFound, fmt.Errorf("no instance serves the region %s", region)), nil
 }
 
+// decodeRequest reports whether a payload is empty, or has only the keys of request.
+func decodeRequest(payload []byte, request any) bool {
+	decoder := json.NewDecoder(bytes.NewReader(payload))
+	decoder.DisallowUnknownFields()
+	return len(bytes.TrimSpace(payload)) == 0 || decoder.Decode(request) == nil
+}
+
+func badRequest(form string, payload []byte) wire.Ack {
+	return wire.Refusal(wire.CodeBadRequest, fmt.Errorf("the request must be empty or %s, not %.80q", form, payload))
+}
+
 func (d *Daemon) history(ctx context.Context, path []string, payload []byte) (any, error) {
 	var request wire.HistoryRequest
-	if len(bytes.TrimSpace(payload)) > 0 {
-		decoder := json.NewDecoder(bytes.NewReader(payload))
-		decoder.DisallowUnknownFields()
-		if err := decoder.Decode(&request); err != nil || request.Limit < 0 {
-			return wire.Refusal(wire.CodeBadRequest, fmt.Errorf(`the request must be empty or {"limit":N}, not %.80q`, payload)), nil
-		}
+	if !decodeRequest(payload, &request) || request.Limit < 0 {
+		return badRequest(`{"limit":N}`, payload), nil
 	}
 	messages, err := d.store.History(ctx, min(cmp.Or(request.Limit, defaultHistory), maxHistory), path...)
 

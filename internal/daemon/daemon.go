@@ -23,6 +23,7 @@ import (
 	"github.com/labquake/streamd/internal/daemon/broker"
 	"github.com/labquake/streamd/internal/daemon/bus"
 	"github.com/labquake/streamd/internal/daemon/channels"
+	"github.com/labquake/streamd/internal/daemon/history"
 	"github.com/labquake/streamd/internal/daemon/lease"
 	"github.com/labquake/streamd/internal/daemon/regions"
 	"github.com/labquake/streamd/internal/daemon/store"
@@ -56,6 +57,7 @@ type Daemon struct {
 	link      link
 	store     *store.Store
 	keeper    *lease.Keeper
+	past      *past
 	channels  *channels.Service
 	regions   *regions.Service
 	dashboard http.Handler
@@ -106,7 +108,10 @@ func (d *Daemon) start(ctx context.Context, c *config.Config) (err error) {
 	// Results must have left before the leases pass on.
 	d.onClose(d.link.flush)
 
-	if d.channels, err = channels.Start(d.bus, d.link.samples, d.link.marks, d.keeper, d.store, d.settings.channels); err != nil {
+	if err := d.startHistory(); err != nil {
+		return err
+	}
+	if d.channels, err = channels.Start(d.bus, d.link.samples, d.link.marks, d.keeper, d.store, d.past.lab, d.settings.channels); err != nil {
 		return err
 	}
 	d.regions, err = regions.Start(d.bus, d.store, d.keeper, d.settings.regions)
@@ -122,6 +127,7 @@ func (d *Daemon) start(ctx context.Context, c *config.Config) (err error) {
 	}
 	d.inBackground(d.runTimers)
 	d.inBackground(d.watchUsage)
+	d.inBackground(func(ctx context.Context) { d.past.forecasts.Run(ctx, d.servedRegions) })
 	d.inBackground(func(ctx context.Context) { d.channels.ClearOrphanedAlerts(ctx, d.store.RaisedLabAlerts) })
 	d.running.Store(true)
 	if err := d.serveReloads(); err != nil {
@@ -231,8 +237,13 @@ func (d *Daemon) publishStatus(now time.Time) {
 	if !d.bus.Conn.IsConnected() {
 		return
 	}
+	var statuses []history.Status
 	for _, report := range d.channels.Reports(now) {
-		d.bus.Publish(d.bus.Subjects.Status(wire.Lab, report.Status.Rig, report.Status.Channel), report.Status)
+		statuses = append(statuses, history.Status{LabStatus: &report.Status, Failures: report.LastFailures})
+	}
+	d.past.lab.Statuses(statuses)
+	for _, status := range statuses {
+		d.bus.Publish(d.bus.Subjects.Status(wire.Lab, status.Rig, status.Channel), status.LabStatus)
 	}
 	for _, report := range d.regions.Reports(now) {
 		d.bus.Publish(d.bus.Subjects.Status(wire.Catalog, report.Status.Region), report.Status)

@@ -121,7 +121,14 @@ func (r *Region) forecast(atEvent bool) *Result {
 }
 
 // Excluded counts the events that the region leaves out for the given reason.
-func (r *Region) Excluded(reason catalog.Exclusion) int { return r.events.store.Count(reason) }
+func (r *Region) Excluded(reason catalog.Exclusion) int {
+	count := r.events.store.Count(reason)
+	if reason == catalog.OutsideArea { // the store also holds those that are near the area
+		r.catchUp()
+		count += r.events.store.Len() - len(r.events.times)
+	}
+	return count
+}
 
 // Outcome reports whether an event of the magnitude came within the days after
 // from. The answer is known only once the feed's clock has passed all those days,

@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"errors"
 	"strings"
+	"time"
 
 	"github.com/nats-io/nats.go"
 	"github.com/rs/zerolog"
@@ -20,6 +21,17 @@ type Bus struct {
 	Instance string
 	Log      zerolog.Logger
 	Errors   *ErrorLog
+	// OnAlert, if set, is given each alert just before it is published.
+	OnAlert func(message []byte)
+	// OnRefusal, if set, is what Refused calls.
+	OnRefusal func(subject string, cause error)
+}
+
+// Refused notes input that was refused, and that no channel's or region's status will tell of.
+func (b *Bus) Refused(subject string, cause error) {
+	if b.OnRefusal != nil {
+		b.OnRefusal(subject, cause)
+	}
 }
 
 // Publish sends message as JSON.
@@ -79,11 +91,19 @@ func (b *Bus) ReplyToRig(rig, inbox string, ack wire.Ack) {
 
 // PublishAlert completes and sends an alert whose Active, Key, Value and Threshold are set.
 func (b *Bus) PublishAlert(alert wire.Alert, path ...string) {
-	alert.State = "cleared"
+	alert.State, alert.Issued = "cleared", time.Now().UTC()
 	if alert.Active {
 		alert.State = "raised"
 	}
-	b.Publish(b.Subjects.Alerts(path...), alert)
+	message, err := json.Marshal(alert)
+	if err != nil {
+		b.Errors.Report("publishing", err)
+		return
+	}
+	if b.OnAlert != nil {
+		b.OnAlert(message)
+	}
+	b.PublishJSON(b.Subjects.Alerts(path...), message)
 }
 
 // PublishFeatures sends one flat object that holds the keys of head and the finite feature values.

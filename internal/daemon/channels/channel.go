@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/labquake/streamd/dsp"
+	"github.com/labquake/streamd/ingest"
 	"github.com/labquake/streamd/internal/daemon/lease"
 	"github.com/labquake/streamd/model/lab"
 	"github.com/labquake/streamd/wire"
@@ -56,6 +57,7 @@ type channel struct {
 	settings      *rigSettings
 	progress      int64 // the pipeline's, as of progressed
 	progressed    time.Time
+	chunk         ingest.Chunk // while it is being pushed
 	emitted       bool
 	skipOnlyTurns int
 	latest        wire.LabPrediction
@@ -203,7 +205,9 @@ func (c *channel) run(worker *lab.Worker, t *task, skip bool) {
 	case skip:
 		c.finish(t, c.pipeline.Skip(t.chunk))
 	default:
+		c.chunk = t.chunk
 		c.finish(t, c.pipeline.Push(worker, t.chunk))
+		c.chunk = ingest.Chunk{}
 	}
 }
 
@@ -219,6 +223,8 @@ func (c *channel) flush(worker *lab.Worker) { c.pipeline.Flush(worker) }
 func (c *channel) publish(result *lab.Result) {
 	c.emitted = true
 	b, p := c.rig.service.bus, &result.Prediction
+	explainFloats(p, &c.chunk)
+	c.rig.service.observer.Window(result)
 	if p.Run != c.latest.Run {
 		c.withdrawAlert(p.Time)
 	}

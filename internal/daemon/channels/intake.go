@@ -46,6 +46,9 @@ func (s *Service) receive(msg *nats.Msg) {
 	default:
 		err = r.refuse(r.receiveStress(msg.Data, now))
 	}
+	if err != nil && !r.shows(err) {
+		s.bus.Refused(msg.Subject, err)
+	}
 	answer.finish(err)
 }
 

@@ -25,6 +25,7 @@ type Service struct {
 	samples    *nats.Conn
 	marks      *nats.Conn
 	keeper     *lease.Keeper
+	observer   Observer
 	background *background
 	settings   atomic.Pointer[Settings]
 
@@ -46,9 +47,9 @@ type Service struct {
 }
 
 // Start subscribes on two connections that carry nothing else, and starts a worker a core.
-func Start(b *bus.Bus, samples, marks *nats.Conn, keeper *lease.Keeper, store LearnedStore, settings *Settings) (*Service, error) {
+func Start(b *bus.Bus, samples, marks *nats.Conn, keeper *lease.Keeper, store LearnedStore, observer Observer, settings *Settings) (*Service, error) {
 	s := &Service{
-		bus: b, samples: samples, marks: marks, keeper: keeper, background: newBackground(store),
+		bus: b, samples: samples, marks: marks, keeper: keeper, observer: observer, background: newBackground(store),
 		rigs: map[string]*rig{}, subscriptions: map[string]*nats.Subscription{},
 		admission: newAdmission(), stop: make(chan struct{}),
 	}

@@ -98,6 +98,9 @@ func (r *rig) pipelineConfig() lab.Config {
 		Name: r.name, Model: settings.model, Hop: settings.Hop,
 		Learn: settings.Learn, Background: r.service.background.fit,
 		JoinGap: cmp.Or(settings.JoinGap, -1), // to the pipeline, 0 is the default and a negative gap is none
-		OnRig:   func(p wire.RigPrediction) { b.Publish(b.Subjects.Predictions(wire.Rig, r.name), p) },
+		OnRig: func(p wire.RigPrediction) {
+			r.service.observer.Rig(&p)
+			b.Publish(b.Subjects.Predictions(wire.Rig, r.name), p)
+		},
 	}
 }

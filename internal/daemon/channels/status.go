@@ -16,6 +16,8 @@ const quietAfter = 300 * time.Millisecond
 type Report struct {
 	Status wire.LabStatus
 	Latest wire.LabPrediction
+	// LastFailures are those just after the newest window of a stale channel, in the seconds of its run.
+	LastFailures []float64
 }
 
 // Reports returns a report for each channel that this instance owns.
@@ -59,6 +61,7 @@ func (c *channel) report(now time.Time) Report {
 	if silence := now.Sub(c.progressed); silence > c.staleAfter() {
 		status.Envelope = wire.NewEnvelope(now, wire.Stale)
 		status.Hint = fmt.Sprintf("no new samples for %v", silence.Round(time.Second))
+		return Report{Status: status, Latest: c.latest, LastFailures: c.pipeline.NextFailures()}
 	}
 	return Report{Status: status, Latest: c.latest}
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 
 	"github.com/labquake/streamd/catalog"
+	"github.com/labquake/streamd/internal/daemon/history"
 	"github.com/labquake/streamd/model/forecast"
 	"github.com/labquake/streamd/wire"
 )
@@ -26,9 +27,7 @@ func (s *Service) Events(name string) (any, bool) {
 	v.read(func(r *forecast.Region) { events = r.Newest(listedEvents) })
 	answer := wire.Events{Ack: wire.Ack{OK: true}, Events: []wire.Event{}}
 	for _, e := range events {
-		answer.Events = append(answer.Events, wire.Event{
-			ID: e.ID, Time: e.Time, Mag: e.Mag, Latitude: wire.Number(e.Latitude), Longitude: wire.Number(e.Longitude),
-		})
+		answer.Events = append(answer.Events, history.WireEvent(e))
 	}
 	return answer, true
 }

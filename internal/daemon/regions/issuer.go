@@ -184,7 +184,7 @@ func (i *issuer) commit(ctx context.Context) error {
 		return err
 	}
 	i.saved = true
-	if err := s.store.AppendForecasts(ctx, i.name, i.forecasts); err != nil {
+	if err := s.store.AppendForecasts(ctx, i.name, i.settings.digest, i.forecasts); err != nil {
 		s.bus.Errors.Report("region "+i.name, fmt.Errorf("forecasts are missing from the history: %w", err))
 	}
 	for _, publish := range i.outbox {
@@ -205,10 +205,11 @@ func (i *issuer) show() {
 		Scored: score.Closed, LiveSkill: wire.Number(1 - score.Error/score.BaseError),
 	}
 	status.Alert = i.state.Alert
+	countLeftOut(&status, i.pipeline, i.model)
 	if skill, ok := i.model.Manifest().DailySkill(); ok {
 		status.HeldOutSkill = wire.Number(skill)
 	}
-	i.view.Store(&view{Report: Report{Status: status, Latest: i.latest}, position: i.state.Position, progress: i.progress.at, read: i.read, drawMap: sync.OnceValue(i.drawMap)})
+	i.view.Store(&view{Report: Report{Status: status, Latest: i.latest}, position: i.state.Position, progress: i.progress.at, read: i.read, maps: &mapCache{draw: i.drawMap}})
 	i.trainer.offered.Store(&offer{position: i.state.Position, events: i.seen, clock: now.Time})
 }
 

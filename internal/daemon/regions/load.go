@@ -104,7 +104,7 @@ func (i *issuer) replay(ctx context.Context, clock time.Time) error {
 			return nil
 		}
 		defer func() { rebuilt = nil }()
-		return st.AppendForecasts(ctx, i.name, rebuilt)
+		return st.AppendForecasts(ctx, i.name, i.settings.digest, rebuilt)
 	})
 	if err != nil {
 		return err
@@ -118,5 +118,5 @@ func (i *issuer) replay(ctx context.Context, clock time.Time) error {
 		i.add(i.pipeline.Forecast())
 	}
 	i.state.Batches = batches
-	return st.AppendForecasts(ctx, i.name, rebuilt)
+	return st.AppendForecasts(ctx, i.name, i.settings.digest, rebuilt)
 }

@@ -1,6 +1,7 @@
 package regions
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"sync"
@@ -44,7 +45,7 @@ type view struct {
 	position uint64
 	progress time.Time
 	read     func(func(*forecast.Region))
-	drawMap  func() any // draws it once, when it is first asked for
+	maps     *mapCache
 }
 
 func (s *Service) startRegion(name string, settings *regionSettings, f *feed) *region {
@@ -157,9 +158,11 @@ func (r *region) report(now time.Time) (Report, bool) {
 	status.Time = now.UTC()
 	status.Feed, status.Instance = r.feed.name, r.service.bus.Instance
 	status.Rejected, status.LastRejection = r.feed.rejections()
+	whyEmpty := emptyHint(status)
 	if silence := now.Sub(v.progress); silence > r.settings.StaleAfter {
 		status.Envelope = wire.NewEnvelope(now, wire.Stale)
 		status.Hint = fmt.Sprintf("no newer event or heartbeat on %s for %v", r.service.bus.Subjects.Events(r.feed.name), silence.Round(time.Second))
 	}
+	status.Hint = cmp.Or(whyEmpty, status.Hint)
 	return report, true
 }

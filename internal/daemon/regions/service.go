@@ -114,6 +114,7 @@ func (s *Service) refuseStray(msg *nats.Msg) {
 	}
 	err := fmt.Errorf("no region reads %.100q, so its events are set aside; this instance reads the feeds %q", msg.Subject, known)
 	s.bus.Errors.Report("unknown feeds", err)
+	s.bus.Refused(msg.Subject, err)
 	s.bus.Reply(bus.Inbox(msg), wire.EventsAck{Ack: wire.Refusal(wire.CodeUnknownFeed, err)})
 }
 

@@ -51,7 +51,7 @@ func TestAGenericRegionAnswersALargeEventWithAnAlertAndAMap(t *testing.T) {
 	s := newSite(t)
 	i := s.start(onlyAnArea(-36))
 	i.await("chile", "the region", func(regions.Report) bool { return true })
-	if answer, _ := i.Map("chile"); answer.(wire.Ack).Code != wire.CodeNotFound {
+	if answer, _ := i.Map("chile", wire.MapRequest{}); answer.(wire.Ack).Code != wire.CodeNotFound {
 		t.Errorf("with no events, the map is %+v", answer)
 	}
 	great := quake("great", time.Minute, 7.5)
@@ -62,7 +62,7 @@ func TestAGenericRegionAnswersALargeEventWithAnAlertAndAMap(t *testing.T) {
 		t.Errorf("the alert is %+v, and the forecast %s", alert, asJSON(latest))
 	}
 
-	answer, _ := i.Map("chile")
+	answer, _ := i.Map("chile", wire.MapRequest{})
 	m := answer.(wire.Map)
 	cells := slices.Concat(m.Cells...)
 	var sum float64

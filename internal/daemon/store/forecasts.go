@@ -7,16 +7,22 @@ import (
 	"fmt"
 
 	"github.com/klauspost/compress/s2"
+	"github.com/nats-io/nats.go"
 	"github.com/nats-io/nats.go/jetstream"
 )
 
-// AppendForecasts adds the forecasts of one batch to a region's history.
-func (s *Store) AppendForecasts(ctx context.Context, region string, forecasts []json.RawMessage) error {
+// modelHeader holds the digest of the region's model, which the first release did not store.
+const modelHeader = "Streamd-Model"
+
+// AppendForecasts adds the forecasts of one batch to a region's history. model is as in [RegionState].
+func (s *Store) AppendForecasts(ctx context.Context, region, model string, forecasts []json.RawMessage) error {
 	text, err := json.Marshal(forecasts)
 	if err != nil || len(forecasts) == 0 {
 		return err
 	}
-	_, err = s.publish(ctx, s.forecasts, s.subjects.Store("forecasts", region), s2.Encode(nil, text))
+	_, err = s.publishMsg(ctx, s.forecasts, &nats.Msg{
+		Subject: s.subjects.Store("forecasts", region), Header: nats.Header{modelHeader: {model}}, Data: s2.Encode(nil, text),
+	})
 	return err
 }
 

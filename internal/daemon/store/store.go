@@ -48,7 +48,7 @@ type Store struct {
 	// diskError says why the server cannot write, since it gives a publisher no answer then.
 	diskError func() error
 
-	events, regions, forecasts, alerts, learned, history, statuses, leases string // stream names
+	events, regions, forecasts, alerts, learned, charts, history, statuses, leases string // stream names
 }
 
 // New returns the store under a subject prefix. Ensure creates it.
@@ -65,7 +65,7 @@ func named(subjects wire.Subjects, limits config.Storage) *Store {
 	return &Store{
 		subjects: subjects, limits: limits,
 		events: name + "events", regions: name + "regions", forecasts: name + "forecasts", learned: name + "learned",
-		alerts: name + "alerts", history: name + "history", statuses: name + "statuses", leases: name + "leases",
+		alerts: name + "alerts", charts: name + "charts", history: name + "history", statuses: name + "statuses", leases: name + "leases",
 	}
 }
 
@@ -149,6 +149,9 @@ func (s *Store) streams() []jetstream.StreamConfig {
 		Name: s.learned, Subjects: []string{s.subjects.Store("learned", "*", "*")}, Metadata: format,
 		MaxBytes: learnedBytes, MaxMsgsPerSubject: 1,
 	}, {
+		Name: s.charts, Subjects: []string{s.subjects.Store("charts", ">")}, Metadata: format,
+		MaxBytes: chartsBytes, AllowRollup: true,
+	}, {
 		// The server keeps each channel's last alert, so that one which outlives its instance can be cleared.
 		Name: s.alerts, Subjects: []string{s.subjects.Alerts(wire.Lab, ">")}, Metadata: format,
 		MaxBytes: smallStreamBytes, MaxMsgsPerSubject: 1, NoAck: true,
@@ -207,6 +210,10 @@ func explain(stream string, err error) error {
 
 // publish stores a message in a file stream. Its id makes it safe to send again when no answer comes.
 func (s *Store) publish(ctx context.Context, stream, subject string, data []byte, options ...jetstream.PublishOpt) (*jetstream.PubAck, error) {
+	return s.publishMsg(ctx, stream, &nats.Msg{Subject: subject, Data: data}, options...)
+}
+
+func (s *Store) publishMsg(ctx context.Context, stream string, msg *nats.Msg, options ...jetstream.PublishOpt) (*jetstream.PubAck, error) {
 	options = append(options, jetstream.WithMsgID(rand.Text()), jetstream.WithRetryAttempts(int(writeTimeout/jetstream.DefaultPubRetryWait)))
 	var err error
 	for range writeAttempts {
@@ -215,7 +222,7 @@ func (s *Store) publish(ctx context.Context, stream, subject string, data []byte
 		}
 		var ack *jetstream.PubAck
 		attempt, cancel := context.WithTimeout(ctx, writeTimeout)
-		ack, err = s.js.Publish(attempt, subject, data, options...)
+		ack, err = s.js.PublishMsg(attempt, msg, options...)
 		cancel()
 		if err == nil {
 			return ack, nil
