@@ -15,25 +15,44 @@ func (b *bench) load(channels, chunk, seconds int) load {
 	return load{channels: channels, chunk: chunk, seconds: float64(b.sized(seconds))}
 }
 
-// capacity bisects with short trials, then steps down until a long one passes.
+// capacity bisects with short trials, then steps down until a long one passes, and then until one passes while learning.
 func (b *bench) capacity() {
-	const mostPerCore = 63
-	cores := runtime.NumCPU()
+	const mostPerCore = 31
+	cores, cycle := runtime.NumCPU(), simulateCycle()
 	for _, row := range []struct{ model, set string }{{"lanl", "core"}, {"lanl-mel", "paper"}} {
-		carries := func(channels, seconds int) bool {
-			d, l := b.serve("--model", row.model), b.load(channels, usualChunk, seconds)
+		carries := func(l load) (outcome, bool) {
+			d := b.serve("--model", row.model)
 			defer d.stop()
 			o := b.apply(d, l)
-			fmt.Fprintf(b.log, "        %d channels for %g s: %d windows missing; kept up: %v\n", channels, l.seconds, o.missing, o.keptUp(l))
-			return o.keptUp(l)
+			fmt.Fprintf(b.log, "        %d channels for up to %g s: %d windows missing, %d refits; kept up: %v\n",
+				l.channels, l.seconds, o.missing, len(o.refits.seconds), o.keptUp(l))
+			return o, o.keptUp(l)
 		}
-		n := sort.Search(mostPerCore*cores, func(i int) bool { return !carries(i+1, 2) })
-		for n > 0 && !carries(n, 15) {
-			n -= 1 + n/16
+		stepDown := func(l load) (int, outcome) {
+			for ; l.channels > 0; l.channels -= 1 + l.channels/16 {
+				if o, ok := carries(l); ok {
+					return l.channels, o
+				}
+			}
+			return 0, outcome{}
 		}
 		python := float64(cores) / (b.pythonSeconds(row.set) * windowsPerSecond)
-		b.versus.add("4 MHz channels served with no skip, `"+row.model+"`", fmt.Sprint(n), "the Python features alone: "+figures(python),
-			times(float64(n)/python))
+		add := func(work string, n int) {
+			b.versus.add(work, fmt.Sprint(n), "the Python features alone: "+figures(python), times(float64(n)/python))
+		}
+
+		n := sort.Search(mostPerCore*cores, func(i int) bool {
+			_, ok := carries(b.load(i+1, usualChunk, 2))
+			return !ok
+		})
+		n, _ = stepDown(b.load(n, usualChunk, 15))
+		add("4 MHz channels served with no skip, `"+row.model+"`", n)
+
+		// A second whole cycle is the time by which the fits must be done.
+		n, o := stepDown(load{channels: b.sized(n), chunk: usualChunk, seconds: 20, lesson: newLesson(cycle, row.model)})
+		if add("… while each learns from the "+row.set+" features", n); n > 0 {
+			b.costs.add(fmt.Sprintf("a failure of all %d `%s` rigs at once, to the last one's new model", n, row.model), duration(o.refits.seconds[n-1]))
+		}
 	}
 }
 
