@@ -2,6 +2,7 @@ package lab
 
 import (
 	"cmp"
+	"sync/atomic"
 
 	"github.com/labquake/streamd/dsp"
 	"github.com/labquake/streamd/ingest"
@@ -57,6 +58,8 @@ type Channel struct {
 	learning learning
 	live     liveScore
 	result   Result
+
+	awaitsFits atomic.Bool // WaitForFits, for a fit's goroutine to read
 
 	reached   int64   // the index of the last window, predicted or skipped
 	newRun    bool    // a run has begun since the last prediction

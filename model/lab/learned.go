@@ -54,16 +54,19 @@ func (c *Channel) Learned() *Learned {
 }
 
 // Restore continues from what was learned earlier, unless the channel has already learned a
-// cycle of its own. It fits the models, which takes some tens of milliseconds.
-func (c *Channel) Restore(from *Learned) error {
-	if c.learning.cycles > 0 && !c.learning.borrowed {
-		return nil
+// cycle of its own. The models are fitted again, as after a cycle. awaitFit returns once
+// they are, and may be called while another goroutine uses the channel.
+func (c *Channel) Restore(from *Learned) (awaitFit func(), err error) {
+	if c.learning.cycles == 0 || c.learning.borrowed {
+		var state []byte
+		if state, err = from.state.MarshalBinary(); err == nil {
+			err = c.startLearner(from.header.source, state)
+		}
 	}
-	state, err := from.state.MarshalBinary()
-	if err != nil {
-		return err
+	if c.learning.fit == nil {
+		return func() {}, err
 	}
-	return c.startLearner(from.header.source, state)
+	return c.learning.fit, err
 }
 
 // borrowLearned begins with the bundle's learned model, if it has one for the channel.
@@ -74,7 +77,7 @@ func (c *Channel) borrowLearned() {
 	}
 	from, err := ParseLearned(data)
 	if err == nil {
-		err = c.Restore(from)
+		_, err = c.Restore(from)
 	}
 	if c.learning.borrowed = err == nil; err != nil {
 		c.lastRejection = err.Error()

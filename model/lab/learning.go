@@ -31,6 +31,7 @@ const (
 	untaughtHint   = "Send failure marks or shear stress, and the countdown begins after one whole cycle."
 	learningHint   = "The countdown begins after one whole cycle, from one failure to the next."
 	shortCycleHint = "Failures have passed, but no cycle could be learned. One needs three windows or rows, which come every %.3g s, and no long gap."
+	restoringHint  = "The model is being fitted to the cycles that were learned before."
 	stoppedHint    = "The failure marks have stopped, so the countdown is from the signal alone."
 	strangeHint    = "This signal is unlike the one that the model learned from. Send failure marks or shear stress, with learning on."
 	abandonedHint  = "The failure marks have stopped, and the signal alone gives no countdown."
@@ -105,27 +106,39 @@ func (c *Channel) teach(lesson *lesson, inputs source) {
 
 // startLearner begins to learn from a source, with a saved state if there is one.
 func (c *Channel) startLearner(from source, state []byte) (err error) {
-	l := learning{source: from, taught: c.learning.taught, unfit: c.learning.unfit, targets: append([]string{learn.Stress}, c.settings.Targets...)}
+	old, l := c.learning, &c.learning
+	defer func() {
+		if err != nil {
+			*l = old
+		}
+	}()
+	*l = learning{source: from, taught: old.taught, unfit: old.unfit, targets: append([]string{learn.Stress}, c.settings.Targets...)}
 	if !from.Rows {
 		if l.extractor, err = sensor.NewExtractor(from.Names, dsp.Settings{Deviation: from.Deviation}, from.Scale); err != nil {
 			return err
 		}
 	}
-	config := learn.Config{Inputs: from.Names, Targets: l.targets, Background: c.fitInBackground}
+	config := learn.Config{Inputs: from.Names, Targets: l.targets, Background: c.fitInBackground, Pause: c.pauseFit}
 	if state == nil {
 		l.learner, err = learn.New(config)
-	} else {
-		_, saved, _ := learn.Columns(state) // Restore reports a damaged state
-		l.targets = append(l.targets, slices.DeleteFunc(saved, func(name string) bool { return slices.Contains(config.Targets, name) })...)
-		config.Targets = l.targets
-		l.learner, err = learn.Restore(config, state)
-		l.gain.NewRun()
+		return err
 	}
-	if err == nil {
-		l.cycles = l.learner.Score().Cycles
-		c.learning = l
+	_, saved, _ := learn.Columns(state) // Restore reports a damaged state
+	l.targets = append(l.targets, slices.DeleteFunc(saved, func(name string) bool { return slices.Contains(config.Targets, name) })...)
+	config.Targets = l.targets
+	if l.learner, err = learn.Restore(config, state); err != nil {
+		return err
 	}
-	return err
+	l.cycles, l.fitDue = l.learner.Score().Cycles, math.Inf(-1)
+	l.gain.NewRun()
+	return nil
+}
+
+// pauseFit runs on a fit's goroutine.
+func (c *Channel) pauseFit() {
+	if pause := c.rig.settings.Load().Pause; pause != nil && !c.awaitsFits.Load() {
+		pause()
+	}
 }
 
 // fitInBackground hands a fit over, but keeps the means to run it here. A replay that needs
@@ -189,6 +202,7 @@ func (c *Channel) improve(r *Result, own *WindowResult) {
 		return
 	}
 	outside := learn.Countdown{TTF: wire.Value(p.TTF), Low: wire.Value(p.TTFLow), High: wire.Value(p.TTFHigh)}
+	c.awaitsFits.Store(c.WaitForFits)
 	if c.WaitForFits && l.fit != nil && r.Seconds >= l.fitDue {
 		l.fit()
 	}
@@ -200,7 +214,7 @@ func (c *Channel) improve(r *Result, own *WindowResult) {
 	l.cycles, p.Cycles, r.ClockTTF, r.Cycle = e.Cycles, e.Cycles, e.ClockTTF, cmp.Or(e.Cycle, r.Cycle)
 	switch {
 	case e.Basis == "":
-		c.explainWait(p, e.MarksStopped)
+		c.explainWait(p, &e)
 		return
 	case e.Basis != learn.Bundle:
 		p.Envelope = wire.NewEnvelope(p.Time, wire.OK)
@@ -217,10 +231,12 @@ func (c *Channel) improve(r *Result, own *WindowResult) {
 }
 
 // explainWait gives the status of a healthy window that the learner has no countdown for.
-func (c *Channel) explainWait(p *wire.LabPrediction, marksStopped bool) {
+func (c *Channel) explainWait(p *wire.LabPrediction, e *learn.Estimate) {
 	switch l := &c.learning; {
 	case p.Status == wire.Clipped:
-	case marksStopped:
+	case e.Restoring:
+		refuse(p, wire.Warming, restoringHint)
+	case e.MarksStopped:
 		refuse(p, wire.OutOfRange, abandonedHint)
 	case l.taught && l.cycles == 0 && c.timeline.failures > patientFailures:
 		refuse(p, wire.Learning, fmt.Sprintf(shortCycleHint, c.timeline.newest.step))

@@ -59,6 +59,19 @@ func (tb table) play(t *testing.T, config lab.Config, lead int) (*lab.Rig, []wir
 	return rig, messages
 }
 
+// playLive sends every mark and then the rows, and waits for no fit.
+func (tb table) playLive(t *testing.T, config lab.Config) *lab.Rig {
+	t.Helper()
+	rig := newRig(t, config)
+	for _, mark := range tb.marks {
+		_ = rig.Mark(mark)
+	}
+	for _, row := range tb.rows {
+		_ = rig.PushRow("c", row)
+	}
+	return rig
+}
+
 func (tb table) meanError(messages []wire.LabPrediction, from int) float64 {
 	var sum float64
 	for i := from; i < len(messages); i++ {
@@ -97,17 +110,11 @@ func TestLearningDoesNotDependOnTiming(t *testing.T) {
 
 func TestFitThatIsLateDelaysNoPrediction(t *testing.T) {
 	tb, answered := newTable(2, 5), 0
-	rig := newRig(t, lab.Config{Learn: true, Background: func(func()) {}, OnChannel: func(r *lab.Result) {
+	rig := tb.playLive(t, lab.Config{Learn: true, Background: func(func()) {}, OnChannel: func(r *lab.Result) {
 		if r.Prediction.TTF != nil {
 			answered++
 		}
 	}})
-	for _, mark := range tb.marks {
-		_ = rig.Mark(mark)
-	}
-	for _, row := range tb.rows {
-		_ = rig.PushRow("c", row)
-	}
 	if s := rig.Channel("c").Status(); s.LateFits != 1 || s.Basis != "clock" || answered < len(tb.rows)/2 {
 		t.Errorf("%d of %d rows were answered, with status %+v", answered, len(tb.rows), s)
 	}
@@ -118,6 +125,33 @@ func TestReplayRunsAFitThatIsStuckBehindOthers(t *testing.T) {
 	_, want := tb.play(t, lab.Config{Learn: true}, 0)
 	if _, got := tb.play(t, lab.Config{Learn: true, Background: func(func()) {}}, 0); !reflect.DeepEqual(got, want) {
 		t.Error("the predictions differ from those with fits that run at once")
+	}
+}
+
+func TestFitsPauseUnlessAReplayWaitsForThem(t *testing.T) {
+	tb, pauses := newTable(2, 5), 0
+	config := lab.Config{Learn: true, Pause: func() { pauses++ }}
+	if tb.play(t, config, 0); pauses > 0 {
+		t.Errorf("a replay's fits paused %d times", pauses)
+	}
+	tb.playLive(t, config)
+	if pauses < 100 {
+		t.Errorf("two fits paused only %d times", pauses)
+	}
+}
+
+func TestRestoredChannelIsWarmingUntilItsModelIsFitted(t *testing.T) {
+	tb := newTable(1, 6)
+	first, _ := tb.play(t, lab.Config{Learn: true}, 0)
+	var last wire.LabPrediction
+	rig := newRig(t, lab.Config{Learn: true, Background: func(func()) {}, OnChannel: func(r *lab.Result) { last = r.Prediction }})
+	awaitFit, err := rig.Channel("c").Restore(first.Channel("c").Learned())
+	if err := errors.Join(err, rig.PushRow("c", tb.rows[0])); err != nil || last.Status != wire.Warming {
+		t.Fatalf("before the fit: %v, %+v", err, last)
+	}
+	awaitFit()
+	if err := rig.PushRow("c", tb.rows[1]); err != nil || last.Basis != "learned" || rig.Channel("c").Status().LateFits != 0 {
+		t.Errorf("after the fit: %v, %+v", err, last)
 	}
 }
 

@@ -36,6 +36,9 @@ type Config struct {
 	// Background, if set, is handed each of the learners' fits to run on another goroutine, and must
 	// not block. Otherwise a fit runs during the call that ends its cycle. The results are the same.
 	Background func(fit func())
+	// Pause, if set, is called between the short steps of a fit, unless the channel has
+	// [Channel.WaitForFits]. It may block for a moment, to let predictions go first.
+	Pause func()
 	// Hop and JoinGap are as in [ingest.StreamConfig]; zero takes the default.
 	Hop, JoinGap int
 

@@ -18,6 +18,8 @@ const (
 	// A channel's state is saved at most once in saveEvery, and a read that fails is repeated that often.
 	saveEvery    = 500 * time.Millisecond
 	storeTimeout = 5 * time.Second
+	// longestPause is how long a step of a fit waits for an idle worker. Under overload, fits thus get a few percent of a core.
+	longestPause = 10 * time.Millisecond
 )
 
 // LearnedStore keeps what each channel has learned, for its next run or its next owner.
@@ -32,6 +34,7 @@ type background struct {
 	store LearnedStore
 	// cores leaves at least half of them to the predictions.
 	cores  chan struct{}
+	coding sync.Mutex
 	saving atomic.Int64 // channels with a state that is not yet stored
 }
 
@@ -47,6 +50,17 @@ func (b *background) compute(work func()) {
 
 // fit does not block. A learner has at most one fit outstanding, which bounds the goroutines.
 func (b *background) fit(work func()) { go b.compute(work) }
+
+// pauseFit makes the fits take only the time of workers that have nothing to do.
+func (s *Service) pauseFit() { s.scheduler.awaitIdle(len(s.background.cores), longestPause) }
+
+// code encodes or decodes one state at a time. That takes milliseconds, so it does not queue behind the fits.
+func (s *Service) code(work func()) {
+	s.background.coding.Lock()
+	defer s.background.coding.Unlock()
+	s.scheduler.awaitIdle(1, longestPause)
+	work()
+}
 
 // memory is a channel's link to its stored state.
 type memory struct {
@@ -93,7 +107,7 @@ func (c *channel) restore() {
 		data, err := s.background.store.Learned(ctx, c.rig.name, c.name)
 		cancel()
 		if data != nil {
-			s.background.compute(func() { c.reportMemory("restore", c.adopt(data)) })
+			c.reportMemory("restore", c.adopt(data))
 		}
 		c.reportMemory("read", err)
 		if served, _ := s.find(c.rig.name, c.name); err == nil || served != c {
@@ -107,14 +121,21 @@ func (c *channel) restore() {
 	}
 }
 
-func (c *channel) adopt(data []byte) error {
-	learned, err := lab.ParseLearned(data)
-	if err != nil {
-		return err
+// adopt gives the channel a stored state, and returns once its models are fitted.
+func (c *channel) adopt(data []byte) (err error) {
+	var awaitFit func()
+	c.rig.service.code(func() {
+		var learned *lab.Learned
+		if learned, err = lab.ParseLearned(data); err == nil {
+			c.mu.Lock()
+			defer c.mu.Unlock()
+			awaitFit, err = c.pipeline.Restore(learned)
+		}
+	})
+	if err == nil {
+		c.rig.service.background.compute(awaitFit)
 	}
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	return c.pipeline.Restore(learned)
+	return err
 }
 
 func (c *channel) reportMemory(verb string, err error) {
@@ -159,7 +180,9 @@ func (c *channel) save() {
 			b.saving.Add(-1)
 			return
 		}
-		data, err := learned.MarshalBinary()
+		var data []byte
+		var err error
+		c.rig.service.code(func() { data, err = learned.MarshalBinary() })
 		if err == nil && c.rig.lease.State() != lease.Standby { // a new owner's state is newer
 			ctx, cancel := context.WithTimeout(context.Background(), storeTimeout)
 			err = b.store.SaveLearned(ctx, c.rig.name, c.name, data)

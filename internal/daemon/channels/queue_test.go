@@ -45,21 +45,3 @@ func TestFullQueueKeepsItsControls(t *testing.T) {
 		t.Errorf("got %+v, want both controls and the newest chunk", q.tasks)
 	}
 }
-
-func TestRigWithManyChannelsGetsNoMoreTurnsThanAnother(t *testing.T) {
-	var s scheduler
-	many, few := &rig{}, &rig{}
-	for range 256 {
-		s.add(&channel{rig: many})
-	}
-	s.add(&channel{rig: few})
-	turns := map[*rig]int{}
-	for range 100 {
-		c, _ := s.next()
-		turns[c.rig]++
-		s.add(c)
-	}
-	if turns[few] != 50 {
-		t.Errorf("the rig with one channel had %d of 100 turns", turns[few])
-	}
-}

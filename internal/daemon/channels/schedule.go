@@ -3,6 +3,7 @@ package channels
 import (
 	"runtime"
 	"sync"
+	"time"
 
 	"github.com/labquake/streamd/model/lab"
 )
@@ -14,6 +15,15 @@ type scheduler struct {
 	changed sync.Cond
 	rigs    []*rig // those with channels in their field ready
 	stopped bool
+
+	idle  int           // workers that wait for a channel
+	idled chan struct{} // has room for one notice that a worker has begun to
+}
+
+func newScheduler() *scheduler {
+	s := &scheduler{idled: make(chan struct{}, 1)}
+	s.changed.L = &s.mu
+	return s
 }
 
 // add takes a channel that has work and is not waiting for a turn yet.
@@ -32,7 +42,13 @@ func (s *scheduler) next() (c *channel, more bool) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	for len(s.rigs) == 0 && !s.stopped {
+		s.idle++
+		select {
+		case s.idled <- struct{}{}:
+		default:
+		}
 		s.changed.Wait()
+		s.idle--
 	}
 	if s.stopped {
 		return nil, false
@@ -42,6 +58,28 @@ func (s *scheduler) next() (c *channel, more bool) {
 		s.rigs = append(s.rigs, r)
 	}
 	return c, len(s.rigs) > 0
+}
+
+// awaitIdle returns once no channel waits and so many workers are idle, or after the longest wait.
+func (s *scheduler) awaitIdle(workers int, longest time.Duration) {
+	runtime.Gosched() // the broker and the subscriptions may have work for them
+	var timeout <-chan time.Time
+	for !s.hasIdle(workers) {
+		if timeout == nil {
+			timeout = time.After(longest)
+		}
+		select {
+		case <-s.idled:
+		case <-timeout:
+			return
+		}
+	}
+}
+
+func (s *scheduler) hasIdle(workers int) bool {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.stopped || len(s.rigs) == 0 && s.idle >= workers
 }
 
 func (s *scheduler) stop() {

@@ -41,7 +41,7 @@ type Service struct {
 
 	admission *admission
 	raised    raisedAlerts
-	scheduler scheduler
+	scheduler *scheduler
 	stop      chan struct{}
 	workers   sync.WaitGroup
 }
@@ -51,9 +51,9 @@ func Start(b *bus.Bus, samples, marks *nats.Conn, keeper *lease.Keeper, store Le
 	s := &Service{
 		bus: b, samples: samples, marks: marks, keeper: keeper, observer: observer, background: newBackground(store),
 		rigs: map[string]*rig{}, subscriptions: map[string]*nats.Subscription{},
-		admission: newAdmission(), stop: make(chan struct{}),
+		admission: newAdmission(), scheduler: newScheduler(), stop: make(chan struct{}),
 	}
-	s.scheduler.changed.L, s.raised.alerts = &s.scheduler.mu, map[[2]string]*raisedAlert{}
+	s.raised.alerts = map[[2]string]*raisedAlert{}
 	if err := s.Configure(settings); err != nil {
 		return nil, err
 	}

@@ -96,7 +96,7 @@ func (r *rig) pipelineConfig() lab.Config {
 	b, settings := r.service.bus, r.service.settings.Load().rig(r.name)
 	return lab.Config{
 		Name: r.name, Model: settings.model, Hop: settings.Hop,
-		Learn: settings.Learn, Background: r.service.background.fit,
+		Learn: settings.Learn, Background: r.service.background.fit, Pause: r.service.pauseFit,
 		JoinGap: cmp.Or(settings.JoinGap, -1), // to the pipeline, 0 is the default and a negative gap is none
 		OnRig: func(p wire.RigPrediction) {
 			r.service.observer.Rig(&p)

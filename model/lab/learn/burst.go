@@ -50,15 +50,16 @@ func (o *onsets) add(time, x, level float64) bool {
 }
 
 // fitBurst returns the burst whose rises best match the failures, one for one and at a steady lead.
-func fitBurst(r *regime, signals []int) burst {
+func (m *fitter) fitBurst() burst {
 	const (
 		tolerated = 0.3 // burst errors per failure
 		// Two sensors are less often fooled by a partial slip near one of them, so a pair may cost this much more.
 		pairCredit = 0.02
 	)
 	var found []burst
-	for _, j := range signals {
-		if b := fitLevel(r, j); b.cost < tolerated {
+	for _, j := range m.signals {
+		m.pause()
+		if b := fitLevel(m.regime, j); b.cost < tolerated {
 			found = append(found, b)
 		}
 	}
@@ -67,7 +68,7 @@ func fitBurst(r *regime, signals []int) burst {
 		return burst{}
 	}
 	if len(found) > 1 {
-		if pair := fitLevel(r, found[0].columns[0], found[1].columns[0]); pair.cost < found[0].cost+pairCredit {
+		if pair := fitLevel(m.regime, found[0].columns[0], found[1].columns[0]); pair.cost < found[0].cost+pairCredit {
 			return pair
 		}
 	}

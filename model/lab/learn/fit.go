@@ -61,29 +61,37 @@ type signalModel struct {
 	ridge phaseRidge
 }
 
-// fit is deterministic, and only reads the cycles.
-func fit(cycles []*cycle, columns layout) *model {
-	m := &model{id: digest(cycles), columns: columns, number: cycles[len(cycles)-1].Regime}
+// fitter is a model in the making.
+type fitter struct {
+	*model
+	pause  func()
+	design []float64 // the ridge regressions' scratch space
+}
+
+// fit is deterministic, and only reads the cycles. It calls pause between its steps.
+func fit(cycles []*cycle, columns layout, pause func()) *model {
+	m := &fitter{model: &model{id: digest(cycles), columns: columns, number: cycles[len(cycles)-1].Regime}, pause: pause}
 	if len(cycles) < minCycles {
-		return m
+		return m.model
 	}
-	m.regime = fitRegime(cycles, m.number, columns)
-	m.signals = m.regime.chooseSignals(columns)
-	m.burst = fitBurst(m.regime, m.signals)
+	m.regime = m.fitRegime(cycles, m.number)
+	m.signals = m.chooseSignals()
+	m.burst = m.fitBurst()
 	m.drop = usualDrop(m.regime.cycles, columns)
 
 	data := m.tabulate(cycles)
 	if len(m.signals) > 0 {
 		m.window = m.fitSignalModel(&data.window, trees.L1, cycleKnots, windowPenalty)
+		pause()
 		m.tracker = fitTracker(data.tracked)
-		m.cycleRidge = fitPhaseRidge(&data.cycle, cycleKnots, cyclePenalty)
+		m.cycleRidge = m.fitPhaseRidge(&data.cycle, cycleKnots, cyclePenalty)
 		m.cycleTrees = m.fitTrees(&data.cycle, trees.L1, 30, 0.08)
 	}
-	m.stressRidge = fitPhaseRidge(&data.stress, cycleKnots, stressPenalty)
+	m.stressRidge = m.fitPhaseRidge(&data.stress, cycleKnots, stressPenalty)
 	for i := range data.targets {
 		m.targets = append(m.targets, m.fitSignalModel(&data.targets[i], trees.L2, burstKnots, targetPenalty))
 	}
-	return m
+	return m.model
 }
 
 // digest names a list of cycles by their times and levels.
@@ -120,7 +128,7 @@ func fitTracker(runs [][]tracker.Sample) *tracker.Params {
 	return params
 }
 
-func (m *model) fitSignalModel(t *table, loss trees.Loss, knots []float64, penalty float64) signalModel {
+func (m *fitter) fitSignalModel(t *table, loss trees.Loss, knots []float64, penalty float64) signalModel {
 	// The trees must also serve before a burst is heard, so some rows hide its age from them.
 	const hideEvery = 6
 	partly := *t
@@ -128,14 +136,16 @@ func (m *model) fitSignalModel(t *table, loss trees.Loss, knots []float64, penal
 	for i := 0; i < len(t.x); i += hideEvery {
 		partly.x[i] = append([]float64{math.NaN()}, t.x[i][1:]...)
 	}
-	return signalModel{m.fitTrees(&partly, loss, 50, 0.15), fitPhaseRidge(t, knots, penalty)}
+	return signalModel{m.fitTrees(&partly, loss, 50, 0.15), m.fitPhaseRidge(t, knots, penalty)}
 }
 
 // fitTrees returns nil if there is too little to fit.
-func (m *model) fitTrees(t *table, loss trees.Loss, rounds int, rate float64) *trees.Model {
+func (m *fitter) fitTrees(t *table, loss trees.Loss, rounds int, rate float64) *trees.Model {
 	p := trees.LightGBMDefaults()
 	p.Loss, p.Rounds, p.LearningRate = loss, rounds, rate
 	p.MaxLeaves, p.MinRowsInLeaf, p.FeatureFraction, p.MaxBins, p.Threads = 8, 8, 0.5, 63, 1
+	p.Watch = func(int, []float64) { m.pause() }
+	m.pause()
 	x := make([][]float64, len(t.x))
 	for i, row := range t.x {
 		x[i] = m.withoutPast(row)

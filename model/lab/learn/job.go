@@ -7,10 +7,11 @@ const FitShare = 0.1
 
 // job is one fit.
 type job struct {
-	due   float64
-	late  bool
-	done  chan struct{}
-	model *model // set once done is closed
+	due      float64
+	late     bool
+	restores bool // it fits a saved state, and is due at once
+	done     chan struct{}
+	model    *model // set once done is closed
 }
 
 // tendJob installs a model that is due, and begins the next fit if a cycle has ended.
@@ -24,7 +25,7 @@ func (l *Learner) tendJob(wait bool) {
 			l.model, l.job = j.model, nil
 			l.follower = l.newFollower()
 		default:
-			if !j.late {
+			if !j.late && !j.restores {
 				j.late = true
 				l.lateFits++
 			}
@@ -37,9 +38,9 @@ func (l *Learner) tendJob(wait bool) {
 
 func (l *Learner) beginJob() {
 	j := &job{due: l.run.now + FitShare*l.clock.typical, done: make(chan struct{})}
-	cycles, columns := l.memory.Cycles, l.layout
+	cycles, columns, pause := l.memory.Cycles, l.layout, l.config.Pause
 	run := func() {
-		j.model = fit(cycles, columns)
+		j.model = fit(cycles, columns, pause)
 		close(j.done)
 	}
 	l.job, l.refit = j, false

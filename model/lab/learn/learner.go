@@ -30,6 +30,9 @@ type Config struct {
 	// Background, if set, is handed each fit to run on another goroutine, and
 	// must not block. Without it, fits run inside [Learner.Step].
 	Background func(fit func())
+	// Pause, if set, is called between the steps of a fit, on the fit's goroutine. A step takes two
+	// milliseconds at most on a server's core. Pause may block, to let more urgent work go first.
+	Pause func()
 }
 
 // Row is what a channel measured at one time.
@@ -89,6 +92,8 @@ type Estimate struct {
 	ModelID string
 	// MarksStopped is true when a mark is so overdue that only the signal is used.
 	MarksStopped bool
+	// Restoring is true until the first model of a restored learner has been fitted.
+	Restoring bool
 }
 
 // Learner follows one channel. It is not safe for concurrent use.
@@ -134,6 +139,9 @@ func New(config Config) (*Learner, error) {
 	}
 	if n := len(config.Targets); n > MaxTargets {
 		return nil, fmt.Errorf("%w: there are %d targets, and learning takes at most %d", ErrColumns, n, MaxTargets)
+	}
+	if config.Pause == nil {
+		config.Pause = func() {}
 	}
 	config.Inputs, config.Targets = slices.Clone(config.Inputs), slices.Clone(config.Targets)
 	l := &Learner{
@@ -181,6 +189,7 @@ func (l *Learner) Step(row Row) Estimate {
 	if l.model != nil {
 		e.ModelID = l.model.id
 	}
+	e.Restoring = l.job != nil && l.job.restores
 	s := l.newSample(row)
 	record := l.estimate(&e, &s, row.Outside)
 	l.run.open.add(s, record)

@@ -2,6 +2,7 @@ package learn
 
 import (
 	"math"
+	"slices"
 
 	"gonum.org/v1/gonum/blas"
 	"gonum.org/v1/gonum/blas/blas64"
@@ -39,7 +40,7 @@ type knot struct {
 
 // fitPhaseRidge puts a knot at each of the rising phases that has enough rows
 // near it. penalty is the ridge, in the units of the rows' weights.
-func fitPhaseRidge(t *table, phases []float64, penalty float64) phaseRidge {
+func (m *fitter) fitPhaseRidge(t *table, phases []float64, penalty float64) phaseRidge {
 	var r phaseRidge
 	var near table
 	for i, phase := range phases {
@@ -53,14 +54,15 @@ func fitPhaseRidge(t *table, phases []float64, penalty float64) phaseRidge {
 				near.add(t.x[row], p, t.y[row], t.weight[row]*(1-d*d)*(1-d*d))
 			}
 		}
-		if k, ok := fitKnot(&near, phase, reach, penalty); ok {
+		m.pause()
+		if k, ok := m.fitKnot(&near, phase, reach, penalty); ok {
 			r = append(r, k)
 		}
 	}
 	return r
 }
 
-func fitKnot(t *table, phase, reach, penalty float64) (knot, bool) {
+func (m *fitter) fitKnot(t *table, phase, reach, penalty float64) (knot, bool) {
 	const fewestRows = 4
 	if len(t.y) < fewestRows {
 		return knot{}, false
@@ -69,7 +71,8 @@ func fitKnot(t *table, phase, reach, penalty float64) (knot, bool) {
 	k.fitUsual(t)
 	// With y as a last column, one product gives both sides of the normal equations.
 	n := len(k.level) + 2
-	design := make([]float64, 0, len(t.y)*(n+1))
+	m.design = slices.Grow(m.design[:0], len(t.y)*(n+1))
+	design := m.design
 	for i, x := range t.x {
 		design = append(k.appendTerms(design, x, t.phase[i]), t.y[i])
 		floats.Scale(math.Sqrt(t.weight[i]), design[i*(n+1):])

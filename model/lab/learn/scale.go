@@ -68,10 +68,11 @@ type regime struct {
 	scales []scale // of each column
 }
 
-func fitRegime(cycles []*cycle, number int, columns layout) *regime {
+func (m *fitter) fitRegime(cycles []*cycle, number int) *regime {
 	r := &regime{cycles: inRegime(cycles, number), clock: newClock(cycles, number)}
-	for j := range columns.width() {
-		r.scales = append(r.scales, fitScale(r.cycles, j, j < columns.signals))
+	for j := range m.columns.width() {
+		m.pause()
+		r.scales = append(r.scales, fitScale(r.cycles, j, j < m.columns.signals))
 	}
 	return r
 }
@@ -99,12 +100,13 @@ func (r *regime) profile(column int) profile {
 }
 
 // chooseSignals returns the usable signals that follow the cycle most closely.
-func (r *regime) chooseSignals(columns layout) []int {
+func (m *fitter) chooseSignals() []int {
 	var chosen []int
-	swing := make([]float64, columns.signals)
+	swing := make([]float64, m.columns.signals)
 	for j := range swing {
-		if r.scales[j].usable() {
-			p := r.profile(j)
+		if m.regime.scales[j].usable() {
+			m.pause()
+			p := m.regime.profile(j)
 			chosen, swing[j] = append(chosen, j), floats.Norm(p[:], 2)
 		}
 	}

@@ -58,7 +58,7 @@ func Columns(data []byte) (inputs, targets []string, err error) {
 }
 
 // Restore returns a learner with a saved state, at the start of a new run. It
-// runs one fit. The inputs must be those of the state. A target that the state
+// begins one fit, which is due at the first row. The inputs must be those of the state. A target that the state
 // lacks is learned from the cycles to come.
 func Restore(config Config, data []byte) (*Learner, error) {
 	l, err := New(config)
@@ -78,8 +78,9 @@ func Restore(config Config, data []byte) (*Learner, error) {
 	for _, c := range l.memory.Cycles {
 		c.selectTargets(l.layout, s.Targets, config.Targets)
 	}
-	l.clock, l.model = newClock(l.memory.Cycles, l.memory.regime()), fit(l.memory.Cycles, l.layout)
-	l.follower = l.newFollower()
+	l.clock = newClock(l.memory.Cycles, l.memory.regime())
+	l.beginJob()
+	l.job.due, l.job.restores = math.Inf(-1), true
 	return l, nil
 }
 

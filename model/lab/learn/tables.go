@@ -15,7 +15,7 @@ type tables struct {
 }
 
 // tabulate plays the cycles through the filter, each on its own regime's scales.
-func (m *model) tabulate(cycles []*cycle) *tables {
+func (m *fitter) tabulate(cycles []*cycle) *tables {
 	data := &tables{targets: make([]table, m.columns.targets)}
 	m.low, m.high = make([]float64, len(m.signals)), make([]float64, len(m.signals))
 	var f *filter
@@ -31,6 +31,7 @@ func (m *model) tabulate(cycles []*cycle) *tables {
 			f.beginCycle(math.NaN())
 			data.tracked = append(data.tracked, nil)
 		}
+		m.pause()
 		for k := range c.Samples {
 			f.add(&c.Samples[k])
 			m.addRow(data, f, c, k, weight*cycleWeight*c.length()/f.regime.clock.typical/float64(len(c.Samples)))
@@ -41,7 +42,7 @@ func (m *model) tabulate(cycles []*cycle) *tables {
 }
 
 // weigh returns the regime on whose scales each cycle is read, and its weight in the fit.
-func (m *model) weigh(cycles []*cycle) ([]*regime, []float64) {
+func (m *fitter) weigh(cycles []*cycle) ([]*regime, []float64) {
 	regimes, weights := make([]*regime, len(cycles)), make([]float64, len(cycles))
 	fitted, resembles := map[int]*regime{}, map[int]bool{}
 	// A change of length that no single cycle showed still gives the cycles before it another clock.
@@ -56,7 +57,7 @@ func (m *model) weigh(cycles []*cycle) ([]*regime, []float64) {
 			continue
 		}
 		if fitted[c.Regime] == nil {
-			fitted[c.Regime] = fitRegime(cycles, c.Regime, m.columns)
+			fitted[c.Regime] = m.fitRegime(cycles, c.Regime)
 			resembles[c.Regime] = m.regime.resembles(fitted[c.Regime], m.signals)
 		}
 		switch regimes[i] = fitted[c.Regime]; {
