@@ -1,9 +1,9 @@
 # docker compose up                        NATS, streamd and a simulated rig: http://localhost:8080
-# docker compose --profile monitoring up   and Prometheus (9090) and Grafana (3000)
+# docker compose --profile monitoring up   and Prometheus (9090) and Grafana (3000; log in as admin, password admin)
 # docker compose --profile cluster up      and three NATS nodes with two instances (8081, 8082)
 #
 # Ports are published on loopback only. Before widening them, set STREAMD_TOKEN (a word that
-# starts with a letter) and add logins to configs/compose/streamd.yaml.
+# starts with a letter) and GRAFANA_PASSWORD, and add logins to configs/compose/streamd.yaml.
 
 x-token: &token ${STREAMD_TOKEN:-loopback-only}
 
@@ -77,14 +77,16 @@ services:
     environment: *single-login
 
   prometheus:
-    image: prom/prometheus:v3.5.0
+    image: prom/prometheus:v3.13.5
     profiles: [monitoring]
     volumes: ["./configs/prometheus:/etc/prometheus:ro"]
     ports: ["127.0.0.1:9090:9090"]
 
   grafana:
-    image: grafana/grafana:12.1.0
+    image: grafana/grafana:12.4.2
     profiles: [monitoring]
+    environment:
+      GF_SECURITY_ADMIN_PASSWORD: ${GRAFANA_PASSWORD:-admin}
     volumes:
       - ./configs/grafana/datasource.yaml:/etc/grafana/provisioning/datasources/streamd.yaml:ro
       - ./configs/grafana/provider.yaml:/etc/grafana/provisioning/dashboards/streamd.yaml:ro
