@@ -75,7 +75,7 @@ func timeCell(t time.Time) string {
 
 // readStress returns at least one sample. A file that is not a log of stress is read as a recording.
 func (c *failuresCmd) readStress(a *app) ([]wire.StressSample, error) {
-	samples, report, logErr := recording.ReadStressWithReport(c.File)
+	samples, report, logErr := recording.ReadStressWithReport(c.File, c.StressColumn)
 	if logErr == nil {
 		fmt.Fprintln(a.stderr, report.Line())
 	}

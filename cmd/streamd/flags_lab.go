@@ -62,7 +62,7 @@ func (f *labelFlags) load(a *app, files []string, adjust func(*scan.Config), sho
 	if err != nil {
 		return nil, err
 	}
-	labels, err := f.labels()
+	labels, err := f.labels(&c.Options)
 	if err != nil {
 		return nil, err
 	}
@@ -82,7 +82,7 @@ var labAdvice = []struct {
 	{scan.ErrClocksDiffer, "set --clock-offset, or --start if the recording has no times"},
 	{labtrain.ErrNoLabels, "give --failures or --stress"},
 	{labtrain.ErrNoCycle, "give --failures or --stress, on the files' clock (--clock-offset)"},
-	{labtrain.ErrNoTarget, "--target names a column of a feature table, or of a table read with --inputs"},
+	{labtrain.ErrNoTarget, "--target names a column of the file; with --learn, the file must be a feature table or be read with --inputs"},
 	{scan.ErrTooShort, "for a table of your own measurements, give --inputs"},
 	{labtrain.ErrPace, "set it with --rate"},
 	{labtrain.ErrScale, "use one --scale throughout"},

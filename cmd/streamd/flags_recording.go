@@ -16,6 +16,8 @@ type recordingFlags struct {
 	Format   string   `group:"Recording" help:"Sample format of a raw binary file: int8, int16le, int32le, float32le, float64le, or a be form."`
 	Channels []string `group:"Recording" placeholder:"NAME" help:"The channels to read, or a name for each. For a raw file, the names or the number of the interleaved channels."`
 	Group    string   `group:"Recording" placeholder:"NAME" help:"The group of a TDMS file, by name or by number from 1. The default is the one with the most samples."`
+
+	StressColumn string `group:"Recording" placeholder:"NAME" help:"The column or channel of shear stress, such as CH3, if its name does not say so. With --stress it is that of the log."`
 }
 
 // options returns the flags as the reader takes them.
@@ -29,7 +31,7 @@ func (f *recordingFlags) options() (recording.Options, error) {
 		}
 	}
 	features, err := dsp.FeatureSet("all")
-	return recording.Options{Rate: f.Rate, Format: f.Format, Channels: f.Channels, Group: f.Group, Features: features}, err
+	return recording.Options{Rate: f.Rate, Format: f.Format, Channels: f.Channels, Group: f.Group, StressColumn: f.StressColumn, Features: features}, err
 }
 
 // optionsWithin is options for a part of the file.
@@ -48,7 +50,8 @@ var recordingAdvice = map[error]string{
 	recording.ErrUnknownFormat: "if it holds raw samples, say which kind, as in --format int16le",
 	recording.ErrChannelChoice: "--channels must pick some of those, or give a new name to each",
 	recording.ErrGroupChoice:   "--group takes one of those, or its number from 1",
-	recording.ErrNoSamples:     "--channels NAME reads a column that was left out, and --inputs reads a text table of slow measurements",
+	recording.ErrStressChoice:  "--stress-column takes its name, or its number from 1",
+	recording.ErrNoSamples:     "--channels NAME reads a column that was left out, and --inputs reads a table of slow measurements",
 	recording.ErrDeviation:     "make the table again with that --deviation; to train on this one, give its own",
 	recording.ErrOutsideSpan:   "check --from and --to",
 	recording.ErrCatalog:       "use the `catalog` command, not the `lab` one",

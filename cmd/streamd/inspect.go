@@ -98,7 +98,7 @@ func (c *inspectCmd) describeFile(a *app) (printable, error) {
 		return nil, fmt.Errorf("%s is a directory: name one file in it", c.File)
 	}
 	if c.Kind == "failures" || c.Kind == "stress" {
-		return describeLog(c.File, c.Kind)
+		return c.describeLog(c.Kind)
 	}
 	in := bufio.NewReaderSize(file, sniffSize)
 	if c.Kind == "catalog" || c.Kind == "" && c.Inputs == nil && (c.given() || startsCatalog(in)) {

@@ -63,7 +63,7 @@ func (c *inspectCmd) describeLabFile(a *app) (labDescription, error) {
 		return d, err
 	}
 	for _, kind := range []string{"stress", "failures"} {
-		log, logErr := describeLog(c.File, kind)
+		log, logErr := c.describeLog(kind)
 		if log.Format == "JSON" && logErr == nil || isLogTable(log.Columns) {
 			return log, logErr
 		}
@@ -80,13 +80,13 @@ func isLogTable(columns []recording.Column) bool {
 		!slices.ContainsFunc(columns, func(c recording.Column) bool { return !logHeading.MatchString(c.Name) })
 }
 
-func describeLog(path, kind string) (labDescription, error) {
+func (c *inspectCmd) describeLog(kind string) (labDescription, error) {
 	var report recording.Report
 	var err error
 	if kind == "stress" {
-		_, report, err = recording.ReadStressWithReport(path)
+		_, report, err = recording.ReadStressWithReport(c.File, c.StressColumn)
 	} else {
-		_, report, err = recording.ReadMarksWithReport(path)
+		_, report, err = recording.ReadMarksWithReport(c.File)
 	}
 	return describeReport(report), err
 }

@@ -97,6 +97,7 @@ func TestTheFlagThatAReadingErrorAdvisesWorks(t *testing.T) {
 		{recording.ErrGroupChoice, oneChannelTDMS(), "--group=h", "--group=1", "kind=recording channels=[a] samples=2"},
 		{recording.ErrNoSamples, "strain,load\n1,2\n", "--kind=recording", "--channels=strain", "kind=recording channels=[strain] samples=1"},
 		{recording.ErrNoSamples, "time,load\n1,2\n", "--kind=recording", "--inputs=load", "kind=table of inputs channels=[ch1] rows=1 last=1970-01-01T00:00:01Z"},
+		{recording.ErrStressChoice, "a,b\n1,2\n", "--stress-column=c", "--stress-column=2", "kind=recording channels=[a] samples=1"},
 		{recording.ErrCatalog, "time,lat,lon,mag\n2021-01-01,1,2,3\n", "--kind=recording", "--kind=catalog", "kind=catalog events=1 last=2021-01-01T00:00:00Z"},
 	} {
 		path := saveLabFile(t, "x.dat", c.text)

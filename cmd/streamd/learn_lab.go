@@ -63,7 +63,7 @@ func (p *labPlayer) play(a *app, files []string) (*lab.Rig, error) {
 	if p.rig, err = lab.NewRig(p.config); err != nil {
 		return nil, err
 	}
-	logs, err := p.readLogs(a, len(paths))
+	logs, err := p.readLogs(a, len(paths), &reading.Options)
 	if err != nil {
 		return nil, err
 	}

@@ -52,7 +52,7 @@ func (c *replayLabCmd) Run(a *app) error {
 	if err != nil {
 		return err
 	}
-	logs, err := c.readLogs(a, len(paths))
+	logs, err := c.readLogs(a, len(paths), &options)
 	if err != nil {
 		return err
 	}

@@ -7,6 +7,8 @@ import (
 	"strconv"
 
 	"github.com/labquake/streamd/ingest"
+	"github.com/labquake/streamd/ingest/recording/internal/kernel"
+	"github.com/labquake/streamd/internal/delimited"
 )
 
 const (
@@ -21,6 +23,7 @@ type array struct {
 	r        *Reader
 	channels int   // in the file
 	picked   []int // of those
+	stress   int   // the channel of shear stress, or -1
 	frames   int64 // in each run, or unknownLength
 	runs     int64 // more than one: unrelated windows
 
@@ -30,6 +33,10 @@ type array struct {
 	index  int64
 	buffer []byte
 	err    error // to be returned once the frames before it have been
+
+	kept         []byte    // scratch for pick
+	decoded      []float32 // and for stressIn
+	stressValues []float64
 }
 
 // startArray prepares to read one run of interleaved frames from where the input stands.
@@ -38,14 +45,25 @@ func (r *Reader) startArray(e element, channels int, frames int64) (*array, erro
 	if err != nil {
 		return nil, err
 	}
-	for channel, name := range numberedChannels(channels) {
-		use := Column{Name: name, Role: LeftOut, Note: notChosen}
-		if lane := slices.Index(picked, channel); lane >= 0 {
-			use = Column{Name: r.info.Channels[lane], Role: roleChannel, Note: e.String()}
-		}
-		r.info.Columns = append(r.info.Columns, use)
+	t := &table{Table: &delimited.Table{Header: numberedChannels(channels)}, width: channels}
+	for lane, channel := range picked {
+		t.Header[channel] = r.info.Channels[lane]
+		t.assign(channel, roleChannel, e.String())
 	}
-	a := &array{converter: converter{element: e}, r: r, channels: channels, picked: picked, frames: frames, runs: 1}
+	a := &array{converter: converter{element: e}, r: r, channels: channels, picked: picked, stress: -1, frames: frames, runs: 1}
+	if name := r.options.StressColumn; name != "" {
+		if a.stress, err = t.usableColumn(name, ErrStressChoice); err != nil {
+			return nil, err
+		}
+		t.assign(a.stress, roleStress, e.String())
+		if lane := slices.Index(picked, a.stress); lane >= 0 {
+			a.picked, r.info.Channels = slices.Delete(picked, lane, lane+1), slices.Delete(slices.Clone(r.info.Channels), lane, lane+1)
+		}
+		if r.info.HasStress = true; len(a.picked) == 0 {
+			return nil, noSamples(t)
+		}
+	}
+	r.info.Columns = t.uses(notChosen)
 	a.buffer = make([]byte, blockBytes, blockBytes+8) // with room for convert to read past the end
 	a.read = a.readInOrder
 	r.fill = a.fill
@@ -84,7 +102,11 @@ func (a *array) fill(b *Block) error {
 		return a.err
 	}
 	b.Chunk = ingest.Chunk{Channels: a.r.info.Channels, Index: a.index, HasIndex: true, Ordered: true, Run: a.r.run, Rate: a.r.info.Rate}
-	b.Chunk.Data, b.Chunk.Format = a.convert(a.pick(a.buffer[:n-n%frameSize]))
+	data := a.buffer[:n-n%frameSize]
+	if a.stress >= 0 {
+		b.Stress = a.stressIn(data)
+	}
+	b.Chunk.Data, b.Chunk.Format = a.convert(a.pick(data, a.picked...))
 	if a.r.info.Unrelated {
 		b.Chunk.Run += "-" + strconv.FormatInt(a.run, 10)
 	}
@@ -105,19 +127,29 @@ func (a *array) finish() error {
 	return io.EOF
 }
 
-// pick keeps the picked channels of whole frames, in place.
-func (a *array) pick(data []byte) []byte {
-	if len(a.picked) == a.channels && slices.IsSorted(a.picked) {
+// pick returns some channels of whole frames. The result is valid until the next call.
+func (a *array) pick(data []byte, channels ...int) []byte {
+	if len(channels) == a.channels && slices.IsSorted(channels) {
 		return data
 	}
-	kept, frame := data[:0], make([]byte, a.channels*a.size)
-	for rest := data; len(rest) > 0; rest = rest[len(frame):] {
-		copy(frame, rest)
-		for _, channel := range a.picked {
-			kept = append(kept, frame[channel*a.size:][:a.size]...)
-		}
+	frames, step := len(data)/(a.channels*a.size), len(channels)*a.size
+	a.kept = slices.Grow(a.kept[:0], frames*step)[:frames*step]
+	for lane, channel := range channels {
+		kernel.CopyStrided(a.kept[lane*a.size:], step, data[channel*a.size:], a.channels*a.size, a.size, frames)
 	}
-	return kept
+	return a.kept
+}
+
+// stressIn returns the stress channel of whole frames.
+func (a *array) stressIn(data []byte) []float64 {
+	c := ingest.Chunk{}
+	c.Data, c.Format = a.convert(a.pick(data, a.stress))
+	a.decoded, a.stressValues = slices.Grow(a.decoded[:0], c.Frames())[:c.Frames()], a.stressValues[:0]
+	c.Decode(a.decoded, 0)
+	for _, v := range a.decoded {
+		a.stressValues = append(a.stressValues, float64(v))
+	}
+	return a.stressValues
 }
 
 // readInOrder reads frames that are stored in order. Unlike io.ReadFull it tells a plain end from a
@@ -145,7 +177,7 @@ func (a *array) readPlanes(start int64) func([]byte) (int, error) {
 			if err != nil {
 				frames, end = n/a.size, err
 			}
-			scatter(buffer[channel*a.size:], plane[:frames*a.size], a.size, frameSize)
+			kernel.CopyStrided(buffer[channel*a.size:], frameSize, plane, a.size, a.size, frames)
 		}
 		return frames * frameSize, end
 	}
@@ -165,16 +197,9 @@ func (a *array) readColumns(start int64) func([]byte) (int, error) {
 				if _, err := a.r.in.file.ReadAt(across, start+(i*a.runs+a.run)*size); err != nil {
 					return 0, err
 				}
-				scatter(held[i*size:], across, a.size, int(runBytes))
+				kernel.CopyStrided(held[i*size:], int(runBytes), across, a.size, a.size, len(across)/a.size)
 			}
 		}
 		return copy(buffer, held[a.run%batch*runBytes+a.index*size:]), nil
-	}
-}
-
-// scatter copies the elements of src to every stride bytes of dst.
-func scatter(dst, src []byte, size, stride int) {
-	for i := 0; len(src) > 0; i, src = i+stride, src[size:] {
-		copy(dst[i:], src[:size])
 	}
 }

@@ -29,10 +29,14 @@ type Options struct {
 	// one with the most samples.
 	Group string
 
-	// Inputs says that the file is a table of the user's own measurements, with a column of times,
+	// StressColumn names the column or channel of shear stress, or gives its number from 1. By
+	// default it is one with a heading such as "shear_stress". In a TDMS file it may be in any group.
+	StressColumn string
+
+	// Inputs says that the file is a table of the user's own measurements, with their times,
 	// and names the columns to read. They are given as [Row]s of the channel ch1.
 	Inputs []string
-	// Extra names further columns of such a table or of a feature table, for [Row.Extra].
+	// Extra names further columns of any table, for [Row.Extra] or [Block.Extra].
 	Extra []string
 
 	// Deviation, if set, refuses a feature table whose rows state another [Row.Deviation].
@@ -87,6 +91,7 @@ type Block struct {
 	// Labels (seconds to failure) and Stress have a value for each frame of Chunk, or are nil.
 	// An empty cell is NaN.
 	Labels, Stress []float64
+	Extra          [][]float64 // likewise, for each of [Options.Extra]
 
 	Rows     []Row               // of a feature table
 	Marks    []wire.Failure      // stored in streamd's own recordings
@@ -100,6 +105,9 @@ func (b *Block) keepFrames(from, to int) {
 		if *column != nil {
 			*column = (*column)[from:to]
 		}
+	}
+	for i, column := range b.Extra {
+		b.Extra[i] = column[from:to]
 	}
 }
 

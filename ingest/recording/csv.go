@@ -18,14 +18,17 @@ type csvSource struct {
 	base  time.Time   // the first of dates, from which their values count seconds
 }
 
-func newCSVSource(t *table) (*csvSource, error) {
-	if t.width > maxColumns {
-		return nil, fmt.Errorf("the table has %d columns: a recording has a row for each sample and a column for each of up to %d channels", t.width, ingest.MaxChannels)
-	}
+func (r *Reader) newCSVSource(t *table) (*csvSource, error) {
 	if t.width == 0 {
 		return nil, errNoRows
 	}
-	s := &csvSource{table: t, scanner: newScanner(t.Delimiter, t.DecimalComma, t.width, min(batchRows, batchValues/t.width))}
+	rows := min(batchRows, batchValues/t.width)
+	if r.wantsRows() {
+		rows = 1 // a logger may be writing them to a pipe
+	} else if t.width > maxColumns {
+		return nil, fmt.Errorf("the table has %d columns: a recording has a row for each sample and a column for each of up to %d channels", t.width, ingest.MaxChannels)
+	}
+	s := &csvSource{table: t, scanner: newScanner(t.Delimiter, t.DecimalComma, t.width, rows)}
 	if times := t.findTime(); times != nil && times.text {
 		s.dates = times
 	}
@@ -33,14 +36,11 @@ func newCSVSource(t *table) (*csvSource, error) {
 }
 
 func (r *Reader) startCSV(t *table) error {
-	if len(r.options.Inputs) > 0 {
-		return r.startInputs(t)
-	}
-	s, err := newCSVSource(t)
+	s, err := r.newCSVSource(t)
 	if err != nil {
 		return err
 	}
-	return r.startFrames(t, s)
+	return r.startTable(t, s)
 }
 
 func (s *csvSource) batch() [][]float64 { return slices.Collect(slices.Chunk(s.Values, s.Capacity)) }

@@ -23,6 +23,8 @@ var (
 	ErrGroupChoice = errors.New("the chosen group is not in the file")
 	// ErrInputChoice means that Options.Inputs or Options.Extra names no column of the table.
 	ErrInputChoice = errors.New("the chosen column is not in the table")
+	// ErrStressChoice means that Options.StressColumn names no column, or that a stress log needs it.
+	ErrStressChoice = errors.New("the shear stress was not found")
 	// ErrDeviation means that a feature table was not made with Options.Deviation.
 	ErrDeviation = errors.New("the features were computed with another deviation")
 	// ErrOutsideSpan means that nothing in the file lies within Options.Span. [Reader.Next] returns it.
@@ -35,5 +37,3 @@ var (
 
 // errCutOff is what a format's reader returns when its file ends too early.
 var errCutOff = io.ErrUnexpectedEOF
-
-var errInputsNeedText = errors.New("inputs are read only from a text table: export the measurements as CSV")

@@ -37,7 +37,7 @@ type featureReader struct {
 func (r *Reader) startFeatures(t *table) error {
 	f := &featureReader{
 		r: r, table: t, times: t.findTime(), counts: map[[2]string]int64{},
-		index: t.Column("index"), window: t.Column("window"), label: t.Column(labelNames...), stress: t.Column(stressNames...),
+		index: t.Column("index"), window: t.Column("window"), label: t.Column(labelNames...),
 		rate: t.Column("rate"), scale: t.Column("scale"), channel: t.Column("channel"), run: t.Column("run"), id: t.Column(idNames...),
 		deviation: t.Column("deviation"), clipped: t.Column("clipped"), unclipped: t.Column("unclipped_std"),
 	}
@@ -46,7 +46,10 @@ func (r *Reader) startFeatures(t *table) error {
 		f.filter.want = r.options.wantedChannels()
 	}
 	var err error
-	if f.extra, err = t.namedColumns(r.options.Extra, "target"); err != nil {
+	if f.extra, err = t.namedColumns(r.options.Extra, roleTarget); err != nil {
+		return err
+	}
+	if f.stress, err = t.findStress(r.options.StressColumn); err != nil {
 		return err
 	}
 	if err := f.findFeatures(); err != nil {

@@ -13,6 +13,9 @@ import (
 // sniffBytes is how much of a file's start tells its format.
 const sniffBytes = 512
 
+// The formats in which any log may be.
+const formatCSV, formatJSON = "CSV", "JSON"
+
 // format is one kind of file.
 type format struct {
 	name       string
@@ -38,7 +41,7 @@ var formats = []format{
 	unsupported("FLAC", "decode it to WAV", "fLaC"),
 	unsupported("zstd", "unpack it into standard input", "\x28\xb5/\xfd"),
 	{"raw samples", []string{".bin", ".raw"}, isRaw, (*Reader).openRaw},
-	{name: "JSON", sniff: isJSON, open: func(*Reader) error { return ErrMessages }},
+	{name: formatJSON, sniff: isJSON, open: func(*Reader) error { return ErrMessages }},
 	{"LabVIEW .lvm", []string{".lvm"}, hasTop(isLVM), (*Reader).openLVM},
 	instrument("Rigol CSV", isRigol, readRigol),
 	instrument("Siglent CSV", isSiglent, readSiglent),
@@ -46,7 +49,8 @@ var formats = []format{
 	instrument("Tektronix CSV", isTektronix, readTektronix),
 	instrument("LeCroy CSV", isLeCroy, readLeCroy),
 	instrument("PicoScope CSV", isPicoScope, readPicoScope),
-	{"CSV", []string{".csv", ".tsv"}, isText, (*Reader).openText},
+	{formatCSV, []string{".csv", ".tsv"}, isText, (*Reader).openText},
+	{name: "unknown", sniff: startsWith(""), open: func(*Reader) error { return ErrUnknownFormat }},
 }
 
 // unsupported is a format that people bring, and that must be converted first.
@@ -76,11 +80,16 @@ func isRaw(r *Reader, head []byte) bool {
 	return r.options.Format != "" && (!namedAsText || !isText(r, head))
 }
 
-func isText(_ *Reader, head []byte) bool {
+// decoded returns the start of a file as UTF-8.
+func decoded(head []byte) []byte {
 	text, _ := io.ReadAll(delimited.Decode(bytes.NewReader(head))) // neither can fail
-	return !slices.ContainsFunc(text, func(b byte) bool { return b < '\t' })
+	return text
+}
+
+func isText(_ *Reader, head []byte) bool {
+	return !slices.ContainsFunc(decoded(head), func(b byte) bool { return b < '\t' })
 }
 
 func isJSON(_ *Reader, head []byte) bool {
-	return bytes.HasPrefix(bytes.TrimLeft(head, "\ufeff \t\r\n["), []byte("{"))
+	return bytes.HasPrefix(bytes.TrimLeft(decoded(head), " \t\r\n["), []byte("{"))
 }

@@ -42,6 +42,7 @@ type frameReader struct {
 	err     error // to be returned after the batch
 
 	channels      []int       // columns
+	extra         []int       // likewise
 	label, stress int         // columns, or -1
 	order         int         // the column of times or of sample numbers, or -1
 	times         *timeColumn // nil unless order gives the time of each row
@@ -58,9 +59,20 @@ type frameReader struct {
 	format    ingest.Format
 }
 
+// startTable reads a source as the options ask: as rows of inputs, or as samples.
+func (r *Reader) startTable(t *table, source columnSource) error {
+	if r.wantsRows() {
+		return r.startInputs(t, source)
+	}
+	return r.startFrames(t, source)
+}
+
 func (r *Reader) startFrames(t *table, source columnSource) error {
 	c := &frameReader{r: r, table: t, source: source, columns: source.batch(), run: r.run, start: t.start}
-	candidates := c.assignByHeadings()
+	candidates, err := c.assignByHeadings()
+	if err != nil {
+		return err
+	}
 	if c.rows, c.err = source.read(); c.rows == 0 {
 		return c.err
 	}
@@ -72,7 +84,7 @@ func (r *Reader) startFrames(t *table, source columnSource) error {
 	}
 	c.follow()
 	r.info.Columns = t.uses("")
-	r.info.HasLabels, r.info.HasStress = c.label >= 0, c.stress >= 0
+	r.info.HasLabels, r.info.HasStress = c.label >= 0, c.stress >= 0 || t.slowStress != nil
 	r.fill = c.fill
 	return nil
 }
@@ -148,7 +160,7 @@ func (c *frameReader) timeAt(row int) (t time.Time) {
 	return t
 }
 
-func (c *frameReader) fill(b *Block) error {
+func (c *frameReader) fill(b *Block) (err error) {
 	if c.delivered == c.rows {
 		if c.err != nil {
 			return c.err
@@ -176,9 +188,14 @@ func (c *frameReader) fill(b *Block) error {
 	}
 	if c.stress >= 0 {
 		b.Stress = c.columns[c.stress][from:to]
+	} else if slow := c.table.slowStress; slow != nil {
+		b.Stress, err = slow.spread(&b.Chunk, c.r.Rate())
+	}
+	for _, column := range c.extra {
+		b.Extra = append(b.Extra, c.columns[column][from:to])
 	}
 	c.delivered, c.index = to, c.index+int64(to-from)
-	return nil
+	return err
 }
 
 // passCut applies any break before the next row, and returns the row of the break after that.

@@ -23,7 +23,7 @@ func checkFile(t *testing.T, path string, options Options) {
 		if err := b.Chunk.Check(); err != nil {
 			t.Fatal(err)
 		}
-		if frames := b.Chunk.Frames(); b.Labels != nil && len(b.Labels) != frames || frames > 0 && len(b.Chunk.Channels) == 0 {
+		if frames := b.Chunk.Frames(); b.Labels != nil && len(b.Labels) != frames || b.Stress != nil && len(b.Stress) != frames || frames > 0 && len(b.Chunk.Channels) == 0 {
 			t.Fatalf("%d labels for %d frames of %q", len(b.Labels), frames, b.Chunk.Channels)
 		}
 		for _, row := range b.Rows {
@@ -36,6 +36,8 @@ func checkFile(t *testing.T, path string, options Options) {
 
 func checkBytes(t *testing.T, data []byte) {
 	checkFile(t, "-", Options{Stdin: bytes.NewReader(data), Features: []string{"std"}})
+	checkFile(t, "-", Options{Stdin: bytes.NewReader(data), Inputs: []string{"2"}})
+	checkFile(t, "-", Options{Stdin: bytes.NewReader(data), StressColumn: "2", Span: Span{To: second(1)}})
 }
 
 func FuzzCSV(f *testing.F) {

@@ -22,6 +22,7 @@ type contents struct {
 	samples        []float32 // interleaved
 	chunks         []ingest.Chunk
 	labels, stress []float64
+	extra          []float64 // the first column
 	rows           []Row
 	marks          []wire.Failure
 	readings       []wire.StressSample
@@ -45,6 +46,9 @@ func readAll(path string, options Options) (*contents, error) {
 		}
 		c.labels, c.stress = append(c.labels, b.Labels...), append(c.stress, b.Stress...)
 		c.rows, c.marks, c.readings = append(c.rows, b.Rows...), append(c.marks, b.Marks...), append(c.readings, b.Readings...)
+		if len(b.Extra) > 0 {
+			c.extra = append(c.extra, b.Extra[0]...)
+		}
 		if len(b.Chunk.Data) > 0 {
 			c.addChunk(b.Chunk)
 		}

@@ -1,7 +1,6 @@
 package recording
 
 import (
-	"bufio"
 	"bytes"
 	"cmp"
 	"encoding/json"
@@ -20,6 +19,9 @@ import (
 // MaxLogEntries is the most marks or samples in one log, which is held in memory whole.
 const MaxLogEntries = 10_000_000
 
+// StressInterval is how often a stress column that is as fast as the samples is worth reading.
+const StressInterval = time.Millisecond
+
 var errLongLog = fmt.Errorf("the log has over %d entries, which is the limit: log less often", MaxLogEntries)
 
 // ReadMarks reads failure marks: a table with an index or a time column, a bare list of either,
@@ -31,8 +33,14 @@ func ReadMarks(path string) ([]wire.Failure, error) {
 
 // ReadMarksWithReport is [ReadMarks], and also says how the file was read.
 func ReadMarksWithReport(path string) ([]wire.Failure, Report, error) {
-	report := Report{Info: Info{Kind: KindFailures}}
-	marks, err := readLog(path, &report.Info, wire.ParseFailure, markRows)
+	r, _, err := findFormat(path, Options{})
+	if err != nil {
+		return nil, Report{}, err
+	}
+	defer r.Close()
+	r.info.Kind = KindFailures
+	marks, err := readLog(r, wire.ParseFailure, markRows)
+	report := Report{Info: r.info}
 	if errors.Is(err, errCutOff) {
 		return nil, report, fmt.Errorf("%s: the last mark is invalid or cut off: correct it or delete it", path)
 	}
@@ -43,17 +51,27 @@ func ReadMarksWithReport(path string) ([]wire.Failure, Report, error) {
 	return marks, report, err
 }
 
-// ReadStress reads a stress log: a table of times and values, or JSON messages as a rig publishes
-// them. It returns the samples in order, without those that have no value.
+// ReadStress reads a stress log: a table of times and values in text or TDMS, or JSON messages as a
+// rig publishes them. It returns the samples in order, without those that have no value.
 func ReadStress(path string) ([]wire.StressSample, error) {
-	samples, _, err := ReadStressWithReport(path)
+	samples, _, err := ReadStressWithReport(path, "")
 	return samples, err
 }
 
-// ReadStressWithReport is [ReadStress], and also says how the file was read.
-func ReadStressWithReport(path string) ([]wire.StressSample, Report, error) {
-	report := Report{Info: Info{Kind: KindStress}}
-	samples, err := readLog(path, &report.Info, func(data []byte) (wire.StressSample, error) { return wire.ParseStress(data, time.Time{}) }, stressRows)
+// ReadStressWithReport is [ReadStress], and also says how the file was read. A column that is not ""
+// is as [Options.StressColumn].
+func ReadStressWithReport(path, column string) (samples []wire.StressSample, _ Report, err error) {
+	r, f, err := findFormat(path, Options{StressColumn: column})
+	if err != nil {
+		return nil, Report{}, err
+	}
+	defer r.Close()
+	if r.info.Kind = KindStress; f.name == formatCSV || f.name == formatJSON {
+		samples, err = readLog(r, func(data []byte) (wire.StressSample, error) { return wire.ParseStress(data, time.Time{}) }, r.stressRows)
+	} else {
+		samples, err = r.readInstrumentStress(f)
+	}
+	report := Report{Info: r.info}
 	if errors.Is(err, errCutOff) && len(samples) > 0 {
 		err = nil // a logger that is still running, or was killed, leaves its last sample unfinished
 	}
@@ -68,18 +86,35 @@ func ReadStressWithReport(path string) ([]wire.StressSample, Report, error) {
 	return samples, report, err
 }
 
+// readInstrumentStress returns the first value in each [StressInterval], since an instrument may
+// sample the stress as fast as a piezo sensor.
+func (r *Reader) readInstrumentStress(f *format) (samples []wire.StressSample, err error) {
+	r.onlyStress = true
+	if err := r.start(f); err != nil {
+		return nil, r.abandon(err)
+	}
+	r.info.Kind = KindStress
+	var last time.Time
+	for len(samples) <= MaxLogEntries {
+		b, err := r.Next()
+		if errors.Is(err, io.EOF) {
+			return samples, nil
+		} else if err != nil {
+			return nil, err
+		}
+		row := &b.Rows[0]
+		if step := row.Time.Truncate(StressInterval); !step.Equal(last) && !math.IsNaN(row.Stress) {
+			samples, last = append(samples, wire.StressSample{Time: row.Time, Value: row.Stress}), step
+		}
+	}
+	return nil, fmt.Errorf("%s: %w", r.info.Name, errLongLog)
+}
+
 // rowParser looks at a table's columns and returns the function that reads one of its rows.
 type rowParser[T any] func(*table) (func(fields []string) (T, error), error)
 
 // readLog returns the entries before any error.
-func readLog[T any](path string, info *Info, parseJSON func([]byte) (T, error), rows rowParser[T]) ([]T, error) {
-	in, err := openInput(path, nil)
-	if err != nil {
-		return nil, err
-	}
-	defer in.close()
-	info.Name, info.Format = in.name, "JSON"
-	var entries []T
+func readLog[T any](r *Reader, parseJSON func([]byte) (T, error), rows rowParser[T]) (entries []T, err error) {
 	add := func(entry T, err error) error {
 		if err == nil {
 			entries = append(entries, entry)
@@ -89,31 +124,27 @@ func readLog[T any](path string, info *Info, parseJSON func([]byte) (T, error), 
 		}
 		return err
 	}
-	text := bufio.NewReader(delimited.Decode(in))
-	head, _ := text.Peek(64) // an error comes again with the next read
-	if isJSON(nil, head) {
-		err = readMessages(text, bytes.TrimSpace(head)[0] == '[', func(message []byte) error { return add(parseJSON(message)) })
+	if r.info.Format == formatJSON {
+		head, _ := r.in.Peek(sniffBytes) // an error comes again with the next read
+		inArray := bytes.TrimSpace(decoded(head))[0] == '['
+		err = readMessages(delimited.Decode(r.in), inArray, func(message []byte) error { return add(parseJSON(message)) })
 	} else {
-		err = readRows(text, info, rows, add)
+		err = readRows(r, rows, add)
 	}
 	if errors.Is(err, io.EOF) {
 		return entries, nil
 	}
-	return entries, fmt.Errorf("%s: %w", in.name, err)
+	return entries, fmt.Errorf("%s: %w", r.info.Name, err)
 }
 
 // readRows returns io.EOF at the end of the table, or another error.
-func readRows[T any](in io.Reader, info *Info, rows rowParser[T], add func(T, error) error) error {
-	text, err := delimited.NewRows(in)
-	if err != nil {
-		return err
-	}
-	t, err := openTable(text)
+func readRows[T any](r *Reader, rows rowParser[T], add func(T, error) error) error {
+	t, err := r.openTable()
 	if err != nil {
 		return err
 	}
 	parse, err := rows(t)
-	info.Format, info.Columns = "CSV", t.uses("a "+info.Kind+" has no use for it")
+	r.info.Columns = t.uses("a " + r.info.Kind + " has no use for it")
 	for err == nil {
 		err = t.readRow(func(fields []string) error { return add(parse(fields)) })
 	}
@@ -196,16 +227,17 @@ func markRows(t *table) (func([]string) (wire.Failure, error), error) {
 	}, nil
 }
 
-func stressRows(t *table) (func([]string) (wire.StressSample, error), error) {
-	times, value := t.findTime(), t.Column(append(slices.Clip(stressNames), "value")...)
+func (r *Reader) stressRows(t *table) (func([]string) (wire.StressSample, error), error) {
 	if t.Header == nil && t.width == 2 {
-		times = t.timeColumn(0, t.firstNumber(0))
+		t.assign(0, roleTime, "")
 	}
-	if value < 0 && t.width == 2 && times != nil && !t.isNamed(1-times.column, slices.Concat(otherNames, indexNames, []string{"normal_stress", "displacement"})...) {
-		value = 1 - times.column
-	}
-	if times == nil || value < 0 {
+	times := t.findTime()
+	if times == nil {
 		return nil, errors.New(`the table needs a header that names a column "time" and a column "shear_stress"`)
+	}
+	value, err := t.findLoggedStress(r.options.StressColumn)
+	if err != nil {
+		return nil, err
 	}
 	t.assignAll(times, map[string]int{roleStress: value})
 	return func(fields []string) (sample wire.StressSample, err error) {

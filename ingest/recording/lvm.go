@@ -15,6 +15,7 @@ import (
 	"github.com/labquake/streamd/ingest"
 	"github.com/labquake/streamd/ingest/recording/internal/tdms"
 	"github.com/labquake/streamd/internal/delimited"
+	"github.com/labquake/streamd/wire"
 )
 
 // A .lvm file, as NI's "Specification for the LabVIEW Measurement File" describes it, is a file
@@ -37,6 +38,11 @@ type lvmSource struct {
 	channel  int  // the column of the fastest channel
 	times    int  // the column of its times
 	hasTimes bool // the first column is not empty
+
+	// A slower channel's values fill the first rows of each block, and so come before their time.
+	stressInterval float64 // seconds
+	stressCount    int64   // so far in the segment
+	stress         []wire.StressSample
 
 	segment   lvmSegment // the present one
 	rows      int64      // so far in the segment
@@ -63,18 +69,12 @@ func (r *Reader) openLVM() error {
 	if err := s.describe(e); err != nil {
 		return err
 	}
-	if len(r.options.Inputs) > 0 {
-		if !s.hasTimes {
-			return errors.New("a table of inputs needs times, and the X_Value column is empty")
-		}
-		s.csvSource = &csvSource{table: e.table}
-		return r.startInputs(e.table)
-	}
-	if s.csvSource, err = newCSVSource(e.table); err != nil {
+	s.findSlowStress(e, r.options.StressColumn)
+	if s.csvSource, err = r.newCSVSource(e.table); err != nil {
 		return err
 	}
 	s.emptyFirst = e.first[0] == "" && s.times == 0
-	return r.startFrames(e.table, s)
+	return r.startTable(e.table, s)
 }
 
 // isLVMData tells a row of data, which may end in a comment, from one that starts with a tag.
@@ -143,6 +143,33 @@ func (s *lvmSource) findFastest(e *export) {
 		case interval > 0 && !ingest.SameRate(interval, e.interval) && cell(counts, column) != cell(counts, s.channel):
 			e.assign(column, LeftOut, fmt.Sprintf("it is slower, with a sample every %g s", interval))
 		}
+	}
+}
+
+// findSlowStress reads the shear stress by its own interval, if that has left it out.
+func (s *lvmSource) findSlowStress(e *export, name string) {
+	column := e.stressByName(name)
+	s.stressInterval = numberIn(cell(e.above.row("Delta_X"), column))
+	if e.roles[column].Role != LeftOut || e.roles[column].Note == isEmpty || s.stressInterval <= e.interval {
+		return
+	}
+	e.assign(column, roleStress, everyNote(s.stressInterval))
+	e.slowStress = &slowStress{column: column, more: func() (readings []wire.StressSample, _ error) {
+		readings, s.stress = s.stress, nil
+		return readings, nil
+	}}
+}
+
+// placeStress gives the batch's readings before end their times.
+func (s *lvmSource) placeStress(end int) {
+	for _, value := range s.columns[s.table.slowStress.column][s.placed:end] {
+		if math.IsNaN(value) {
+			continue
+		}
+		if at, err := addSeconds(Epoch, s.offset+float64(s.stressCount)*s.stressInterval); err == nil && len(s.stress) < MaxLogEntries {
+			s.stress = append(s.stress, wire.StressSample{Time: at, Value: value})
+		}
+		s.stressCount++
 	}
 }
 
@@ -228,13 +255,16 @@ func (s *lvmSource) startSegment(next lvmSegment) {
 	default:
 		s.offset = next.x0
 	}
-	s.segment, s.rows = next, 0
+	s.segment, s.rows, s.stressCount = next, 0, 0
 }
 
 // place gives the batch's rows before end their times.
 func (s *lvmSource) place(end int) {
 	if s.placed == end {
 		return
+	}
+	if s.table.slowStress != nil {
+		s.placeStress(end)
 	}
 	times := s.Values[s.times*s.Capacity:][s.placed:end]
 	if s.rows == 0 {

@@ -26,6 +26,8 @@ type Reader struct {
 	tally   tally
 	span    spanCutter
 
+	onlyStress bool // the file is read as a stress log
+
 	text    *delimited.Table // from rows
 	textErr error
 
@@ -36,17 +38,12 @@ type Reader struct {
 
 // Open reads the start of a file, or of standard input for the path "-", and finds its format.
 func Open(path string, options Options) (*Reader, error) {
-	in, err := openInput(path, options.Stdin)
+	r, f, err := findFormat(path, options)
 	if err != nil {
 		return nil, err
 	}
-	r := &Reader{info: Info{Name: in.name, Kind: KindRecording}, options: options, in: in, run: runName(path), span: spanCutter{Span: options.Span}}
-	if err := r.start(); err != nil {
-		in.close()
-		if errors.Is(err, io.EOF) || errors.Is(err, errCutOff) {
-			err = errors.New("the file is empty, or cut off before its first sample")
-		}
-		return nil, fmt.Errorf("%s: %w", in.name, err)
+	if err := r.start(f); err != nil {
+		return nil, r.abandon(err)
 	}
 	if options.Rate != 0 {
 		r.info.Rate, r.info.RateSource = options.Rate, "as given"
@@ -54,27 +51,45 @@ func Open(path string, options Options) (*Reader, error) {
 	return r, nil
 }
 
-func (r *Reader) start() error {
+// findFormat opens a file, and returns a reader that has yet to be started.
+func findFormat(path string, options Options) (*Reader, *format, error) {
+	in, err := openInput(path, options.Stdin)
+	if err != nil {
+		return nil, nil, err
+	}
+	r := &Reader{info: Info{Name: in.name, Kind: KindRecording}, options: options, in: in, run: runName(path), span: spanCutter{Span: options.Span}}
+	head, err := in.Peek(sniffBytes)
+	if len(head) == 0 || err != nil && !errors.Is(err, io.EOF) && !errors.Is(err, errCutOff) {
+		return nil, nil, r.abandon(err)
+	}
+	head = bytes.Clone(head) // a text format reads on to sniff
+	f := &formats[slices.IndexFunc(formats, func(f format) bool { return f.sniff(r, head) })]
+	r.info.Format = f.name
+	return r, f, nil
+}
+
+// abandon closes a file that could not be started, and names it in the error.
+func (r *Reader) abandon(err error) error {
+	r.Close()
+	if errors.Is(err, io.EOF) || errors.Is(err, errCutOff) {
+		err = errors.New("the file is empty, or cut off before its first sample")
+	}
+	return fmt.Errorf("%s: %w", r.info.Name, err)
+}
+
+func (r *Reader) start(f *format) error {
 	if rate := r.options.Rate; (ingest.Chunk{Rate: rate}).Check() != nil {
 		return fmt.Errorf("%w, not %g", ErrInvalidRate, rate)
 	}
-	head, err := r.in.Peek(sniffBytes)
-	if len(head) == 0 || err != nil && !errors.Is(err, io.EOF) && !errors.Is(err, errCutOff) {
-		return err
-	}
-	head = bytes.Clone(head) // a text format reads on to sniff
-	i := slices.IndexFunc(formats, func(f format) bool { return f.sniff(r, head) })
-	if i < 0 {
-		return ErrUnknownFormat
-	}
-	r.info.Format = formats[i].name
-	switch err := formats[i].open(r); {
+	switch err := f.open(r); {
 	case err != nil:
 		return err
 	case r.options.Group != "" && r.info.Groups == nil:
 		return fmt.Errorf("only a TDMS file has groups, and this one is %s", r.info.Format)
-	case len(r.options.Inputs) > 0 && r.info.Kind != KindInputs:
-		return errInputsNeedText
+	case r.options.StressColumn != "" && !r.info.HasStress:
+		return fmt.Errorf("%w: the format %s has no columns to choose from", ErrStressChoice, r.info.Format)
+	case r.wantsRows() && r.info.Kind != KindInputs:
+		return fmt.Errorf("the format %s has no named columns with times: export the measurements as CSV", r.info.Format)
 	}
 	return nil
 }

@@ -21,6 +21,7 @@ const (
 	roleIndex   = "sample number"
 	roleLabel   = "time to failure"
 	roleStress  = "shear stress"
+	roleTarget  = "target"
 )
 
 // A heading or unit that names a mechanical quantity marks a column that is not a piezo sensor's.
@@ -43,7 +44,7 @@ func (r *Reader) isWanted(t *table, column int) bool {
 }
 
 // assignByHeadings gives columns the roles that their headings show, and returns the other columns.
-func (c *frameReader) assignByHeadings() (candidates []int) {
+func (c *frameReader) assignByHeadings() (candidates []int, err error) {
 	t := c.table
 	c.order, c.label, c.stress = t.assigned(roleIndex), -1, -1
 	if c.times = t.findTime(); c.times != nil {
@@ -53,18 +54,28 @@ func (c *frameReader) assignByHeadings() (candidates []int) {
 			t.assign(c.times.date, "date", "")
 		}
 	}
-	label, stress := t.Column(labelNames...), t.Column(stressNames...)
+	if c.extra, err = t.namedColumns(c.r.options.Extra, roleTarget); err != nil {
+		return nil, err
+	}
+	stress, err := t.findStress(c.r.options.StressColumn)
+	if err != nil {
+		return nil, err
+	}
+	if use, taken := t.roles[stress]; taken && c.r.options.StressColumn != "" {
+		return nil, fmt.Errorf("%w: %s is the %s", ErrStressChoice, t.describe(stress), use.Role)
+	}
+	label := t.Column(labelNames...)
 	for column := range t.width {
 		switch _, assigned := t.roles[column]; {
 		case assigned:
+		case column == stress && (c.r.options.StressColumn != "" || !c.r.isWanted(t, column)):
+			c.stress = column
+			t.assign(column, roleStress, "")
 		case c.r.isWanted(t, column):
 			candidates = append(candidates, column)
 		case column == label:
 			c.label = column
 			t.assign(column, roleLabel, "")
-		case column == stress:
-			c.stress = column
-			t.assign(column, roleStress, "")
 		case t.isNamed(column, timeNames...):
 			t.assign(column, LeftOut, repeatsTimes)
 		case t.isNamed(column, slices.Concat(otherNames, labelNames)...):
@@ -80,7 +91,7 @@ func (c *frameReader) assignByHeadings() (candidates []int) {
 			c.source.skip(column)
 		}
 	}
-	return candidates
+	return candidates, nil
 }
 
 // assignByValues checks the roles against the first batch, and picks the channels.

@@ -17,12 +17,11 @@ import (
 
 // The headings that give a column its role, best first. Case, punctuation and units do not matter.
 var (
-	labelNames  = []string{"time_to_failure", "time_to_failure_s", "time_to_failure_ms", "ttf", "ttf_s", "ttf_ms", "label"}
-	stressNames = []string{"shear_stress", "shear_stress_mpa", "shr_stress", "stress", "stress_mpa", "shear", "tau", "friction"}
-	timeNames   = []string{"time", "timestamp", "datetime", "time_utc", "time_s", "time_sec", "seconds", "second", "t", "t_s", "elapsed", "elapsed_s", "elapsed_time", "time_ms", "t_ms", "time_us", "t_us", "time_ns", "t_ns", "failure_time"}
-	indexNames  = []string{"index", "sample_index", "failure_index", "sample_number", "sample", "row", "frame", "n", "i", "Unnamed: 0"}
-	idNames     = []string{"segment", "seg_id"}
-	otherNames  = []string{"run", "cycle", "id", "date", "time_since_failure", "tsf", "tsf_s", "comment"}
+	labelNames = []string{"time_to_failure", "time_to_failure_s", "time_to_failure_ms", "ttf", "ttf_s", "ttf_ms", "label"}
+	timeNames  = []string{"time", "timestamp", "datetime", "time_utc", "time_s", "time_sec", "seconds", "second", "t", "t_s", "elapsed", "elapsed_s", "elapsed_time", "time_ms", "t_ms", "time_us", "t_us", "time_ns", "t_ns", "failure_time"}
+	indexNames = []string{"index", "sample_index", "failure_index", "sample_number", "sample", "row", "frame", "n", "i", "Unnamed: 0"}
+	idNames    = []string{"segment", "seg_id"}
+	otherNames = []string{"run", "cycle", "id", "date", "time_since_failure", "tsf", "tsf_s", "comment"}
 )
 
 // table is a delimited table with one row of look-ahead, so that its first row can be inspected
@@ -34,10 +33,11 @@ type table struct {
 	dates delimited.TimeParser
 
 	// What an instrument's format says of its columns.
-	roles    map[int]Column // of those that are not found by their headings; without names
-	interval float64        // seconds from one row to the next; 0 if it is not stated
-	setting  string         // the name of the setting that states the interval
-	start    time.Time      // of the first row, if there is no column of times
+	roles      map[int]Column // of those that are not found by their headings; without names
+	interval   float64        // seconds from one row to the next; 0 if it is not stated
+	setting    string         // the name of the setting that states the interval
+	start      time.Time      // of the first row, if there is no column of times
+	slowStress *slowStress    // nil unless the stress has a rate of its own
 	// adjustRow may change a row before it is parsed, or return nil to skip it.
 	adjustRow func(fields []string) ([]string, error)
 }
@@ -45,7 +45,11 @@ type table struct {
 var errNoRows = errors.New("the table has no rows of numbers")
 
 // openTable reads a table of no particular format up to its first row of values.
-func openTable(rows *delimited.Table) (*table, error) {
+func (r *Reader) openTable() (*table, error) {
+	rows, err := r.rows()
+	if err != nil {
+		return nil, err
+	}
 	if err := rows.SkipToData(nil); err != nil {
 		return nil, err
 	}
@@ -87,15 +91,35 @@ func (t *table) assignAll(times *timeColumn, columns map[string]int) {
 	}
 }
 
+// namedColumn returns the column that the user has given by its heading or its number from 1, or -1.
+func (t *table) namedColumn(name string) int {
+	number, _ := strconv.Atoi(name)
+	for _, column := range []int{slices.Index(t.Header, name), t.Column(name), number - 1} {
+		if column >= 0 && column < t.width {
+			return column
+		}
+	}
+	return -1
+}
+
+// usableColumn is namedColumn for one that must be there, and that the format has not left out.
+func (t *table) usableColumn(name string, cause error) (int, error) {
+	column := t.namedColumn(name)
+	if column < 0 {
+		return -1, fmt.Errorf("%w: %q was asked for, but the columns are %s", cause, name, listNames(t.Header))
+	}
+	if use := t.roles[column]; use.Role == LeftOut {
+		return -1, fmt.Errorf("%s cannot be read beside the others: %s", t.describe(column), use.Note)
+	}
+	return column, nil
+}
+
 // namedColumns finds the columns that the user has named, and gives them a role.
 func (t *table) namedColumns(names []string, role string) (columns []int, err error) {
 	for _, name := range names {
-		column := slices.Index(t.Header, name)
-		if column < 0 {
-			column = t.Column(name)
-		}
-		if column < 0 || column >= t.width {
-			return nil, fmt.Errorf("%w: %q was asked for, but the columns are %s", ErrInputChoice, name, listNames(t.Header))
+		column, err := t.usableColumn(name, ErrInputChoice)
+		if err != nil {
+			return nil, err
 		}
 		t.assign(column, role, "")
 		columns = append(columns, column)
@@ -119,6 +143,9 @@ func (t *table) uses(unusedNote string) []Column {
 	for column := range uses {
 		uses[column] = cmp.Or(t.roles[column], Column{Role: LeftOut, Note: unusedNote})
 		uses[column].Name = cmp.Or(t.heading(column), "column "+strconv.Itoa(column+1))
+	}
+	if s := t.slowStress; s != nil && s.use.Name != "" {
+		uses = append(uses, s.use)
 	}
 	return uses
 }
@@ -209,15 +236,11 @@ func (r *Reader) rows() (*delimited.Table, error) {
 }
 
 func (r *Reader) openText() error {
-	rows, err := r.rows()
-	if err != nil {
-		return err
-	}
-	t, err := openTable(rows)
+	t, err := r.openTable()
 	switch {
 	case err != nil:
 		return err
-	case len(r.options.Inputs) > 0:
+	case r.wantsRows():
 	case t.Column(r.options.Features...) >= 0 || t.Column("window") >= 0 || t.Column(idNames...) >= 0:
 		return r.startFeatures(t)
 	case t.Column("channel") >= 0 && t.Column("value") >= 0:

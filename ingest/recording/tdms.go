@@ -19,7 +19,7 @@ const tdmsBatchRows = 1 << 16
 
 // tdmsSource gives the channels of one group of a TDMS file as columns.
 type tdmsSource struct {
-	r        *Reader
+	note     func(format string, args ...any)
 	file     *tdms.File
 	reader   *tdms.Reader
 	channels []*tdms.Channel // those that are read; nil once skipped
@@ -29,9 +29,6 @@ type tdmsSource struct {
 }
 
 func (r *Reader) openTDMS() error {
-	if len(r.options.Inputs) > 0 {
-		return errInputsNeedText
-	}
 	if err := r.in.makeSeekable(); err != nil {
 		return err
 	}
@@ -39,20 +36,61 @@ func (r *Reader) openTDMS() error {
 	if err != nil {
 		return err
 	}
-	group, err := r.pickGroup(file)
+	if err := r.pickGroup(file); err != nil {
+		return err
+	}
+	groups := map[string][]*tdms.Channel{}
+	for _, channel := range file.Channels {
+		groups[channel.Group] = append(groups[channel.Group], channel)
+	}
+	stress, err := r.findTDMSStress(groups)
 	if err != nil {
 		return err
 	}
+	lead := r.leadingChannel(groups[r.info.Group])
+	if r.onlyStress {
+		if stress == nil {
+			return noStress(r.options.StressColumn, channelNames(file.Channels))
+		}
+		lead, r.info.Group = stress, stress.Group
+	}
+	t, s, err := newTDMSSource(file, groups[lead.Group], lead)
+	if err != nil {
+		return err
+	}
+	s.note = r.note
+	if stress != nil && !slices.Contains(s.channels, stress) {
+		if err := r.addSlowTDMSStress(t, slices.Index(groups[lead.Group], stress), file, groups[stress.Group], stress); err != nil {
+			return err
+		}
+	}
+	return r.startTable(t, s)
+}
+
+func channelNames(channels []*tdms.Channel) (names []string) {
+	for _, channel := range channels {
+		names = append(names, channel.Name)
+	}
+	return names
+}
+
+// tdmsTable returns the headings of some channels.
+func tdmsTable(channels []*tdms.Channel) *table {
+	t := &table{Table: &delimited.Table{Header: channelNames(channels)}, width: len(channels), setting: "wf_increment"}
+	for _, channel := range channels {
+		t.Units = append(t.Units, channel.Unit)
+	}
+	return t
+}
+
+// newTDMSSource reads the channels of a group that keep step with the leading one.
+func newTDMSSource(file *tdms.File, group []*tdms.Channel, lead *tdms.Channel) (*table, *tdmsSource, error) {
 	if len(group) > maxColumns {
-		return fmt.Errorf("the group %q has %d channels: the limit is %d", r.info.Group, len(group), ingest.MaxChannels)
+		return nil, nil, fmt.Errorf("the group %q has %d channels: the limit is %d", lead.Group, len(group), ingest.MaxChannels)
 	}
-	t := &table{Table: &delimited.Table{}, width: len(group), setting: "wf_increment"}
-	for _, channel := range group {
-		t.Header, t.Units = append(t.Header, channel.Name), append(t.Units, channel.Unit)
-	}
-	lead := r.leadingChannel(t, group)
+	t := tdmsTable(group)
 	t.interval, t.start = lead.Interval, lead.Start
-	s := &tdmsSource{r: r, file: file, memory: tdms.Batch{Rows: min(tdmsBatchRows, batchValues/len(group))}}
+	s := &tdmsSource{file: file, note: func(string, ...any) {}, memory: tdms.Batch{Rows: min(tdmsBatchRows, batchValues/len(group))}}
 	for column, channel := range group {
 		s.columns, s.lanes = append(s.columns, make([]float64, s.memory.Rows)), append(s.lanes, -1)
 		if reason := cannotJoin(channel, lead); reason != "" {
@@ -70,12 +108,12 @@ func (r *Reader) openTDMS() error {
 		s.lanes[column], s.channels, s.memory.Columns = len(s.channels), append(s.channels, channel), append(s.memory.Columns, s.columns[column])
 	}
 	s.reader = file.NewReader(s.channels)
-	return r.startFrames(t, s)
+	return t, s, nil
 }
 
-// pickGroup returns the channels of the group that the options name, or else of the one with the
-// longest channel.
-func (r *Reader) pickGroup(file *tdms.File) ([]*tdms.Channel, error) {
+// pickGroup sets the group that the options name, or else the one with the longest channel. With
+// inputs, the default is the group that has the first of them.
+func (r *Reader) pickGroup(file *tdms.File) error {
 	var longest int64
 	seen := map[string]bool{}
 	for _, channel := range file.Channels {
@@ -92,30 +130,33 @@ func (r *Reader) pickGroup(file *tdms.File) ([]*tdms.Channel, error) {
 	if longest == 0 {
 		for _, channel := range file.Channels {
 			if channel.Length > 0 {
-				return nil, fmt.Errorf("no channel can be read, such as %q: %s", delimited.Excerpt(channel.Name), channel.Unreadable)
+				return fmt.Errorf("no channel can be read, such as %q: %s", delimited.Excerpt(channel.Name), channel.Unreadable)
 			}
 		}
-		return nil, io.EOF
+		return io.EOF
 	}
 	switch number, _ := strconv.Atoi(r.options.Group); {
 	case r.options.Group == "":
+		if i := tdmsTable(file.Channels).Column(r.options.Inputs...); i >= 0 && seen[file.Channels[i].Group] {
+			r.info.Group = file.Channels[i].Group
+		}
 	case seen[r.options.Group]:
 		r.info.Group = r.options.Group
 	case number >= 1 && number <= len(r.info.Groups):
 		r.info.Group = r.info.Groups[number-1]
 	default:
-		return nil, fmt.Errorf("%w: %q was asked for, but the groups are %s", ErrGroupChoice, r.options.Group, listNames(r.info.Groups))
+		return fmt.Errorf("%w: %q was asked for, but the groups are %s", ErrGroupChoice, r.options.Group, listNames(r.info.Groups))
 	}
-	return slices.DeleteFunc(slices.Clone(file.Channels), func(c *tdms.Channel) bool { return c.Group != r.info.Group }), nil
+	return nil
 }
 
 // leadingChannel returns the channel whose rate the others must have: the longest of those that
 // the options name, or else of those that may be sensors.
-func (r *Reader) leadingChannel(t *table, group []*tdms.Channel) (lead *tdms.Channel) {
-	best := -1
+func (r *Reader) leadingChannel(group []*tdms.Channel) (lead *tdms.Channel) {
+	t, best := tdmsTable(group), -1
 	for column, channel := range group {
 		rank := 0
-		if r.isWanted(t, column) {
+		if r.isWanted(t, column) || t.isNamed(column, r.options.Inputs...) {
 			rank = 2
 		} else if !t.isMechanical(column) && !channel.IsTime {
 			rank = 1
@@ -186,7 +227,7 @@ func (s *tdmsSource) explain(err error) error {
 	if used := slices.DeleteFunc(slices.Clone(s.channels), func(c *tdms.Channel) bool { return c == nil }); len(used) > 0 {
 		byLength := func(a, b *tdms.Channel) int { return cmp.Compare(a.Length, b.Length) }
 		if short, long := slices.MinFunc(used, byLength), slices.MaxFunc(used, byLength); short.Length < long.Length {
-			s.r.note("reading ends with %q, after %d samples, though %q has %d", short.Name, short.Length, long.Name, long.Length)
+			s.note("reading ends with %q, after %d samples, though %q has %d", short.Name, short.Length, long.Name, long.Length)
 		}
 	}
 	return err

@@ -293,7 +293,7 @@ func TestBadTDMSNamesTheCause(t *testing.T) {
 }
 
 func FuzzTDMS(f *testing.F) {
-	for _, data := range [][]byte{incrementalExample(f), daqmxExample(), rigExample(0), rigExample(tocBigEndian)} {
+	for _, data := range [][]byte{incrementalExample(f), daqmxExample(), rigExample(0), rigExample(tocBigEndian), biaxExample("Mech", 6, nil, nil)} {
 		f.Add(data)
 	}
 	f.Fuzz(checkBytes)

@@ -11,8 +11,6 @@ import (
 )
 
 const (
-	// stressRate is how many samples a second are sent of a stress column.
-	stressRate = 1000
 	// lastMarkReach is how long after a recording's end a failure still ends its last cycle.
 	lastMarkReach = 75 * time.Millisecond
 )
@@ -125,7 +123,7 @@ func (l *labeller) sendRowLabel(row *recording.Row, byTime bool) error {
 
 // sendStressColumn sends the first value in each millisecond. A slow logger leaves most cells empty.
 func (l *labeller) sendStressColumn(c ingest.Chunk, stress []float64) error {
-	step := max(1, int(c.Rate/stressRate))
+	step := max(1, int(c.Rate*recording.StressInterval.Seconds()))
 	for i := 0; i < len(stress); i++ {
 		if math.IsNaN(stress[i]) || math.IsInf(stress[i], 0) {
 			continue

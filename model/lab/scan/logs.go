@@ -16,6 +16,8 @@ import (
 // log, the marks say when the failures came and the stress is only a target.
 type Labels struct {
 	Failures, Stress []string
+	// StressColumn is as in [recording.Options], for the logs of stress.
+	StressColumn string
 	// Offset is added to the logs' times to give the recording's.
 	Offset time.Duration
 }
@@ -45,7 +47,7 @@ func (l Labels) Read(files int, note func(string)) ([]Logs, error) {
 			err = logs.readMarks(l.Failures[i], l.Offset, note)
 		}
 		if i < len(l.Stress) && err == nil {
-			err = logs.readStress(l.Stress[i], l.Offset, note)
+			err = logs.readStress(l.Stress[i], l.StressColumn, l.Offset, note)
 		}
 		if err != nil {
 			return nil, err
@@ -71,8 +73,8 @@ func (l *Logs) readMarks(path string, offset time.Duration, note func(string)) e
 	return nil
 }
 
-func (l *Logs) readStress(path string, offset time.Duration, note func(string)) error {
-	stress, report, err := recording.ReadStressWithReport(path)
+func (l *Logs) readStress(path, column string, offset time.Duration, note func(string)) error {
+	stress, report, err := recording.ReadStressWithReport(path, column)
 	if err != nil {
 		return err
 	}

@@ -221,11 +221,17 @@ func (f *file) begin(channel string, w ingest.Window, ttf float64) *slot {
 }
 
 func (f *file) addWindow(channel string, w ingest.Window, block *recording.Block) {
-	ttf := math.NaN()
-	if last := w.Index - 1 - block.Chunk.Index; last >= 0 && last < int64(len(block.Labels)) {
-		ttf = block.Labels[last]
+	last := w.Index - 1 - block.Chunk.Index
+	valueIn := func(column []float64) float64 {
+		if last < 0 || last >= int64(len(column)) {
+			return math.NaN()
+		}
+		return column[last]
 	}
-	s := f.begin(channel, w, ttf)
+	s := f.begin(channel, w, valueIn(block.Labels))
+	for _, column := range block.Extra {
+		s.Extra = append(s.Extra, valueIn(column))
+	}
 	if w.State == ingest.Complete {
 		s.samples = slices.Grow(s.samples[:0], dsp.WindowSize)[:dsp.WindowSize]
 		s.Samples = s.samples

@@ -77,27 +77,3 @@ func convert[S number, D Float](dst []D, step int, data []byte, stride int, swap
 		dst[i] = D(float64(v)*scale.slope + scale.intercept)
 	}
 }
-
-// copyStrided copies values of a size from every stride bytes of src to every step bytes of dst.
-func copyStrided(dst []byte, step int, src []byte, stride, size int) {
-	switch size {
-	case 1:
-		move[uint8](dst, step, src, stride)
-	case 2:
-		move[uint16](dst, step, src, stride)
-	case 4:
-		move[uint32](dst, step, src, stride)
-	case 8:
-		move[uint64](dst, step, src, stride)
-	}
-}
-
-func move[T number](dst []byte, step int, src []byte, stride int) {
-	size := int(unsafe.Sizeof(T(0)))
-	n := (len(dst)-size)/step + 1
-	_ = src[(n-1)*stride+size-1]
-	to, from := unsafe.Pointer(unsafe.SliceData(dst)), unsafe.Pointer(unsafe.SliceData(src))
-	for i := range n {
-		*(*T)(unsafe.Add(to, i*step)) = *(*T)(unsafe.Add(from, i*stride))
-	}
-}

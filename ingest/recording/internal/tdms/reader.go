@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"io"
 	"slices"
+
+	"github.com/labquake/streamd/ingest/recording/internal/kernel"
 )
 
 // Float is the type of a value once it is scaled.
@@ -108,7 +110,7 @@ func (r *Reader) readPiece(b *Batch, row, n int) error {
 			copy(dst, data)
 			return nil
 		}
-		copyStrided(dst, step*size, data, int(c.extents[0].stride), size)
+		kernel.CopyStrided(dst, step*size, data, int(c.extents[0].stride), size, n)
 	}
 	return nil
 }
