@@ -172,6 +172,7 @@ func (s *site) publishNewestFirst(n int) {
 func TestSingleEventsNewestFirstShareWritesAndSurviveAStop(t *testing.T) {
 	s := newSite(t)
 	i := s.start(chile())
+	i.await("chile", "the region", func(regions.Report) bool { return true }) // a stop waits only for one that is served
 	s.publishNewestFirst(5000)
 	i.stop()
 	if events, batches := i.stored("chile"); i.drainErr != nil || len(events) != 5000 || batches > 2500 {

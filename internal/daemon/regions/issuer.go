@@ -15,6 +15,9 @@ import (
 	"github.com/labquake/streamd/wire"
 )
 
+// readAhead is how many stored batches may wait for the issuer in memory.
+const readAhead = 32
+
 // issuer turns a feed's stored batches into forecasts. It saves its state before it
 // publishes any, so that neither a restart nor a takeover repeats a forecast or an alert.
 type issuer struct {
@@ -32,8 +35,10 @@ type issuer struct {
 	backlog uint64
 	// overdue is true if batches have been applied since the last forecast, which may have changed it.
 	overdue bool
+	// deferred is true if batches have been applied whose commit was left to a later one.
+	deferred bool
 
-	// What the present batch has given, to be stored and then published.
+	// What the batches since the last commit have given, to be stored and then published.
 	forecasts []json.RawMessage
 	outbox    []func()
 }
@@ -44,7 +49,7 @@ func (i *issuer) follow(ctx context.Context) error {
 	var reader sync.WaitGroup
 	defer reader.Wait()
 	defer cancel(nil)
-	entries, after := make(chan store.Entry), i.state.Position
+	entries, after := make(chan store.Entry, readAhead), i.state.Position
 	reader.Go(func() {
 		cancel(i.service.store.Follow(ctx, i.feed.name, after, func(entry store.Entry) error {
 			select {
@@ -64,9 +69,9 @@ func (i *issuer) follow(ctx context.Context) error {
 		case <-i.trainer.fitted:
 			return nil
 		case entry := <-entries:
-			err = i.take(unstoppable, entry)
+			err = i.take(unstoppable, entry, entry.Waiting > 0 || len(entries) > 0)
 		case now := <-tick:
-			if i.overdue || i.state.Position >= i.backlog && i.expireAlert(now) {
+			if i.deferred || i.state.Position >= i.backlog && i.expireAlert(now) {
 				err = i.commit(unstoppable)
 			}
 		}
@@ -76,23 +81,29 @@ func (i *issuer) follow(ctx context.Context) error {
 	}
 }
 
-func (i *issuer) take(ctx context.Context, entry store.Entry) error {
+// take applies a batch. While more are waiting they share one commit, which costs two writes to disk.
+func (i *issuer) take(ctx context.Context, entry store.Entry, moreWait bool) error {
+	if queued := len(i.forecasts); queued > 0 && queued+len(entry.Events) > store.BatchEvents {
+		if err := i.commit(ctx); err != nil {
+			return err
+		}
+	}
 	i.state.Position = entry.Sequence
 	i.state.Batches += min(1, len(entry.Events))
-	// A change to the past costs a pass over all the events since, so while more
-	// batches are waiting, such changes share one forecast.
+	// Changes to the past are the costliest, so while more batches are waiting they share one forecast.
 	isNew := func(e catalog.Event) bool { return !e.Time.Before(i.latest.EventTime) }
 	emit := i.add
-	if entry.Waiting > 0 && entry.Heartbeat.IsZero() && !slices.ContainsFunc(entry.Events, isNew) {
+	if moreWait && entry.Heartbeat.IsZero() && !slices.ContainsFunc(entry.Events, isNew) {
 		emit, i.overdue = nil, true
 	}
 	if err := i.apply(entry, emit); err != nil {
 		i.feed.reject(1, err)
 	}
 	switch {
-	case emit == nil:
+	case moreWait:
+		i.deferred = true
 		return nil
-	case len(i.outbox) == 0 && len(entry.Events) == 0 && !i.overdue:
+	case len(i.outbox) == 0 && len(entry.Events) == 0 && !i.deferred:
 		i.show()
 		return nil
 	}
@@ -183,7 +194,7 @@ func (i *issuer) commit(ctx context.Context) error {
 	if err := s.store.SaveRegion(ctx, i.name, &i.state); err != nil {
 		return err
 	}
-	i.saved = true
+	i.saved, i.deferred = true, false
 	if err := s.store.AppendForecasts(ctx, i.name, i.settings.digest, i.forecasts); err != nil {
 		s.bus.Errors.Report("region "+i.name, fmt.Errorf("forecasts are missing from the history: %w", err))
 	}

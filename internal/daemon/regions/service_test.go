@@ -88,3 +88,27 @@ func TestASilentFeedMakesItsRegionStale(t *testing.T) {
 		return len(later) == 1 && later[0].Status.Status == wire.Stale
 	})
 }
+
+func TestWaitingBatchesShareACommitAndEachEventStillHasItsForecast(t *testing.T) {
+	s, events := newSite(t), history(t)[:60]
+	i := s.start(chile())
+	for _, e := range events {
+		s.send(e)
+	}
+	i.awaitEvent(events[len(events)-1].ID)
+	before := s.stream("forecasts").CachedInfo().State.Msgs
+
+	wanted := chile()
+	wanted["twin"] = config.DefaultRegion("chile")
+	must(t, i.Configure(s.settings(wanted)))
+	i.await("twin", "every event", func(r regions.Report) bool { return r.Latest.EventID == events[len(events)-1].ID })
+	var ids [2][]string
+	for _, p := range s.forecasts.Count(2 * len(events)) {
+		k := slices.Index([]string{"chile", "twin"}, p.Region)
+		ids[k] = append(ids[k], p.EventID)
+	}
+	// A commit is also made each second, so a slow machine makes a few.
+	if commits := s.stream("forecasts").CachedInfo().State.Msgs - before; commits > 30 || !slices.Equal(ids[0], ids[1]) {
+		t.Errorf("60 waiting batches took %d commits, and gave the forecasts %v", commits, ids[1])
+	}
+}

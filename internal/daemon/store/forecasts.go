@@ -16,11 +16,17 @@ const modelHeader = "Streamd-Model"
 
 // AppendForecasts adds the forecasts of one batch to a region's history. model is as in [RegionState].
 func (s *Store) AppendForecasts(ctx context.Context, region, model string, forecasts []json.RawMessage) error {
-	text, err := json.Marshal(forecasts)
-	if err != nil || len(forecasts) == 0 {
-		return err
+	if len(forecasts) == 0 {
+		return nil
 	}
-	_, err = s.publishMsg(ctx, s.forecasts, &nats.Msg{
+	// json.Marshal would check each forecast again, which takes as long as it took to write.
+	text := make([]byte, 0, (len(forecasts)+1)*len(forecasts[0]))
+	for _, forecast := range forecasts {
+		text = append(append(text, ','), forecast...)
+	}
+	text = append(text, ']')
+	text[0] = '['
+	_, err := s.publishMsg(ctx, s.forecasts, &nats.Msg{
 		Subject: s.subjects.Store("forecasts", region), Header: nats.Header{modelHeader: {model}}, Data: s2.Encode(nil, text),
 	})
 	return err

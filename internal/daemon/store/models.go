@@ -29,7 +29,7 @@ type FittedModel struct {
 
 // SaveModel replaces a region's model. It creates the bucket of models on first use.
 func (s *Store) SaveModel(ctx context.Context, region string, m FittedModel) error {
-	bucket, err := s.js.ObjectStore(ctx, s.modelsBucket())
+	bucket, err := s.openModels(ctx)
 	if errors.Is(err, jetstream.ErrBucketNotFound) {
 		bucket, err = s.createModels(ctx)
 	}
@@ -50,12 +50,27 @@ func (s *Store) createModels(ctx context.Context) (jetstream.ObjectStore, error)
 	if err != nil {
 		return nil, err
 	}
-	return s.js.CreateObjectStore(ctx, jetstream.ObjectStoreConfig{Bucket: s.modelsBucket(), Replicas: events.CachedInfo().Config.Replicas})
+	return s.js.CreateObjectStore(ctx, jetstream.ObjectStoreConfig{
+		Bucket: s.modelsBucket(), Replicas: events.CachedInfo().Config.Replicas, Metadata: map[string]string{formatKey: strconv.Itoa(FormatVersion)},
+	})
+}
+
+// openModels refuses a bucket that a later streamd made.
+func (s *Store) openModels(ctx context.Context) (jetstream.ObjectStore, error) {
+	bucket, err := s.js.ObjectStore(ctx, s.modelsBucket())
+	if err != nil {
+		return nil, err
+	}
+	status, err := bucket.Status(ctx)
+	if err != nil {
+		return nil, err
+	}
+	return bucket, CheckFormat(&jetstream.StreamConfig{Metadata: status.Metadata()})
 }
 
 // Model returns a region's model. Its Bundle is nil if the region has none.
 func (s *Store) Model(ctx context.Context, region string) (m FittedModel, err error) {
-	bucket, err := s.js.ObjectStore(ctx, s.modelsBucket())
+	bucket, err := s.openModels(ctx)
 	var object jetstream.ObjectResult
 	if err == nil {
 		object, err = bucket.Get(ctx, region)

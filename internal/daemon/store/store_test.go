@@ -10,6 +10,8 @@ import (
 	"testing"
 	"time"
 
+	"github.com/nats-io/nats.go/jetstream"
+
 	"github.com/labquake/streamd/catalog"
 	"github.com/labquake/streamd/internal/config"
 	"github.com/labquake/streamd/internal/testenv/natstest"
@@ -157,5 +159,23 @@ func TestEnsureGrowsAStreamNeverShrinksItAndRefusesANewerFormat(t *testing.T) {
 	must(t, err)
 	if _, err := s.Ensure(t.Context()); !errors.Is(err, ErrNewerFormat) {
 		t.Errorf("got %v, want ErrNewerFormat", err)
+	}
+}
+
+func TestModelsOfANewerFormatAreNeitherReadNorReplaced(t *testing.T) {
+	t.Parallel()
+	s := newStore(t)
+	bucket, err := s.createModels(t.Context())
+	must(t, err)
+	if status, err := bucket.Status(t.Context()); err != nil || status.Metadata()[formatKey] != "1" {
+		t.Fatalf("a new bucket has no format (%v)", err)
+	}
+	_, err = s.js.UpdateObjectStore(t.Context(), jetstream.ObjectStoreConfig{Bucket: s.modelsBucket(), Metadata: map[string]string{formatKey: "2"}})
+	must(t, err)
+	if _, err := s.Model(t.Context(), "r"); !errors.Is(err, ErrNewerFormat) {
+		t.Errorf("reading: %v", err)
+	}
+	if err := s.SaveModel(t.Context(), "r", FittedModel{}); !errors.Is(err, ErrNewerFormat) {
+		t.Errorf("saving: %v", err)
 	}
 }

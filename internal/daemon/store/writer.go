@@ -16,6 +16,8 @@ const (
 	shareOfFree = 4
 	// messageOverhead is about what a message's subject, headers and framing take.
 	messageOverhead = 200
+	// maxUnchecked is the most bytes that a feed writes between two looks at the room that is free.
+	maxUnchecked = 64 << 10
 	// lookBack is how many of the stream's messages a new writer looks through for the versions that are stored.
 	lookBack = 2000
 	// maxConflicts bounds the tries at one write while other instances keep writing first.
@@ -45,6 +47,7 @@ type Writer struct {
 	reconnects uint64
 	last       uint64 // the sequence of the feed's newest batch of events
 	bytes      int64  // the room that the feed's events take up to there
+	spare      int64  // how much more it may write before it asks for the stream's size again
 	full       bool
 
 	newestHeartbeat map[string]time.Time // by source
@@ -153,6 +156,9 @@ func (w *Writer) publishEvents(ctx context.Context, batch storedBatch, events []
 
 // hasRoom reports whether the feed may grow by size. It is true if that is not known.
 func (w *Writer) hasRoom(ctx context.Context, size int64) bool {
+	if w.spare -= size; w.spare >= 0 {
+		return true
+	}
 	ctx, cancel := context.WithTimeout(ctx, time.Second)
 	defer cancel()
 	stream, err := w.store.js.Stream(ctx, w.store.events)
@@ -160,8 +166,13 @@ func (w *Writer) hasRoom(ctx context.Context, size int64) bool {
 		return true
 	}
 	info := stream.CachedInfo()
+	if info.Config.MaxBytes < 0 {
+		return true
+	}
 	used := int64(info.State.Bytes)
-	return info.Config.MaxBytes < 0 || min(w.bytes, used)+size <= shareOfFree*(info.Config.MaxBytes-used-size)
+	left := shareOfFree*(info.Config.MaxBytes-used-size) - min(w.bytes, used) - size
+	w.spare = min(left/64, maxUnchecked) // little, since other feeds take room meanwhile
+	return left >= 0
 }
 
 // catchUp reads the batches that other writers have stored.
