@@ -10,6 +10,7 @@ import (
 	"github.com/nats-io/nats.go"
 
 	"github.com/labquake/streamd/dsp"
+	"github.com/labquake/streamd/ingest"
 	"github.com/labquake/streamd/ingest/publish"
 	"github.com/labquake/streamd/internal/sim"
 	"github.com/labquake/streamd/internal/testenv/natstest"
@@ -116,14 +117,28 @@ func TestInputsAreAnsweredOrRefusedWithTheCause(t *testing.T) {
 	}
 }
 
-func TestAlertIsClearedWhenItsChannelGoesFlat(t *testing.T) {
-	conn := start(t, "lab: {stale_after: 1h, alert: {raise: 100, clear: 200}}").connect()
-	alerts := natstest.Collect[wire.Alert](t, conn, "streamd.alerts.lab.r.c")
-	samples := windows(t, 2)
-	send(t, conn, "streamd.samples.r.c", samples)
-	send(t, conn, "streamd.samples.r.c", make([]byte, len(samples)))
-	if got := alerts.Count(2); !got[0].Active || got[1].Active || got[1].Status != wire.Flat {
-		t.Errorf("%+v", got)
+func TestAlertIsClearedWhenItsChannelGivesNoCountdown(t *testing.T) {
+	t.Parallel()
+	conn := start(t, labOnly+"lab: {stale_after: 1h, "+alwaysAlerting+"}").connect()
+	healthy := windows(t, 2)
+	nan, _ := ingest.Encode(slices.Repeat([]float32{float32(math.NaN())}, 2*dsp.WindowSize))
+	for channel, c := range map[string]struct {
+		data    []byte
+		headers []string
+		want    wire.Status
+	}{
+		"flat":  {make([]byte, len(healthy)), nil, wire.Flat},
+		"nan":   {nan, []string{ingest.HeaderFormat, "float32le"}, wire.Gap},
+		"quiet": {healthy, []string{ingest.HeaderScale, "0.001"}, wire.OutOfRange},
+	} {
+		alerts, subject := natstest.Collect[wire.Alert](t, conn, "streamd.alerts.lab.r."+channel), "streamd.samples.r."+channel
+		send(t, conn, subject, healthy)
+		send(t, conn, subject, c.data, c.headers...)
+		send(t, conn, subject, healthy)
+		got := alerts.Count(3)
+		if !got[0].Active || got[1].Active || got[1].Status != c.want || !got[2].Active {
+			t.Errorf("%s: got %+v, want the alert raised, cleared as %v, and raised again", channel, got, c.want)
+		}
 	}
 }
 

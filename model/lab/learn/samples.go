@@ -108,7 +108,7 @@ func (c *openCycle) cut(end float64) ([]sample, []record) {
 // condense returns at most maxKeptRows samples that stand for the given ones.
 func condense(samples []sample, columns layout) []sample {
 	if len(samples) <= maxKeptRows {
-		return slices.Clone(samples)
+		return pack(samples)
 	}
 	// Models read the logarithm of a positive signal, so its mean must be the geometric one.
 	geometric := make([]bool, columns.signals)
@@ -129,7 +129,28 @@ func condense(samples []sample, columns layout) []sample {
 		}
 		kept[i] = s
 	}
-	return kept
+	return pack(kept)
+}
+
+// pack returns a copy of samples whose values share one array. As thousands of small
+// arrays, a channel's cycles would lengthen every garbage collection.
+func pack(samples []sample) []sample {
+	size := 0
+	for _, s := range samples {
+		size += len(s.Values) + len(s.Peaks)
+	}
+	all := make([]float32, 0, size)
+	move := func(values []float32) []float32 {
+		all = append(all, values...)
+		return slices.Clip(all[len(all)-len(values):])
+	}
+	packed := slices.Clone(samples)
+	for i, s := range samples {
+		if packed[i].Values = move(s.Values); s.Peaks != nil {
+			packed[i].Peaks = move(s.Peaks)
+		}
+	}
+	return packed
 }
 
 func columnMean(samples []sample, column int, geometric bool) float32 {

@@ -100,7 +100,7 @@ func (c *cycle) selectTargets(columns layout, saved, wanted []string) {
 		c.Samples[i].Values = values
 	}
 	measured := newCycle(c.Samples, c.Start, c.End, columns)
-	c.Levels, c.Spreads = measured.Levels, measured.Spreads
+	c.Samples, c.Levels, c.Spreads = pack(c.Samples), measured.Levels, measured.Spreads
 }
 
 func decode(data []byte) (state, error) {

@@ -100,6 +100,7 @@ func TestMemoryAndStateAreBounded(t *testing.T) {
 	heap := func() float64 {
 		var stats runtime.MemStats
 		runtime.GC()
+		runtime.GC() // a pool outlives one collection
 		runtime.ReadMemStats(&stats)
 		return float64(stats.HeapAlloc) / (1 << 20)
 	}
