@@ -16,6 +16,7 @@ import (
 	"strconv"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/nats-io/nats-server/v2/server"
 	"github.com/nats-io/nats.go"
@@ -132,6 +133,31 @@ with streamd.Publisher("r", acknowledged=True) as rig:
 	}
 	if !strings.Contains(output, "misspelt") {
 		t.Errorf("a row with a new name gave %q", output)
+	}
+}
+
+// However fast a file is sent, its stress must fall on the samples' clock.
+func TestPythonDatesStressByItsSamples(t *testing.T) {
+	python := testenv.Python(t)
+	daemon, conn := serveEmbedded(t, t.TempDir())
+	predictions := natstest.Collect[wire.LabPrediction](t, conn, "streamd.predictions.lab.r.c")
+	stress := natstest.Collect[struct{ Time time.Time }](t, conn, "streamd.stress.*")
+	outputOf(t, pythonExample(t, python, daemon.natsURL, "-c", `
+import streamd
+with streamd.Publisher("r", "c", 15_000, acknowledged=True) as rig:
+    rig.send_stress(1)
+    rig.send(bytes(600_000))
+    rig.send_stress(2, index=150_000)
+    rig.send_stress(3)
+with streamd.Publisher("slow", acknowledged=True) as rig:
+    rig.send_inputs("lab", time=12.5, level=1)
+    rig.send_stress(4)
+`))
+	windows, sent := predictions.Count(2), stress.Count(4)
+	for i, want := range []time.Time{windows[0].Time.Add(-10 * time.Second), windows[0].Time, windows[1].Time, time.UnixMilli(12_500)} {
+		if sent[i].Time.Sub(want).Abs() > time.Millisecond {
+			t.Errorf("stress %d is dated %v, want %v", i+1, sent[i].Time, want)
+		}
 	}
 }
 

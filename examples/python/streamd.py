@@ -173,7 +173,7 @@ class Publisher:
 
     By default it never waits for the daemon, as suits a live rig. If the server goes away it
     logs a warning, counts the frames in `lost` and reconnects; the daemon sees the gap.
-    With acknowledged=True, as suits a file, it waits for each chunk and raises on any error.
+    With acknowledged=True, as suits a file, it waits for each answer and raises on any error.
     scale multiplies the samples to the model's unit, such as volts to counts.
     """
 
@@ -193,10 +193,12 @@ class Publisher:
         self.index = 0  # of the next frame
         self.lost = 0
         self._row_time: float | None = None  # of the newest row of inputs
+        self._rate = float(rate)
+        self._origin: float | None = None  # the Unix time of frame 0, once stress has been sent
         self._prefix, self._rig = _checked(prefix, "*>"), _checked(rig, ".*>")
         self._headers: dict[str, Any] = {
             "Streamd-Channels": ",".join(self.channels),
-            "Streamd-Rate": float(rate),
+            "Streamd-Rate": self._rate,
             "Streamd-Run": uuid.uuid4().hex[:12],
         }
         if scale is not None:
@@ -219,14 +221,15 @@ class Publisher:
         frame = size * len(self.channels)
         limit = self._connection.max_payload // 2 if self._connection else CHUNK_BYTES
         step = max(min(CHUNK_BYTES, limit) // frame, 1) * frame
+        self._follow_wall_clock(len(data) // frame)
         for start in range(0, len(data), step):
             chunk = data[start : start + step]
             headers = self._headers | {"Streamd-Format": name, "Streamd-Index": self.index}
+            if self._origin is not None:
+                headers["Streamd-Time"] = _date(self._origin + self.index / self._rate)
             self.index += len(chunk) // frame
-            if not self._publish("samples", chunk, headers, self._inbox):
+            if not self._publish("samples", chunk, headers):
                 self.lost += len(chunk) // frame
-            elif self._inbox:
-                self._await_answer()
 
     def send_inputs(self, channel: str, /, **values: float) -> None:
         """Send one row of the rig's own measurements, in place of samples. NaN is a missing value.
@@ -237,10 +240,8 @@ class Publisher:
         self._row_time = float(values.pop("time", time.time()))
         row = {name: float(v) if math.isfinite(v) else None for name, v in values.items()}
         data = json.dumps(row | {"time": self._row_time, "run": self._headers["Streamd-Run"]})
-        if not self._publish("inputs", data.encode(), {}, self._inbox, _checked(channel, ".*>")):
+        if not self._publish("inputs", data.encode(), {}, _checked(channel, ".*>")):
             self.lost += 1
-        elif self._inbox:
-            self._await_answer()
 
     def skip(self, frames: int) -> None:
         """Pass over frames that the rig did not capture."""
@@ -253,10 +254,23 @@ class Publisher:
             mark = {"time": self._row_time}
         self._publish("failures", json.dumps(mark).encode(), {})
 
-    def send_stress(self, value: float) -> None:
-        """Send the present shear stress, in whose drops the daemon finds the failures."""
-        reading = {"time": datetime.now(timezone.utc).isoformat(), "value": float(value)}  # noqa: UP017
-        self._publish("stress", json.dumps(reading).encode(), {})
+    def send_stress(self, value: float, index: int | None = None) -> None:
+        """Send the shear stress at a frame of this run. The daemon finds the failures in it.
+
+        By default it is that of the newest frame or row, or in a live rig's samples that of now.
+        From then on the samples carry their times, so that both are on one clock.
+        """
+        at = time.time()
+        if self.channels and self._rate > 0:
+            if self._origin is None:
+                self._origin = at - self.index / self._rate
+            if index is not None or self._inbox:
+                at = self._origin + (self.index if index is None else int(index)) / self._rate
+        elif self._row_time is not None:
+            at = self._row_time
+        if math.isfinite(value):
+            reading = {"time": _date(at), "value": float(value)}
+            self._publish("stress", json.dumps(reading).encode(), {})
 
     def close(self) -> None:
         """Wait until the server has everything, and disconnect."""
@@ -270,18 +284,22 @@ class Publisher:
     def __exit__(self, *_: object) -> None:
         self.close()
 
+    def _follow_wall_clock(self, frames: int) -> None:
+        """Date a live rig's frames afresh after a pause, or once its clock has drifted."""
+        if self._origin is not None and not self._inbox:
+            origin = time.time() - (self.index + frames) / self._rate
+            if abs(origin - self._origin) > 1 + frames / self._rate:
+                self._origin = origin
+
     def _publish(
-        self,
-        branch: str,
-        data: bytes | memoryview,
-        headers: dict[str, Any],
-        reply: str = "",
-        channel: str = "",
+        self, branch: str, data: bytes | memoryview, headers: dict[str, Any], channel: str = ""
     ) -> bool:
         subject = f"{self._prefix}.{branch}.{self._rig}" + (f".{channel}" if channel else "")
         if self._connection:
             try:
-                self._connection.publish(subject, data, headers, reply)
+                self._connection.publish(subject, data, headers, self._inbox)
+                if self._inbox:
+                    self._await_answer(self._connection)
                 return True
             except OSError as error:
                 if self._inbox:
@@ -302,11 +320,10 @@ class Publisher:
             log.info("cannot reconnect: %s", error)
             time.sleep(0.5)  # the next chunk tries again
 
-    def _await_answer(self) -> None:
-        assert self._connection
-        _, answer = self._connection.next_message(TIMEOUT)
+    def _await_answer(self, connection: Connection) -> None:
+        _, answer = connection.next_message(TIMEOUT)
         if not answer:  # the server's way to say that nobody subscribes
-            raise StreamdError(f"no daemon takes the samples of {self._rig}")
+            raise StreamdError(f"no daemon takes the rig {self._rig}")
         if not (ack := json.loads(answer))["ok"]:
             raise StreamdError(f"{ack['code']}: {ack['error']}")
 
@@ -341,6 +358,10 @@ def _encode(samples: Any, channels: int, raw_format: str) -> tuple[memoryview, s
     if not view.c_contiguous or not view.nbytes:
         view = memoryview(getattr(samples, "tobytes", view.tobytes)())
     return view.cast("B"), name, size
+
+
+def _date(seconds: float) -> str:
+    return datetime.fromtimestamp(seconds, timezone.utc).isoformat()  # noqa: UP017
 
 
 def _checked(name: str, forbidden: str) -> str:
