@@ -27,8 +27,8 @@ for target in $targets; do
   CGO_ENABLED=0 GOOS=$os GOARCH=$arch \
     go build -trimpath -ldflags "-s -X main.version=$version" -o "$stage/$name/" ./cmd/streamd
   CGO_ENABLED=0 GOOS=$os GOARCH=$arch copy_licences "$stage/$name/licences"
-  git archive HEAD README.md CHANGELOG.md LICENSE Dockerfile docker-compose.yml configs docs examples \
-    bench/reference internal/web/static/vendor/uPlot.LICENSE | tar -x -C "$stage/$name"
+  git archive HEAD README.md CHANGELOG.md LICENSE configs docs examples \
+    bench/reference 'internal/web/static/*LICENSE*' | tar -x -C "$stage/$name"
   tar -czf "$out/$name.tar.gz" -C "$stage" "$name"
   echo "$out/$name.tar.gz"
 done
