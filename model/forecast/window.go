@@ -17,13 +17,15 @@ type window struct {
 
 	events   int       // that it has read
 	features []float64 // nil until the window is full
-	margin   float64   // the trees' answer, in log-odds
+	picked   []float64 // those that the trees take
+	shap     []float64
+	margin   float64 // the trees' answer, in log-odds
 	drivers  [3]string
 }
 
 func newWindow(m *Model) window {
 	c, columns := m.manifest, append([]int{featureBPositive}, m.columns...)
-	return window{model: m, extractor: NewExtractor(c.Window, c.Region.Mc, columns, m.tallies)}
+	return window{model: m, shap: make([]float64, len(m.columns)+1), extractor: NewExtractor(c.Window, c.Region.Mc, columns, m.tallies)}
 }
 
 // read takes the region's events, of which so many are as they were the last time.
@@ -36,9 +38,11 @@ func (w *window) read(times, mags []float64, unchanged int) {
 	if w.features == nil || w.model.trees == nil {
 		return
 	}
-	w.margin = w.model.trees.Margin(num.Pick(nil, w.features, w.model.columns))
+	w.picked = num.Pick(w.picked[:0], w.features, w.model.columns)
+	w.margin = w.model.trees.Margin(w.picked)
 	if !w.skipDrivers {
-		w.drivers = w.model.drivers(w.features)
+		w.model.trees.Contributions(w.shap, w.picked)
+		w.drivers = w.model.drivers(w.shap[:len(w.picked)])
 	}
 }
 
@@ -79,9 +83,8 @@ func bValue(mags []float64, complete float64) float64 {
 	return math.Log10E / (excess/count + etas.RoundingStep(mags)/2)
 }
 
-// drivers names the features that move the trees' answer most, either way.
-func (m *Model) drivers(features []float64) (names [3]string) {
-	shap := m.Contributions(features)
+// drivers names the features whose contributions are largest, either way. It overwrites them.
+func (m *Model) drivers(shap []float64) (names [3]string) {
 	for rank := range names {
 		best := 0
 		for i, v := range shap {

@@ -20,6 +20,10 @@ func (m *Model) Contributions(dst, x []float64) {
 	}
 	clear(dst)
 	e := m.explainer()
+	for i := range e.stumps {
+		s := &e.stumps[i]
+		dst[s.feature] += s.credits[oneIf(s.goesLeft(x[s.feature]))]
+	}
 	w := e.walkers.Get().(*walker)
 	defer e.walkers.Put(w)
 	w.x, w.dst = x, dst
@@ -42,9 +46,16 @@ func (m *Model) Contributions(dst, x []float64) {
 // down the tree at those points and the leaves' sums back up, in time
 // proportional to nodes × depth.
 type explainer struct {
+	stumps  []stump
 	plans   []plan
 	bias    float64
 	walkers sync.Pool
+}
+
+// stump is a tree of one split, as most of a forecast's are. Its feature gets the leaf's value less the mean.
+type stump struct {
+	node
+	credits [2]float64 // on the right, and on the left
 }
 
 type plan struct {
@@ -68,6 +79,10 @@ func newExplainer(m *Model) *explainer {
 		root := t.summarise(nodes, t.root())
 		e.bias += root.mean
 		if len(nodes) == 0 {
+			continue
+		}
+		if top := t.nodes[0]; len(nodes) == 1 {
+			e.stumps = append(e.stumps, stump{top, [2]float64{t.leaves[top.right.leaf()].value - root.mean, t.leaves[top.left.leaf()].value - root.mean}})
 			continue
 		}
 		n := (min(root.height, len(m.names)) + 1) / 2

@@ -27,10 +27,16 @@ func expectation(t *tree, at child, x []float64, known uint) (mean, count float6
 
 // Deep trees on few features test the same feature many times on a path.
 func TestContributionsAreShapleyValuesByDefinition(t *testing.T) {
+	t.Run("deep trees", func(t *testing.T) { checkShapleyValues(t, 0) })
+	t.Run("stumps", func(t *testing.T) { checkShapleyValues(t, 1) })
+}
+
+func checkShapleyValues(t *testing.T, maxDepth int) {
+	t.Helper()
 	const n = 7
 	d := simulate(1, 400, n, L2)
 	p := XGBoostDefaults()
-	p.Rounds, p.MaxDepth = 2, 0
+	p.Rounds, p.MaxDepth = 2, maxDepth
 	m, _ := mustTrain(t, d, nil, p)
 	for _, x := range d.X[:20] {
 		var worth [1 << n]float64
