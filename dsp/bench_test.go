@@ -21,31 +21,20 @@ func benchmarkSet(b *testing.B, set string) {
 func BenchmarkCore(b *testing.B)  { benchmarkSet(b, "core") }
 func BenchmarkPaper(b *testing.B) { benchmarkSet(b, "paper") }
 
-// BenchmarkSTFT is the taper, transform and power of all the frames of one window.
-func BenchmarkSTFT(b *testing.B) {
-	var frames shortTime
-	window := simulated(0)
-	for b.Loop() {
-		for t := range Frames {
-			frames.power(window, t)
-		}
-	}
-}
-
 // BenchmarkTransforms is the floor under the paper set: one wavelet decomposition, two
 // reconstructions, three short-time transforms and one long one.
 func BenchmarkTransforms(b *testing.B) {
 	w, window := NewWorkspace(), simulated(0)
-	bands, denoised, scratch := w.bands.sized(bandsSize), w.denoised.sized(WindowSize), w.scratch()
-	w.transformPair(window, window)
+	denoised, scratch := w.denoised.sized(WindowSize), w.scratch()
+	w.long.run(window, window, scratch)
 	for b.Loop() {
-		decompose(bands, window, scratch)
+		w.decompose(window)
 		w.shortTimeStages(window, stages{})
 		for range 2 {
-			reconstruct(denoised, bands, fixedThreshold, scratch)
+			w.reconstruct(denoised, fixedThreshold)
 			w.shortTimeStages(denoised, stages{})
 		}
-		w.longFFT.Transform(scratch, scratch[WindowSize:], window, denoised)
+		w.long.fft.Transform(scratch, scratch[WindowSize:], window, denoised)
 	}
 }
 

@@ -2,7 +2,6 @@ package dsp
 
 import (
 	"math"
-	"slices"
 
 	"github.com/tphakala/simd/f32"
 
@@ -41,28 +40,60 @@ var octaves = func() (all [octaveCount]octave) {
 // strongest bins (the peak) and of the weakest (the valley).
 type contrastStage struct {
 	peaks, valleys buffer // by octave, then frame
-	sorted         buffer
+	ranked         buffer
 
-	// The decibel floors follow the largest peak and valley of any octave.
-	topPeak, topValley float32
+	// The decibel floors follow the largest peak and valley of any octave. Those take a second pass, which
+	// is made only if a wanted value may lie under its floor. The first pass gives a limit on their power.
+	topPeak, topValley     float32
+	peakLimit, valleyLimit float32
 }
 
-func (c *contrastStage) add(t int, power []float32, want octaveSet) {
+// add is the first pass over a frame.
+func (c *contrastStage) add(t int, y, power []float32, want octaveSet) {
 	if t == 0 {
-		c.topPeak, c.topValley = 0, 0
+		c.topPeak, c.topValley, c.peakLimit, c.valleyLimit = 0, 0, 0, 0
 	}
+	const taperSum = kernel.FrameSize / 2
+	largest := taperSum * f32.MaxAbs(y[t*frameHop:min((t+1)*frameHop, len(y))])
+	c.peakLimit = max(c.peakLimit, largest*largest)
 	peaks, valleys := c.peaks.sized(octaveCount*Frames), c.valleys.sized(octaveCount*Frames)
-	mayRaisePeak := f32.Max(power) > c.topPeak*c.topPeak
 	for k, o := range octaves {
+		if want&(1<<k) != 0 {
+			peaks[k*Frames+t], valleys[k*Frames+t] = c.measure(power[o.first:o.end], o.extremes)
+		}
+		for _, v := range power[o.first:][:o.extremes] {
+			if v > c.valleyLimit {
+				c.valleyLimit = v
+			}
+		}
+	}
+}
+
+// needsFloors reports whether the first pass leaves it open that a floor changes a wanted octave.
+func (c *contrastStage) needsFloors(want octaveSet) bool {
+	mayBeRaised := func(magnitudes []float32, limit float32) bool {
+		return f32.Min(magnitudes[:Frames]) < decibelFloor(root(limit))
+	}
+	for k := range octaves {
+		if want&(1<<k) != 0 && (mayBeRaised(c.peaks[k*Frames:], c.peakLimit) || mayBeRaised(c.valleys[k*Frames:], c.valleyLimit)) {
+			return true
+		}
+	}
+	return false
+}
+
+// raiseFloors is the second pass over a frame.
+func (c *contrastStage) raiseFloors(power []float32) {
+	for _, o := range octaves {
 		bins := power[o.first:o.end]
-		// An octave that is not wanted matters only if it could raise a floor.
-		if want&(1<<k) != 0 || mayRaisePeak && f32.Max(bins) > c.topPeak*c.topPeak || !hasValuesUnder(bins, o.extremes, c.topValley*c.topValley) {
+		if f32.Max(bins) > c.topPeak*c.topPeak || !hasValuesUnder(bins, o.extremes, c.topValley*c.topValley) {
 			peak, valley := c.measure(bins, o.extremes)
-			peaks[k*Frames+t], valleys[k*Frames+t] = peak, valley
 			c.topPeak, c.topValley = max(c.topPeak, peak), max(c.topValley, valley)
 		}
 	}
 }
+
+func root(v float32) float32 { return float32(math.Sqrt(float64(v))) }
 
 // hasValuesUnder reports whether at least count of the values are at or below limit.
 func hasValuesUnder(x []float32, count int, limit float32) bool {
@@ -77,16 +108,16 @@ func hasValuesUnder(x []float32, count int, limit float32) bool {
 }
 
 func (c *contrastStage) measure(power []float32, extremes int) (peak, valley float32) {
-	root := func(v float32) float32 { return float32(math.Sqrt(float64(v))) }
 	if extremes == 1 {
 		return root(f32.Max(power)), root(f32.Min(power))
 	}
-	sorted := c.sorted.sized(kernel.FrameBins)[:len(power)]
-	copy(sorted, power)
-	slices.Sort(sorted)
+	ranked := c.ranked.sized(kernel.FrameBins)[:len(power)]
+	copy(ranked, power)
+	selectRank(ranked, extremes)
+	selectRank(ranked[extremes:], len(ranked)-2*extremes)
 	for i := range extremes {
-		peak += root(sorted[len(sorted)-1-i])
-		valley += root(sorted[i])
+		peak += root(ranked[len(ranked)-1-i])
+		valley += root(ranked[i])
 	}
 	return peak / float32(extremes), valley / float32(extremes)
 }
@@ -94,7 +125,7 @@ func (c *contrastStage) measure(power []float32, extremes int) (peak, valley flo
 // mean returns the contrast of a wanted octave in decibels, averaged over frames.
 func (c *contrastStage) mean(k int) float64 {
 	level := func(magnitudes []float32, top float32) float64 {
-		logs := c.sorted.sized(kernel.FrameBins)[:Frames]
+		logs := c.ranked.sized(kernel.FrameBins)[:Frames]
 		f32.Log10Floored(logs, magnitudes[k*Frames:], decibelFloor(top))
 		return 10 * sum(logs) / Frames
 	}

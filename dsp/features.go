@@ -4,8 +4,6 @@ import (
 	"fmt"
 	"strconv"
 	"strings"
-
-	"github.com/labquake/streamd/dsp/internal/kernel"
 )
 
 // A source is a signal that features are measured on. They are made in this order.
@@ -39,9 +37,9 @@ var singleFeatures = map[string]feature{
 	"zero_crossings_denoise":           {source: universal, measure: func(_ *Workspace, y []float32) float64 { return signChanges(y) }},
 	"zero_cross_rate_denoise_simple":   {source: simple, measure: func(_ *Workspace, y []float32) float64 { return crossingRate(y) }},
 	"median_roll50_std_denoise_simple": rollingStd(simple, 50, 50),
-	"fftr_sum":                         {source: centred, stages: stages{long: true}, measure: (*Workspace).centredSpectrumSum},
-	"fftr_max_denoise":                 {source: universal, stages: stages{long: true}, measure: (*Workspace).denoisedSpectrumMax},
-	"fftrhann20000_diff_rate":          {source: universal, stages: stages{long: true}, measure: (*Workspace).hannLossRate},
+	"fftr_sum":                         longFeature(centred, func(l *longStage) float64 { return l.centredSum }),
+	"fftr_max_denoise":                 longFeature(universal, func(l *longStage) float64 { return l.denoisedMax }),
+	"fftrhann20000_diff_rate":          longFeature(universal, (*longStage).hannLossRate),
 }
 
 // A family is the features whose names differ by one whole number.
@@ -102,8 +100,8 @@ func contrasts(prefix string, s source) family {
 
 func peaks(suffix string, s source) family {
 	return family{"num_peaks_", suffix, 1, 100, func(support int) feature {
-		return feature{source: s, measure: func(_ *Workspace, y []float32) float64 {
-			return float64(kernel.CountPeaks(y, support))
+		return feature{source: s, measure: func(w *Workspace, y []float32) float64 {
+			return float64(w.blocks.CountPeaks(y, support))
 		}}
 	}}
 }
@@ -118,6 +116,10 @@ func rollingStd(s source, width, percent int) feature {
 	return feature{source: s, width: width, measure: func(w *Workspace, _ []float32) float64 {
 		return w.rollingStdPercentile(width, percent)
 	}}
+}
+
+func longFeature(s source, read func(*longStage) float64) feature {
+	return feature{source: s, stages: stages{long: true}, measure: func(w *Workspace, _ []float32) float64 { return read(&w.long) }}
 }
 
 func lookUp(name string) (feature, error) {

@@ -34,15 +34,14 @@ func (w *Workspace) rollingStdPercentile(width, percent int) float64 {
 // x, which has at least two values and is not changed.
 //
 // Each round guesses from a sample a range that holds both and keeps only that range,
-// after Floyd and Rivest (1975). The rest is sorted once it is small, or once
-// ties or NaN stop it from shrinking.
+// after Floyd and Rivest (1975), until little is left or ties stop it from shrinking.
 func neighbours(x []float32, percent int, scratch []float32) (lower, upper, fraction float64) {
 	position := float64(percent*(len(x)-1)) / 100
 	rank := min(int(position), len(x)-2)
 	fraction = position - float64(rank)
 
 	into, other := scratch[:len(x)], scratch[len(x):]
-	for round := 0; round < maxRounds && len(x) > 2*sampleSize; round++ {
+	for round := 0; round < maxRounds && len(x) > maxSample; round++ {
 		lo, hi := guessRange(x, rank, round)
 		below, kept := kernel.Between(into, x, lo, hi)
 		if below > rank {
@@ -61,37 +60,75 @@ func neighbours(x []float32, percent int, scratch []float32) (lower, upper, frac
 		x, rank = into[:kept], rank-below
 		into, other = other, into
 	}
-	sorted := into[:copy(into, x)]
-	slices.Sort(sorted)
-	return float64(sorted[rank]), float64(sorted[rank+1]), fraction
+	rest := into[:copy(into, x)]
+	lower = float64(selectRank(rest, rank))
+	return lower, float64(f32.Min(rest[rank+1:])), fraction
 }
 
 const (
-	sampleSize = 32
-	maxRounds  = 24 // about seven are usual
+	maxSample = 512
+	maxRounds = 8 // about four are usual
+
+	// Steps of the golden ratio spread evenly and never match a period of the signal.
+	goldenStep = 0x9E3779B9
 )
 
 var infinity = float32(math.Inf(1))
 
+// spread returns the ith of a sequence of well-spread indices below n.
+func spread(i, n int) int { return int(uint64(uint32(i+1)*goldenStep) * uint64(n) >> 32) }
+
 // guessRange returns values that probably lie on either side of that rank of x. Each
 // round has a sample of its own, so that a bad guess is not repeated.
 func guessRange(x []float32, rank, round int) (lo, hi float32) {
-	// Steps of the golden ratio spread evenly and never match a period of the signal.
-	const goldenStep = 0x9E3779B9
-	var sample [sampleSize]float32
+	var space [maxSample]float32
+	sample := space[:min(int(math.Sqrt(float64(len(x)))), maxSample)]
 	for i := range sample {
-		sample[i] = x[uint64(uint32(round*sampleSize+i+1)*goldenStep)*uint64(len(x))>>32]
+		sample[i] = x[spread(round*maxSample+i, len(x))]
 	}
-	slices.Sort(sample[:])
-
-	share := (float64(rank) + 1) / float64(len(x))
-	expected, margin := share*sampleSize-0.5, 0.5+1.2*math.Sqrt(sampleSize*share*(1-share))
+	size, share := float64(len(sample)), (float64(rank)+1)/float64(len(x))
+	expected, margin := share*size-0.5, 0.5+2*math.Sqrt(size*share*(1-share))
 	lo, hi = -infinity, infinity
-	if i := int(math.Round(expected - margin)); i >= 0 {
-		lo = sample[i]
+	if i := int(math.Round(expected + margin)); i < len(sample) {
+		hi, sample = selectRank(sample, i), sample[:i+1]
 	}
-	if i := int(math.Round(expected + margin)); i < sampleSize {
-		hi = sample[i]
+	if i := int(math.Round(expected - margin)); i >= 0 {
+		lo = selectRank(sample, i)
 	}
 	return lo, hi
+}
+
+// selectRank moves the value of that rank to x[rank], with none larger before it and none smaller
+// after it, and returns it (Hoare, 1961). What NaN or bad luck leaves unsettled is sorted.
+func selectRank(x []float32, rank int) float32 {
+	for round := 0; round < 48 && len(x) > 1; round++ {
+		pivot := x[spread(round, len(x))]
+		less := moveToFront(x, pivot)
+		if less == 0 {
+			if less = moveToFront(x, math.Nextafter32(pivot, infinity)); rank < less {
+				return pivot
+			}
+		}
+		if rank < less {
+			x = x[:less]
+		} else {
+			x, rank = x[less:], rank-less
+		}
+	}
+	slices.Sort(x)
+	return x[rank]
+}
+
+// moveToFront puts the values under limit first, and counts them. It compiles to a loop without a
+// branch, which on noise would be mispredicted half the time.
+func moveToFront(x []float32, limit float32) (count int) {
+	for i, v := range x {
+		x[i], x[count] = x[count], v
+		step := 0
+		if v < limit {
+			step = 1
+		}
+		count += step
+	}
+	return count
 }

@@ -24,8 +24,8 @@ func TestWaveletsInvert(t *testing.T) {
 	window := simulated(0)
 	onBothPaths(t, func(t *testing.T) {
 		w, got := NewWorkspace(), make([]float32, WindowSize)
-		decompose(w.bands.sized(bandsSize), window, w.scratch())
-		reconstruct(got, w.bands, 0, w.scratch())
+		w.decompose(window)
+		w.reconstruct(got, 0)
 		for i := range window {
 			if math.Abs(float64(got[i]-window[i])) > 1e-4 {
 				t.Fatalf("sample %d came back as %v, not %v", i, got[i], window[i])

@@ -34,11 +34,16 @@ func dot(x, y []float32) (total float64) {
 // and can be subtracted after summing without loss of precision.
 func autocorrelation(y []float32, lag int) float64 {
 	n, pairs := float64(len(y)), float64(len(y)-lag)
-	total := sum(y)
+	var total, squares, products float64
+	for at := 0; at < len(y); at += blockSize {
+		part := block(y, at)
+		total, squares = total+sum(part), squares+dot(part, part)
+		products += dot(block(y[lag:], min(at, len(y)-lag)), part)
+	}
 	mean := total / n
 	paired := 2*total - sum(y[:lag]) - sum(y[len(y)-lag:])
-	covariance := (dot(y[lag:], y)-mean*paired)/pairs + mean*mean
-	return covariance / (dot(y, y)/n - mean*mean)
+	covariance := (products-mean*paired)/pairs + mean*mean
+	return covariance / (squares/n - mean*mean)
 }
 
 // sumAbove returns the sum of the absolute values that exceed level.

@@ -56,7 +56,12 @@ func (w *Workspace) shortTimeStages(y []float32, want stages) {
 			w.mel.add(t, power)
 		}
 		if want.contrast != 0 {
-			w.contrast.add(t, power, want.contrast)
+			w.contrast.add(t, y, power, want.contrast)
+		}
+	}
+	if w.contrast.needsFloors(want.contrast) {
+		for t := range Frames {
+			w.contrast.raiseFloors(w.frames.power(y, t))
 		}
 	}
 }

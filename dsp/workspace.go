@@ -18,14 +18,17 @@ type Workspace struct {
 	bands    buffer // wavelet coefficients of centred
 	denoised buffer
 	series   buffer // a series derived from the current source
-	spare    buffer // two windows long; holds nothing between steps but the long spectra
+	spare    buffer // two windows long; holds nothing between steps
+
+	ends [3 * kernel.Taps]float32 // a wavelet step's values where the ends of the signal meet
 
 	hasCentred, hasBands bool // for the current window
 
+	blocks   kernel.Scratch
 	frames   shortTime
 	mel      melStage
 	contrast contrastStage
-	longFFT  kernel.LongFFT
+	long     longStage
 }
 
 // NewWorkspace returns an empty workspace.
@@ -87,14 +90,14 @@ func (w *Workspace) signal(s source, window []float32, settings Settings) []floa
 		return w.centred
 	}
 	if !w.hasBands {
-		decompose(w.bands.sized(bandsSize), w.centred, w.scratch())
+		w.decompose(w.centred)
 		w.hasBands = true
 	}
 	threshold := float32(fixedThreshold)
 	if s == universal {
 		threshold = w.universalThreshold(settings)
 	}
-	reconstruct(w.denoised.sized(WindowSize), w.bands, threshold, w.scratch())
+	w.reconstruct(w.denoised.sized(WindowSize), threshold)
 	return w.denoised
 }
 
@@ -105,25 +108,16 @@ func (w *Workspace) run(dst []float64, p *pass, y []float32) {
 	if p.stages.mel {
 		w.mel.average()
 	}
+	if p.stages.long {
+		w.long.run(w.centred, y, w.scratch())
+	}
 	width := 0
 	for _, s := range p.steps {
 		if s.width != width {
 			width = s.width
 			kernel.RollingVariance(w.series.sized(WindowSize), y, width)
 		}
-		if !s.stages.long {
-			dst[s.slot] = s.measure(w, y)
-		}
-	}
-	if !p.stages.long {
-		return
-	}
-	// The long spectra come last: they are kept in scratch space that other steps overwrite.
-	w.transformPair(w.centred, y)
-	for _, s := range p.steps {
-		if s.stages.long {
-			dst[s.slot] = s.measure(w, y)
-		}
+		dst[s.slot] = s.measure(w, y)
 	}
 }
 

@@ -19,7 +19,7 @@ func TestExtractAllocatesNothingOnceWarm(t *testing.T) {
 	onBothPaths(t, func(t *testing.T) {
 		w := NewWorkspace()
 		w.Extract(values, plan, quiet)
-		if n := testing.AllocsPerRun(2, func() { w.Extract(values, plan, burst) }); n != 0 {
+		if n := testing.AllocsPerRun(10, func() { w.Extract(values, plan, burst) }); n != 0 {
 			t.Errorf("%v allocations a window", n)
 		}
 	})

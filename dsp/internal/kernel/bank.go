@@ -10,7 +10,7 @@ type Band struct {
 
 // Bank applies many bands to a frame's spectrum. It is immutable.
 type Bank struct {
-	bands []Band
+	bands []Band // padded to whole vectors
 
 	// The kernel takes eight bands together, padded with zeros to one length. For
 	// each such group, layout holds that length in vectors, then the first bins.
@@ -20,25 +20,36 @@ type Bank struct {
 
 // NewBank returns the bank of the given bands, which lie within FrameBins.
 func NewBank(bands []Band) *Bank {
-	b := &Bank{bands: bands}
+	b := new(Bank)
+	for _, band := range bands {
+		b.bands = append(b.bands, band.padded(band.vectors()))
+	}
 	for ; len(bands) >= lanes; bands = bands[lanes:] {
 		b.pack(bands[:lanes])
 	}
 	return b
 }
 
+func (b Band) vectors() int { return max(1, (len(b.Weights)+lanes-1)/lanes) }
+
+// padded returns the same band with zeros added, up to that many vectors within the spectrum.
+func (b Band) padded(vectors int) Band {
+	padded := Band{min(b.First, FrameBins-vectors*lanes), make([]float32, vectors*lanes)}
+	copy(padded.Weights[b.First-padded.First:], b.Weights)
+	return padded
+}
+
 func (b *Bank) pack(group []Band) {
 	vectors := 1
 	for _, band := range group {
-		vectors = max(vectors, (len(band.Weights)+lanes-1)/lanes)
+		vectors = max(vectors, band.vectors())
 	}
 	b.layout = append(b.layout, int32(vectors))
 	packed := make([]float32, vectors*lanes*lanes)
 	for i, band := range group {
-		first := min(band.First, FrameBins-vectors*lanes)
-		b.layout = append(b.layout, int32(first))
-		for j, weight := range band.Weights {
-			at := band.First - first + j
+		band = band.padded(vectors)
+		b.layout = append(b.layout, int32(band.First))
+		for at, weight := range band.Weights {
 			packed[(at/lanes*lanes+i)*lanes+at%lanes] = weight
 		}
 	}
@@ -53,6 +64,7 @@ func (b *Bank) Apply(dst, spectrum []float32) {
 		bandSumsAVX2(dst[:n], spectrum, b.weights, b.layout)
 	}
 	for i := n; i < len(dst); i++ {
-		dst[i] = f32.DotProduct(b.bands[i].Weights, spectrum[b.bands[i].First:])
+		band := &b.bands[i]
+		dst[i] = f32.DotProductUnsafe(band.Weights, spectrum[band.First:][:len(band.Weights)])
 	}
 }

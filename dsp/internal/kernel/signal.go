@@ -14,6 +14,13 @@ package kernel
 // lanes is the number of float32 values in a vector.
 const lanes = 8
 
+// portableBlock is how many values the portable forms take at a time. Each makes several library
+// calls on them, so they must stay in the first-level cache.
+const portableBlock = 1024
+
+// Scratch is one goroutine's room for such blocks. On the stack, the library's calls would move them to the heap.
+type Scratch [3][portableBlock + Taps]float32
+
 var vector = supported()
 
 // Vectorised reports whether the generated kernels are in use.

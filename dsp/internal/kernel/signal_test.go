@@ -9,8 +9,13 @@ import (
 	"testing"
 )
 
-// longestShort covers every remainder of the widest kernel, several times over.
-const longestShort = 140
+// sizes cover every remainder of the widest kernel, several times over, and the ends of the portable forms' blocks.
+var sizes = func() (all []int) {
+	for n := range 140 {
+		all = append(all, n)
+	}
+	return append(all, portableBlock-1, portableBlock, portableBlock+1, portableBlock+2, 2*portableBlock+77)
+}()
 
 var nan = float32(math.NaN())
 
@@ -77,7 +82,7 @@ var kernelCases = map[string]func(f *fences, n int) []float32{
 	},
 	"CountPeaks": func(f *fences, n int) []float32 {
 		x := f.counts(n)
-		return []float32{float32(CountPeaks(x, 1)), float32(CountPeaks(x, 2)), float32(CountPeaks(x, 3))}
+		return []float32{float32(new(Scratch).CountPeaks(x, 1)), float32(new(Scratch).CountPeaks(x, 2)), float32(new(Scratch).CountPeaks(x, 3))}
 	},
 	"CountCrossings": func(f *fences, n int) []float32 {
 		x := f.counts(n)
@@ -99,13 +104,13 @@ var kernelCases = map[string]func(f *fences, n int) []float32{
 	},
 	"Analyse": func(f *fences, n int) []float32 {
 		approx, detail := f.noise(n), f.noise(n)
-		Analyse(approx, detail, f.noise(2*n+Taps-2), (*[Taps]float32)(f.noise(Taps)))
+		new(Scratch).Analyse(approx, detail, f.noise(2*n+Taps-2), (*[Taps]float32)(f.noise(Taps)))
 		return slices.Concat(approx, detail)
 	},
 	"Synthesise": func(f *fences, n int) (all []float32) {
 		for _, threshold := range []float32{0, 2, 4} {
 			dst := f.noise(2 * n)
-			Synthesise(dst, f.noise(n+3), f.counts(n+3), (*[Taps]float32)(f.noise(Taps)), threshold)
+			new(Scratch).Synthesise(dst, f.noise(n+3), f.counts(n+3), (*[Taps]float32)(f.noise(Taps)), threshold)
 			all = append(all, dst...)
 		}
 		return all
@@ -129,7 +134,7 @@ func TestKernelsMatchPlainLoops(t *testing.T) {
 	}
 	for name, run := range kernelCases {
 		t.Run(name, func(t *testing.T) {
-			for n := range longestShort {
+			for _, n := range sizes {
 				f := newFences(n)
 				got := run(f, n)
 				f.check(t)
