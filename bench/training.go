@@ -77,7 +77,7 @@ func (b *bench) trainNetwork() {
 	for _, architecture := range []network.Architecture{network.NN1D, network.NN2D} {
 		c := network.DefaultConfig(architecture)
 		c.MaxEpochs = b.sized(20)
-		c.Patience = c.MaxEpochs
+		c.Patience, c.Plateau, c.BatchSize = c.MaxEpochs, c.MaxEpochs, 256 // as in the peer
 		ours := onThreads(1, func() {
 			_, _, err := network.Train(train, valid, c)
 			check(err)

@@ -35,10 +35,10 @@ type Config struct {
 
 	MaxEpochs int
 	Plateau   int // epochs without improvement that halve the learning rate
-	Patience  int // epochs without improvement that end training
+	Patience  int // epochs without improvement that end training; an improvement is a fall of 0.5% in the error
 }
 
-// DefaultConfig returns the paper's settings and, where it states none, those that did best on
+// DefaultConfig returns the paper's layers, dropout and learning rate. The other settings did best on
 // held-out cycles of the LANL experiment for their cost.
 func DefaultConfig(a Architecture) Config {
 	return Config{
@@ -46,10 +46,10 @@ func DefaultConfig(a Architecture) Config {
 		Filters:      4,
 		Dropout:      0.3,
 		LearningRate: 0.008,
-		BatchSize:    256,
+		BatchSize:    128,
 		MaxEpochs:    1000,
-		Plateau:      5,
-		Patience:     20,
+		Plateau:      1,
+		Patience:     3,
 	}
 }
 

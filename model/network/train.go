@@ -7,6 +7,8 @@ import (
 	"math/rand/v2"
 	"slices"
 
+	"github.com/tphakala/simd/f32"
+
 	"github.com/labquake/streamd/model/network/internal/kernel"
 )
 
@@ -18,11 +20,16 @@ type History struct {
 	Best         int // the entry whose weights were kept
 }
 
-// minGain is the fall in error, in the heads' unit, that counts as an improvement.
-const minGain = 1e-4
+// minGain is the share by which the error must fall to count as an improvement.
+const minGain = 0.005
 
-// Train fits a network on the calling goroutine. It measures the error of the time to failure on
-// valid, or on train if valid is empty, and returns the weights of the epoch where that was least.
+// minSteps is the fewest steps in an epoch. Few rows are passed over several times in one, so that
+// training does not give up on them after a few steps.
+const minSteps = 10
+
+// Train fits a network on the calling goroutine. An epoch's result is the mean of the weights after
+// each of its steps (Polyak and Juditsky, 1992), which is free of most of the steps' noise. Train measures its
+// error in the time to failure on valid, or on train if valid is empty, and returns the one that errs least.
 //
 // The loss of a row is 8·|TTF error| + |TSF error| + the cross-entropy of Imminent, with times in
 // fifths of the mean training TTF. The optimiser is Nadam (Dozat, 2016), with Keras's settings.
@@ -46,6 +53,7 @@ type trainer struct {
 	noise        *dropout
 	optimiser    *nadam
 	gradient     *weights
+	mean         *weights // over the last epoch
 	activations  passes
 	deltas       passes // the gradients of the activations
 }
@@ -78,6 +86,7 @@ func newTrainer(train, valid Data, c Config) (*trainer, error) {
 		rng:      rng,
 		noise:    newDropout(c.Dropout, padded(c.BatchSize), rng),
 		gradient: newWeights(s),
+		mean:     newWeights(s),
 	}
 	t.optimiser = newNadam(len(t.weights.values))
 	t.startHeadsAtMeans()
@@ -98,22 +107,20 @@ func (t *trainer) startHeadsAtMeans() {
 
 func (t *trainer) run() History {
 	var h History
-	rate, bestError := t.config.LearningRate, math.Inf(1)
+	rate, toBeat, stalled := t.config.LearningRate, math.Inf(1), 0
 	best := slices.Clone(t.weights.values)
-	for epoch := range t.config.MaxEpochs {
+	for epoch := 0; epoch < t.config.MaxEpochs && stalled < t.config.Patience; epoch++ {
 		h.Train = append(h.Train, t.epoch(rate)*t.scaling.Seconds)
 		h.LearningRate = append(h.LearningRate, rate)
-		validError := t.validate()
-		h.Valid = append(h.Valid, validError*t.scaling.Seconds)
-		if validError < bestError-minGain {
-			bestError, h.Best = validError, epoch
-			copy(best, t.weights.values)
+		validError := t.validate() * t.scaling.Seconds
+		h.Valid = append(h.Valid, validError)
+		if epoch == 0 || validError < h.Valid[h.Best] {
+			h.Best = epoch
+			copy(best, t.mean.values)
 		}
-		stalled := epoch - h.Best
-		if stalled >= t.config.Patience {
-			break
-		}
-		if stalled > 0 && stalled%t.config.Plateau == 0 {
+		if validError < toBeat {
+			toBeat, stalled = validError*(1-minGain), 0
+		} else if stalled++; stalled%t.config.Plateau == 0 {
 			rate /= 2
 		}
 	}
@@ -121,20 +128,25 @@ func (t *trainer) run() History {
 	return h
 }
 
-// epoch takes a step on each batch of the shuffled rows and returns their mean error.
+// epoch takes a step on each batch of the shuffled rows, sets t.mean, and returns the rows' mean error.
 func (t *trainer) epoch(rate float64) float64 {
 	rows := t.train
-	t.rng.Shuffle(len(rows), func(i, j int) { rows[i], rows[j] = rows[j], rows[i] })
 	// The batches are of nearly equal size: a remainder of a few rows would give noisy statistics and a noisy gradient.
 	batches, total := (len(rows)+t.config.BatchSize-1)/t.config.BatchSize, 0.0
-	for i := range batches {
-		examples := rows[i*len(rows)/batches : (i+1)*len(rows)/batches]
-		t.noise.redraw(t.rng)
-		t.differentiate(examples)
-		total += ttfError(t.activations.get(t.shape, padded(len(examples))).heads.units, examples)
-		t.optimiser.step(t.weights.values, t.gradient.values, rate)
+	repeats := (minSteps + batches - 1) / batches
+	clear(t.mean.values)
+	for range repeats {
+		t.rng.Shuffle(len(rows), func(i, j int) { rows[i], rows[j] = rows[j], rows[i] })
+		for i := range batches {
+			examples := rows[i*len(rows)/batches : (i+1)*len(rows)/batches]
+			t.noise.redraw(t.rng)
+			t.differentiate(examples)
+			total += ttfError(t.activations.get(t.shape, padded(len(examples))).heads.units, examples)
+			t.optimiser.step(t.weights.values, t.gradient.values, rate)
+			f32.AddScaled(t.mean.values, 1/float32(repeats*batches), t.weights.values)
+		}
 	}
-	return total / float64(len(rows))
+	return total / float64(repeats*len(rows))
 }
 
 // differentiate returns a batch's loss and leaves its gradient in t.gradient.
@@ -152,7 +164,7 @@ func (t *trainer) validate() float64 {
 	for examples := range slices.Chunk(t.valid, t.config.BatchSize) {
 		p := t.load(examples)
 		t.scaling.standardize(p.standard.units, p.input.units)
-		p.forward(t.weights, nil)
+		p.forward(t.mean, nil)
 		total += ttfError(p.heads.units, examples)
 	}
 	return total / float64(len(t.valid))

@@ -35,7 +35,7 @@ func eachArchitecture(t *testing.T, test func(*testing.T, Config)) {
 
 // quick returns settings that learn the simulated problem in a fraction of a second.
 func quick(c Config) Config {
-	c.MaxEpochs, c.BatchSize = 8, 64
+	c.MaxEpochs, c.BatchSize = 6, 48
 	return c
 }
 
@@ -184,23 +184,33 @@ func TestStopsEarlyWithTheBestWeights(t *testing.T) {
 	c.Plateau, c.Patience = 2, 5
 	valid := simulated(2, 50, 4, 10)
 	n, h := mustTrain(t, simulated(1, 100, 4, 10), valid, c)
-	if len(h.Valid) != h.Best+1+c.Patience || len(h.Train) != len(h.Valid) {
-		t.Fatalf("best epoch %d of %d, want it %d before the last", h.Best, len(h.Valid), c.Patience)
-	}
 	got, _ := meanErrors(n, valid)
 	near(t, "the kept weights' error", got, h.Valid[h.Best])
-	if lowest := slices.Min(h.Valid); got > lowest+1e-3 {
-		t.Errorf("kept an error of %v, though one epoch had %v", got, lowest)
+	if h.Valid[h.Best] != slices.Min(h.Valid) || len(h.Train) != len(h.Valid) {
+		t.Errorf("kept epoch %d of %v", h.Best, h.Valid)
 	}
-	rate := h.LearningRate[h.Best]
-	if got, want := h.LearningRate[h.Best+1:], []float64{rate, rate, rate / 2, rate / 2, rate / 4}; !slices.Equal(got, want) {
-		t.Errorf("learning rates after the best epoch are %v, want %v", got, want)
+	improved := len(h.Valid) - 1 - c.Patience
+	if slices.Min(h.Valid[:improved+1]) != h.Valid[improved] || got < (1-minGain)*h.Valid[improved] {
+		t.Fatalf("the last improvement in %v is not %d epochs before the end", h.Valid, c.Patience)
+	}
+	rate := h.LearningRate[improved]
+	if got, want := h.LearningRate[improved+1:], []float64{rate, rate, rate / 2, rate / 2, rate / 4}; !slices.Equal(got, want) {
+		t.Errorf("learning rates after the last improvement are %v, want %v", got, want)
+	}
+}
+
+// These rows are two batches, so a few passes over them would be too few steps to learn from.
+func TestDefaultsLearnFromFewRows(t *testing.T) {
+	skipIfShort(t)
+	n, _ := mustTrain(t, simulated(1, 200, 8, 10), simulated(2, 100, 8, 10), DefaultConfig(NN2D))
+	if ttf, _ := meanErrors(n, simulated(3, 300, 8, 10)); !(ttf < 1) {
+		t.Errorf("an error of %v s, where a constant has 2.5", ttf)
 	}
 }
 
 func TestSeedDecidesTheNetwork(t *testing.T) {
 	d, c := simulated(1, 70, 4, 10), DefaultConfig(NN2D)
-	c.MaxEpochs = 3
+	c.MaxEpochs = 1
 	train := func(seed uint64) []float32 {
 		c.Seed = seed
 		n, _ := mustTrain(t, d, Data{}, c)
@@ -234,7 +244,7 @@ func TestTrainNamesWhatIsWrong(t *testing.T) {
 		"0 filters":                  func(_, _ *Data, c *Config) { c.Filters = 0 },
 		"dropout is 1":               func(_, _ *Data, c *Config) { c.Dropout = 1 },
 		"learning rate is NaN":       func(_, _ *Data, c *Config) { c.LearningRate = math.NaN() },
-		"patience are 0, 1000, 5 an": func(_, _ *Data, c *Config) { c.BatchSize = 0 },
+		"patience are 0, 1000, 1 an": func(_, _ *Data, c *Config) { c.BatchSize = 0 },
 	} {
 		train, valid, c := simulated(1, 5, 3, 10), simulated(2, 5, 3, 10), DefaultConfig(NN2D)
 		spoil(&train, &valid, &c)

@@ -74,6 +74,7 @@ func score(p *tracker.Params, samples []tracker.Sample) (tracked, single, covere
 }
 
 func TestBeatsSingleWindowsOnUnseenCycles(t *testing.T) {
+	skipIfShort(t)
 	for name, r := range map[string]rig{
 		"burst before failure": plain,
 		"burst after failure":  {cycle: 10, step: 0.004, lead: -0.005},
@@ -98,6 +99,7 @@ func TestBeatsSingleWindowsOnUnseenCycles(t *testing.T) {
 }
 
 func TestIntervalCoversUnseenCyclesOnAverage(t *testing.T) {
+	skipIfShort(t)
 	const rigs = 16
 	var mean float64
 	for seed := range uint64(rigs) {
@@ -124,6 +126,7 @@ func TestIsScaleFree(t *testing.T) {
 }
 
 func TestUsesThePreviousCycleOnlyWhereItHelps(t *testing.T) {
+	skipIfShort(t)
 	alternating := plain
 	alternating.alternate = true
 	if p := fit(t, alternating); p.Memory >= 0 {
@@ -189,5 +192,12 @@ func TestCountsDownFromTheFirstBurstAcrossAGap(t *testing.T) {
 func TestFitRefusesOneCycle(t *testing.T) {
 	if _, err := tracker.Fit([][]tracker.Sample{plain.run(1, 1)}); err == nil {
 		t.Error("no error")
+	}
+}
+
+func skipIfShort(t *testing.T) {
+	t.Helper()
+	if testing.Short() {
+		t.Skip("fits many trackers")
 	}
 }

@@ -16,6 +16,30 @@ func Logit(p float64) float64 { return math.Log(p / (1 - p)) }
 // Sigmoid is the inverse of [Logit].
 func Sigmoid(x float64) float64 { return 1 / (1 + math.Exp(-x)) }
 
+// Median returns the middle one of the values that are not NaN, or the mean of the middle two.
+// It is NaN if there are none.
+func Median(values []float64) float64 {
+	var few [32]float64
+	sorted := sortKnown(few[:0], values)
+	return (sorted[(len(sorted)-1)/2] + sorted[len(sorted)/2]) / 2
+}
+
+// Quantile returns the least of the values that at least a share p of them do not exceed. It leaves
+// out NaN, and is NaN if nothing is left.
+func Quantile(values []float64, p float64) float64 {
+	sorted := sortKnown(nil, values)
+	return sorted[max(int(math.Ceil(p*float64(len(sorted))))-1, 0)]
+}
+
+// sortKnown returns, in dst, the values that are not NaN in rising order, or else one NaN.
+func sortKnown(dst, values []float64) []float64 {
+	if dst = slices.DeleteFunc(append(dst, values...), math.IsNaN); len(dst) == 0 {
+		return append(dst, math.NaN())
+	}
+	slices.Sort(dst)
+	return dst
+}
+
 // Pick appends the given columns of a row to dst.
 func Pick(dst, row []float64, columns []int) []float64 {
 	dst = slices.Grow(dst, len(columns))

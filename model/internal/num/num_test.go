@@ -25,3 +25,15 @@ func TestPickAppendsInTheColumnsOrder(t *testing.T) {
 		t.Error(got)
 	}
 }
+
+// The values are those of NumPy's nanmedian, and of its nanquantile with the method inverted_cdf.
+func TestMedianAndQuantile(t *testing.T) {
+	values := []float64{7, math.NaN(), 1, 4, 2}
+	got := []float64{Median(values), Median(values[:4]), Quantile(values, 0), Quantile(values, 0.5), Quantile(values, 0.51), Quantile(values, 1)}
+	if !slices.Equal(got, []float64{3, 4, 1, 2, 4, 7}) || values[0] != 7 {
+		t.Errorf("got %v, and the values are now %v", got, values)
+	}
+	if none := values[1:2]; !math.IsNaN(Median(none)) || !math.IsNaN(Median(nil)) || !math.IsNaN(Quantile(none, 0.5)) {
+		t.Error("want NaN from no values")
+	}
+}
