@@ -53,6 +53,14 @@ func DefaultConfig(a Architecture) Config {
 	}
 }
 
+// PaperConfig has the paper's batches of 256, and trains for several times as long as DefaultConfig.
+// That fits the training cycles more closely, and predicts other cycles no better.
+func PaperConfig(a Architecture) Config {
+	c := DefaultConfig(a)
+	c.BatchSize, c.Plateau, c.Patience = 256, 5, 20
+	return c
+}
+
 func (c Config) check() error {
 	switch {
 	case !(c.Dropout >= 0 && c.Dropout < 1):

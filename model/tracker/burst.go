@@ -4,7 +4,7 @@ import (
 	"math"
 	"slices"
 
-	"gonum.org/v1/gonum/stat"
+	"github.com/labquake/streamd/model/internal/num"
 )
 
 const (
@@ -44,7 +44,7 @@ func fitBurst(cycles []Cycle, typical float64) (level, lead float64) {
 			leads = append(leads, windows[i].TTF)
 		}
 	}
-	return level, median(leads)
+	return level, num.Quantile(leads, 0.5)
 }
 
 // around returns a cycle's windows from one on, and those just after its
@@ -97,8 +97,4 @@ func loudest(samples []Sample) (amplitude float64) {
 		}
 	}
 	return amplitude
-}
-
-func median(values []float64) float64 {
-	return stat.Quantile(0.5, stat.Empirical, slices.Sorted(slices.Values(values)), nil)
 }

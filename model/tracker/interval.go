@@ -4,7 +4,7 @@ import (
 	"cmp"
 	"slices"
 
-	"gonum.org/v1/gonum/stat"
+	"github.com/labquake/streamd/model/internal/num"
 )
 
 // Coverage is the share of true values that the interval is meant to hold.
@@ -68,7 +68,6 @@ func fitBand(outcomes []outcome, cycles int) Band {
 			imminent++
 		}
 	}
-	slices.Sort(residuals)
 	// Quantiles of a few cycles cover too little of a new one. The conformal
 	// correction (n+1)/n is for errors that are all alike within a cycle; as they
 	// are only partly so, half of it is taken.
@@ -77,8 +76,8 @@ func fitBand(outcomes []outcome, cycles int) Band {
 	count := float64(len(outcomes))
 	return Band{
 		Estimate: estimates / count,
-		Below:    max(-stat.Quantile(tail, stat.Empirical, residuals, nil), 0),
-		Above:    max(stat.Quantile(1-tail, stat.Empirical, residuals, nil), 0),
+		Below:    max(-num.Quantile(residuals, tail), 0),
+		Above:    max(num.Quantile(residuals, 1-tail), 0),
 		Imminent: (imminent + 0.5) / (count + 1),
 	}
 }

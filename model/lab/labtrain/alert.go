@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/labquake/streamd/model"
+	"github.com/labquake/streamd/model/internal/num"
 	"github.com/labquake/streamd/wire"
 )
 
@@ -53,7 +54,7 @@ func scoreAlert(outcomes []Outcome, rule AlertRule) *model.LabAlertScore {
 		return nil
 	}
 	if len(score.Leads) > 0 {
-		score.MedianLead, score.LeastLead, score.GreatestLead = median(score.Leads), slices.Min(score.Leads), slices.Max(score.Leads)
+		score.MedianLead, score.LeastLead, score.GreatestLead = num.Median(score.Leads), slices.Min(score.Leads), slices.Max(score.Leads)
 	}
 	return &score
 }

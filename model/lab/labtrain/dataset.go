@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/labquake/streamd/ingest"
+	"github.com/labquake/streamd/model/internal/num"
 	"github.com/labquake/streamd/model/lab/scan"
 	"github.com/labquake/streamd/model/tracker"
 	"github.com/labquake/streamd/wire"
@@ -108,7 +109,7 @@ func (d *dataset) cutCycles() {
 		return
 	}
 	// A run's first cycle counts as whole too, if most of a usual one is there.
-	enough := 0.7 * median(lengths)
+	enough := 0.7 * num.Median(lengths)
 	for i, c := range cut {
 		d.cycles[i].whole = c.ReachesFailure && (c.AfterFailure || lengths[i] >= enough)
 	}
@@ -163,6 +164,3 @@ func gather[T any](rows []int, value func(int) T) []T {
 	}
 	return values
 }
-
-// median returns the upper of two middle values.
-func median(values []float64) float64 { return slices.Sorted(slices.Values(values))[len(values)/2] }

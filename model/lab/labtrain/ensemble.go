@@ -30,6 +30,7 @@ type fitter struct {
 	*dataset
 	settings dsp.Settings
 	seed     uint64
+	networks func(network.Architecture) network.Config
 	cores    chan struct{}
 	progress model.Stage
 }
@@ -101,7 +102,7 @@ func (f *fitter) fitMember(e *ensemble, k int, train, valid []int, withNN1D bool
 
 	netTrain, netValid := f.networkData(train, e.recipe.network), f.networkData(valid, e.recipe.network)
 	fitNetwork := func(a network.Architecture) (*network.Network, network.History, error) {
-		config := network.DefaultConfig(a)
+		config := f.networks(a)
 		config.Seed = seed
 		return network.Train(netTrain, netValid, config)
 	}
@@ -145,7 +146,7 @@ func (d *dataset) spec(rows []int) model.LabChannel {
 	results := gather(rows, func(i int) *lab.WindowResult { return &d.Windows[i].Result })
 	return model.LabChannel{
 		Name: d.Channel, Scale: d.scale, Features: d.names, Range: sensor.FitRange(d.names, results),
-		Windows: len(rows), MedianTTF: median(d.labels(rows)),
+		Windows: len(rows), MedianTTF: num.Median(d.labels(rows)),
 	}
 }
 

@@ -10,6 +10,7 @@ import (
 
 	"github.com/labquake/streamd/dsp"
 	"github.com/labquake/streamd/model"
+	"github.com/labquake/streamd/model/internal/num"
 	"github.com/labquake/streamd/model/lab/internal/sensor"
 	"github.com/labquake/streamd/model/lab/scan"
 	"github.com/labquake/streamd/model/stack"
@@ -77,7 +78,7 @@ func Import(forest *trees.Model, text []byte, series []*scan.Series, c Config) (
 // range check would be fitted to them, and so let the trees' nonsense through.
 func (d *dataset) checkAlike(rows []int, trained []model.LabFeatureRange) error {
 	for _, f := range trained {
-		if typical := median(slices.Concat(d.matrix(rows, []string{f.Name})...)); typical < f.Low || typical > f.High {
+		if typical := num.Median(slices.Concat(d.matrix(rows, []string{f.Name})...)); typical < f.Low || typical > f.High {
 			return fmt.Errorf("%w: at scale %g, %s is about %.4g, and the trees were trained on %.4g to %.4g",
 				ErrScale, d.scale, f.Name, typical, f.Low, f.High)
 		}

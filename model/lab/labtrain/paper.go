@@ -6,6 +6,7 @@ import (
 	"math/rand/v2"
 	"slices"
 
+	"github.com/labquake/streamd/model/network"
 	"github.com/labquake/streamd/wire"
 )
 
@@ -28,6 +29,7 @@ func (f *fitter) asInPaper(ctx context.Context, c Config) (*ChannelResult, error
 	if need := slices.Max(paperCycles) + 1; len(f.cycles) < need {
 		return nil, fmt.Errorf("the paper's protocol needs the first %d cycles of the contest's training file, and the data has %d", need, len(f.cycles))
 	}
+	f.networks = network.PaperConfig
 	compared := recipes(f.names)
 	f.startProgress(c, len(compared))
 	defer f.progress.Done()

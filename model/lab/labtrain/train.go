@@ -18,6 +18,7 @@ import (
 	"github.com/labquake/streamd/model/lab"
 	"github.com/labquake/streamd/model/lab/internal/sensor"
 	"github.com/labquake/streamd/model/lab/scan"
+	"github.com/labquake/streamd/model/network"
 	"github.com/labquake/streamd/model/trees"
 )
 
@@ -96,7 +97,7 @@ func (c *ChannelResult) Elapsed() []float64 {
 // Train fits a model for each channel and bundles them.
 func Train(ctx context.Context, series []*scan.Series, c Config) (*Result, error) {
 	return eachChannel(series, c, func(d *dataset) (*ChannelResult, error) {
-		f := &fitter{dataset: d, settings: c.Settings, seed: c.Seed, cores: make(chan struct{}, runtime.GOMAXPROCS(0))}
+		f := &fitter{dataset: d, settings: c.Settings, seed: c.Seed, networks: network.DefaultConfig, cores: make(chan struct{}, runtime.GOMAXPROCS(0))}
 		switch {
 		case c.Teacher != nil:
 			return f.imitate(ctx, c)

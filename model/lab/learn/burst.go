@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"math"
 	"slices"
+
+	"github.com/labquake/streamd/model/internal/num"
 )
 
 // Times of a burst, as shares of the typical cycle.
@@ -94,7 +96,7 @@ func fitLevel(r *regime, columns ...int) burst {
 		}
 		tops = append(tops, top)
 	}
-	top := median(tops)
+	top := num.Quantile(tops, 0.5)
 	times, failures := timeline(r.cycles, r.clock.typical)
 	var costs, leads [levels + 1]float64
 	for k := range costs {
@@ -144,7 +146,7 @@ func matchOnsets(times, peaks, failures []float64, level float64) (cost, lead fl
 	if len(leads) == 0 {
 		return math.Inf(1), 0
 	}
-	lead = median(leads)
+	lead = num.Quantile(leads, 0.5)
 	for _, other := range leads {
 		cost += math.Abs(other-lead) / (2 * burstReach)
 	}

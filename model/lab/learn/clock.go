@@ -5,6 +5,8 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/stat"
+
+	"github.com/labquake/streamd/model/internal/num"
 )
 
 const (
@@ -33,7 +35,7 @@ func newClock(cycles []*cycle, regime int) clock {
 	c := clock{
 		scatter: lengthScatter(cycles, regime),
 		rolling: stat.Mean(each(recent, (*cycle).length), nil),
-		delay:   median(each(recent, func(c *cycle) float64 { return c.Delay })),
+		delay:   num.Quantile(each(recent, func(c *cycle) float64 { return c.Delay }), 0.5),
 	}
 	lengths := each(inRegime(cycles, regime), logLength)
 	weights := make([]float64, len(lengths))

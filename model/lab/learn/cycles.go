@@ -6,6 +6,8 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/stat"
+
+	"github.com/labquake/streamd/model/internal/num"
 )
 
 const (
@@ -149,17 +151,8 @@ func usualChange(series []float64) float64 {
 	return floats.Sum(steps) / float64(len(steps))
 }
 
-// medianAndSpread sorts values, and returns their median and interquartile range, or NaN.
+// medianAndSpread sorts values, and returns their lower median and the interquartile range, or NaN.
 func medianAndSpread(values []float64) (median, spread float64) {
-	if len(values) == 0 {
-		return math.NaN(), math.NaN()
-	}
 	slices.Sort(values)
-	quantile := func(p float64) float64 { return stat.Quantile(p, stat.Empirical, values, nil) }
-	return quantile(0.5), quantile(0.75) - quantile(0.25)
-}
-
-func median(values []float64) float64 {
-	m, _ := medianAndSpread(values)
-	return m
+	return num.Quantile(values, 0.5), num.Quantile(values, 0.75) - num.Quantile(values, 0.25)
 }

@@ -7,6 +7,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/labquake/streamd/model/internal/num"
 	"github.com/labquake/streamd/model/tracker"
 	"github.com/labquake/streamd/model/trees"
 )
@@ -110,7 +111,7 @@ func usualDrop(cycles []*cycle, columns layout) float64 {
 			drops = append(drops, slices.Max(stress)-slices.Min(stress))
 		}
 	}
-	return median(drops)
+	return num.Quantile(drops, 0.5)
 }
 
 // fitTracker returns nil while too few cycles have estimates from a model that had not seen them.

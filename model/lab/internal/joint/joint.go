@@ -2,11 +2,10 @@
 package joint
 
 import (
-	"math"
-	"slices"
 	"time"
 
 	"github.com/labquake/streamd/dsp"
+	"github.com/labquake/streamd/model/internal/num"
 	"github.com/labquake/streamd/wire"
 )
 
@@ -109,20 +108,11 @@ func (r *Countdown) join(p *wire.LabPrediction) wire.RigPrediction {
 	joint := wire.RigPrediction{Envelope: p.Envelope, Rig: r.name, Run: p.Run, Index: p.Index, Channels: len(ttfs)}
 	if len(ttfs) > 0 {
 		joint.Envelope = wire.NewEnvelope(p.Time, wire.OK)
-		joint.Countdown = wire.Countdown{TTF: wire.Number(median(ttfs)), TTFLow: wire.Number(median(lows)), TTFHigh: wire.Number(median(highs))}
-		joint.Grounds = wire.Grounds{SignalTTF: wire.Number(median(signals)), Stress: wire.Number(median(stresses)), Basis: basis, Cycles: cycles}
+		joint.Countdown = wire.Countdown{TTF: wire.Number(num.Median(ttfs)), TTFLow: wire.Number(num.Median(lows)), TTFHigh: wire.Number(num.Median(highs))}
+		joint.Grounds = wire.Grounds{SignalTTF: wire.Number(num.Median(signals)), Stress: wire.Number(num.Median(stresses)), Basis: basis, Cycles: cycles}
 		if p.Status == wire.OK {
 			joint.Hint = p.Hint
 		}
 	}
 	return joint
-}
-
-// median returns that of the values that are not NaN, and changes their order.
-func median(values []float64) float64 {
-	if values = slices.DeleteFunc(values, math.IsNaN); len(values) == 0 {
-		return math.NaN()
-	}
-	slices.Sort(values)
-	return (values[(len(values)-1)/2] + values[len(values)/2]) / 2
 }

@@ -31,12 +31,12 @@ const (
 )
 
 // checkSignal sets a result's status, amplitude and floor from samples that were
-// multiplied by scale, and reports whether features can be computed from them.
-func checkSignal(r *WindowResult, samples []float32, scale float32) bool {
+// multiplied by scale, and returns their summary. Features can be computed only if that is finite.
+func checkSignal(r *WindowResult, samples []float32, scale float32) dsp.Summary {
 	s := dsp.Inspect(samples)
 	if !s.Finite {
 		r.Refuse(wire.Gap, nanHint)
-		return false
+		return s
 	}
 	r.Reset()
 	r.Amplitude, r.Floor = s.Std, noiseFloor(samples)
@@ -51,7 +51,7 @@ func checkSignal(r *WindowResult, samples []float32, scale float32) bool {
 		r.Status, r.Hint = wire.Clipped, clippedHint
 		r.Amplitude = max(r.Amplitude, unclippedAmplitude(samples, low, high, s.Mean))
 	}
-	return true
+	return s
 }
 
 // findStuck finds any run of twice stuckSamples, and some shorter ones. In a

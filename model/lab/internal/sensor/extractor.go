@@ -20,13 +20,17 @@ const AmplitudeFeature = "std"
 // CoreFeatures returns the contest winners' four features.
 var CoreFeatures = sync.OnceValue(func() []string {
 	names, _ := dsp.FeatureSet("core") // the set exists
-	return slices.DeleteFunc(slices.Clone(names), func(name string) bool { return name == AmplitudeFeature })
+	return withoutAmplitude(names)
 })
+
+func withoutAmplitude(names []string) []string {
+	return slices.DeleteFunc(slices.Clone(names), func(name string) bool { return name == AmplitudeFeature })
+}
 
 // Extractor computes named features of windows. Goroutines may share it.
 type Extractor struct {
 	names []string
-	plan  *dsp.Plan
+	plan  *dsp.Plan // lacks the amplitude, which the signal check has measured
 	scale float64
 }
 
@@ -35,7 +39,7 @@ func NewExtractor(names []string, settings dsp.Settings, scale float64) (*Extrac
 	if narrow := float32(scale); !(narrow > 0 && narrow <= math.MaxFloat32) {
 		return nil, fmt.Errorf("the scale is %v; it must be a positive number", scale)
 	}
-	plan, err := dsp.NewPlan(names, settings)
+	plan, err := dsp.NewPlan(withoutAmplitude(names), settings)
 	if err != nil {
 		return nil, err
 	}
@@ -60,9 +64,14 @@ func (e *Extractor) Read(r *WindowResult, w *Worker, state ingest.State, samples
 		if e.scale != 1 {
 			f32.Scale(samples, samples, float32(e.scale))
 		}
-		if checkSignal(r, samples, float32(e.scale)) {
-			r.Features = slices.Grow(r.Features, len(e.names))[:len(e.names)]
+		if summary := checkSignal(r, samples, float32(e.scale)); summary.Finite {
+			r.Features = slices.Grow(r.Features, len(e.names))[:e.plan.Len()]
 			w.dsp.Extract(r.Features, e.plan, samples)
+			for i, name := range e.names {
+				if name == AmplitudeFeature {
+					r.Features = slices.Insert(r.Features, i, summary.Std)
+				}
+			}
 			if !allFinite(r.Features) && r.Status == wire.OK {
 				r.Refuse(wire.OutOfRange, "The samples are too large to compute with. "+rangeAdvice)
 			}

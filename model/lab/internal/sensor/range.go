@@ -67,7 +67,7 @@ func FitRange(names []string, results []*WindowResult) model.LabRange {
 	if floats.HasNaN(values) {
 		return bounds
 	}
-	loud := quantile(values, 1-loudShare)
+	loud := num.Quantile(values, 1-loudShare)
 	var quiet []float64
 	for _, r := range results {
 		if r.Amplitude <= loud {
@@ -96,11 +96,7 @@ func fitDistance(bounds *model.LabRange, quiet *mat.Dense, loud float64) {
 	for i := range distances {
 		distances[i] = distance(bounds, quiet.RawRowView(i))
 	}
-	bounds.Distance = distanceMargin * quantile(distances, 0.99)
-}
-
-func quantile(values []float64, p float64) float64 {
-	return stat.Quantile(p, stat.Empirical, slices.Sorted(slices.Values(values)), nil)
+	bounds.Distance = distanceMargin * num.Quantile(distances, 0.99)
 }
 
 func distance(bounds *model.LabRange, x []float64) float64 {
