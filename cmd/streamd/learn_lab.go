@@ -43,7 +43,7 @@ type labPlayer struct {
 
 	rig           *lab.Rig
 	columns       []string
-	asStored      bool // the file keeps chunks as they arrived, so the rig may refuse some
+	asStored      bool // the rig may refuse some of the file, as the daemon did
 	marks, stress int  // how many were played
 }
 
@@ -91,7 +91,7 @@ func (p *labPlayer) playFile(a *app, path string, options recording.Options, log
 		return err
 	}
 	defer file.Close()
-	p.columns, p.asStored = file.Info().Features, file.Info().Channels == nil
+	p.columns, p.asStored = file.Info().Features, file.Info().AsArrived
 	err = playback.Play(a.ctx, file, playback.Logs{Marks: logs.Marks, Stress: logs.Stress}, rigSink{p})
 	p.rig.Flush()
 	a.note(file.Report().Line())
@@ -119,7 +119,7 @@ func (s rigSink) Row(r *recording.Row) error {
 		row.Index, row.Rate, row.Scale = r.Index, r.Rate, cmp.Or(r.Scale, 1)
 		row.Clipped, row.UnclippedStd = r.Clipped, r.UnclippedStd
 	}
-	if err := s.rig.PushRow(r.Channel, row); err != nil {
+	if err := s.rig.PushRow(r.Channel, row); err != nil && !s.asStored {
 		return fmt.Errorf("%s, row %d: %w", r.Run, r.Index, err)
 	}
 	return nil

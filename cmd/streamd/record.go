@@ -153,6 +153,9 @@ func losses(s client.RecordStatus) int64 {
 
 func describeRecording(e *zerolog.Event, s client.RecordStatus) *zerolog.Event {
 	e.Str("file", s.Path).Int("channels", s.Channels).Int64("samples", s.Samples).Int64("marks", s.Marks).Int64("stress_readings", s.Readings)
+	if s.Inputs > 0 {
+		e.Int64("input_rows", s.Inputs)
+	}
 	if s.Rows+s.UnusableWindows > 0 {
 		e.Int64("windows", s.Rows).Int64("unusable_windows", s.UnusableWindows)
 	}

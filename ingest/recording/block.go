@@ -79,6 +79,7 @@ type Info struct {
 	Features  []string // not nil in a feature table: the names of each [Row]'s values
 	HasLabels bool     // there is a time-to-failure column
 	HasStress bool     // there is a shear stress column
+	AsArrived bool     // as in streamd's own recordings: there may be disorder and repeats, and marks after their samples
 	Unrelated bool     // each window is a run of its own, in no order
 }
 

@@ -2,7 +2,9 @@ package recording
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
+	"io"
 	"slices"
 	"strconv"
 	"strings"
@@ -78,4 +80,31 @@ func (r *Reader) pickChannels(have []string) ([]int, error) {
 
 func indexOfChannel(have []string, name string) int {
 	return slices.IndexFunc(have, func(h string) bool { return h == name || strings.EqualFold(h, token(name, name)) })
+}
+
+// channelFilter picks channels in a file that names them only as it goes.
+type channelFilter struct {
+	want, seen []string
+}
+
+func (f *channelFilter) keeps(name string) bool {
+	if len(f.want) == 0 {
+		return true
+	}
+	if len(f.seen) < ingest.MaxChannels && !slices.Contains(f.seen, name) {
+		f.seen = append(f.seen, name)
+	}
+	return slices.ContainsFunc(f.want, func(want string) bool { return strings.EqualFold(want, name) })
+}
+
+// explain turns the end of the file into an error if a wanted channel never came.
+func (f *channelFilter) explain(end error) error {
+	if errors.Is(end, io.EOF) || errors.Is(end, errCutOff) {
+		for _, name := range f.want {
+			if indexOfChannel(f.seen, name) < 0 {
+				return fmt.Errorf("%w: %s was asked for, but the channels are %s", ErrChannelChoice, name, strings.Join(f.seen, ","))
+			}
+		}
+	}
+	return end
 }

@@ -66,6 +66,9 @@ func FuzzNative(f *testing.F) {
 		record := native(f, nil, b)[len(nativeMagic)+1:]
 		f.Add(record[0], record[recordHead:len(record)-recordHead-2*recordTail], record)
 	}
+	var inputs codec
+	inputs.inputs(new("c"), &wire.InputRow{Names: []string{"2"}, Values: []float64{1}})
+	f.Add(byte(kindInputs), inputs.data, []byte(nil))
 	f.Fuzz(func(t *testing.T, kind byte, body, rest []byte) {
 		record := append(binary.LittleEndian.AppendUint32([]byte{kind}, uint32(len(body))), body...)
 		record = binary.LittleEndian.AppendUint32(record, crc32.Checksum(record, castagnoli))

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"math"
 	"slices"
+	"strings"
 	"testing"
 	"time"
 
@@ -61,6 +62,26 @@ func checkStoredFeatures(t *testing.T, got *contents) {
 			t.Errorf("row %d has the scale %g and the deviation %g", i, row.Scale, std)
 		}
 	}
+}
+
+func TestFormat3InputsKeepTheirMeaning(t *testing.T) {
+	const path = "testdata/inputs-3.srec"
+	got := mustRead(t, path, Options{Inputs: []string{"b", "a"}})
+	var rows []string
+	for _, row := range got.rows {
+		rows = append(rows, fmt.Sprint(row.Channel, " ", row.Run, "@", row.Index, row.Time.Sub(Epoch), row.Values))
+	}
+	want := []string{"lab inputs-3@1 1s [NaN 1.5]", "lab inputs-3@2 2s [4 -3]", "other inputs-3@1 3s [NaN 5]", "lab two@1 0s [6 NaN]"}
+	if !slices.Equal(rows, want) || got.samples != nil || !slices.Equal(got.marks, []wire.Failure{{Time: second(2.5)}}) ||
+		!slices.Equal(got.readings, []wire.StressSample{{Time: second(1), Value: 2.5}}) {
+		t.Errorf("got %q, %v and %v", rows, got.marks, got.readings)
+	}
+	samples := mustRead(t, path, Options{})
+	if samples.wantSamples(t, 1, -2); samples.rows != nil || !strings.Contains(samples.notes, "inputs are left out: a, b") {
+		t.Errorf("as samples: %v, and the notes %q", samples.rows, samples.notes)
+	}
+	_, err := readAll(path, Options{Inputs: []string{"c"}})
+	wantError(t, err, "the inputs are a, b")
 }
 
 func pastNoon(milliseconds int) time.Time {

@@ -51,8 +51,9 @@ func ReadMarksWithReport(path string) ([]wire.Failure, Report, error) {
 	return marks, report, err
 }
 
-// ReadStress reads a stress log: a table of times and values in text or TDMS, or JSON messages as a
-// rig publishes them. It returns the samples in order, without those that have no value.
+// ReadStress reads a stress log: a table of times and values in text or TDMS, JSON messages as a
+// rig publishes them, or the stress in streamd's own recording.
+// It returns the samples in order, without those that have no value.
 func ReadStress(path string) ([]wire.StressSample, error) {
 	samples, _, err := ReadStressWithReport(path, "")
 	return samples, err
@@ -102,9 +103,11 @@ func (r *Reader) readInstrumentStress(f *format) (samples []wire.StressSample, e
 		} else if err != nil {
 			return nil, err
 		}
-		row := &b.Rows[0]
-		if step := row.Time.Truncate(StressInterval); !step.Equal(last) && !math.IsNaN(row.Stress) {
-			samples, last = append(samples, wire.StressSample{Time: row.Time, Value: row.Stress}), step
+		samples = append(samples, b.Readings...)
+		for _, row := range b.Rows {
+			if step := row.Time.Truncate(StressInterval); !step.Equal(last) && !math.IsNaN(row.Stress) {
+				samples, last = append(samples, wire.StressSample{Time: row.Time, Value: row.Stress}), step
+			}
 		}
 	}
 	return nil, fmt.Errorf("%s: %w", r.info.Name, errLongLog)

@@ -14,14 +14,16 @@ import (
 const Extension = ".srec"
 
 // The format is nativeMagic, a version byte, and then records: a kind byte, the length of the
-// body, the body, and a CRC-32C of those three. Numbers are little-endian. Nothing is ever
-// rewritten, so any prefix of a recording is a recording.
+// body, the body, and a CRC-32C of those three. Numbers are little-endian. No record is ever
+// rewritten, so any prefix of a recording is a recording. A file has the lowest version that can
+// hold it, so that an older streamd reads as many as it can.
 const (
 	nativeMagic   = "\x89STREAMD"
 	nativeVersion = 1
-	// featuresVersion adds the deviation and the clipping to each row. Only files of features have
-	// it, so that an older streamd still reads the others.
+	// featuresVersion adds the deviation and the clipping to each row of features.
 	featuresVersion = 2
+	// inputsVersion adds rows of inputs.
+	inputsVersion = 3
 
 	recordHead    = 5
 	recordTail    = 4
@@ -33,6 +35,7 @@ const (
 	kindFeatures = 'N' // the names of the rows' values; if present, the first record
 	kindChunk    = 'S'
 	kindRow      = 'F'
+	kindInputs   = 'I'
 	kindMark     = 'M'
 	kindStress   = 'R'
 	kindEnd      = 'E' // the writer closed the file
@@ -140,6 +143,16 @@ func (c *codec) row(row *Row, version byte) {
 	c.text(&row.Deviation)
 	c.flag(&row.Clipped)
 	c.numbers(&row.UnclippedStd)
+}
+
+func (c *codec) inputs(channel *string, row *wire.InputRow) {
+	c.time(&row.Time)
+	c.text(&row.Run)
+	c.text(channel)
+	if c.texts(&row.Names); c.reading {
+		row.Values = make([]float64, len(row.Names))
+	}
+	c.numbers(row.Values)
 }
 
 func (c *codec) mark(mark *wire.Failure) {

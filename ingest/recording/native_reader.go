@@ -9,7 +9,6 @@ import (
 	"io"
 	"math"
 	"slices"
-	"strings"
 
 	"github.com/labquake/streamd/ingest"
 	"github.com/labquake/streamd/wire"
@@ -17,13 +16,15 @@ import (
 
 // nativeReader streams a recording in streamd's own format, a record to a block.
 type nativeReader struct {
-	r       *Reader
-	version byte
-	filter  channelFilter
-	record  []byte
-	offset  int64 // of the record last read
-	next    int64
-	queued  []ingest.Chunk // the wanted lanes of the last chunk
+	r         *Reader
+	version   byte
+	filter    channelFilter
+	record    []byte
+	offset    int64 // of the record last read
+	next      int64
+	queued    []ingest.Chunk // the wanted lanes of the last chunk
+	inputs    storedInputs
+	hasSignal bool // a chunk or a row of features has come
 }
 
 func (r *Reader) openNative() error {
@@ -32,21 +33,27 @@ func (r *Reader) openNative() error {
 		return err
 	}
 	version := head[len(nativeMagic)]
-	if version != nativeVersion && version != featuresVersion {
-		return fmt.Errorf("the recording has format version %d, and this streamd reads versions up to %d", version, featuresVersion)
+	if version < nativeVersion || version > inputsVersion {
+		return fmt.Errorf("the recording has format version %d, and this streamd reads versions up to %d", version, inputsVersion)
 	}
-	n := &nativeReader{r: r, version: version, filter: channelFilter{want: r.options.wantedChannels()}, next: int64(len(head))}
-	r.fill = n.fill
+	n := &nativeReader{r: r, version: version, filter: channelFilter{want: r.options.wantedChannels()}, next: int64(len(head)), inputs: storedInputs{last: map[string]Row{}}}
+	r.fill, r.info.AsArrived = n.fill, true
+	if r.wantsRows() {
+		r.info.Kind, r.info.Features = KindInputs, r.options.Inputs
+	}
 	if kind, _ := r.in.Peek(1); len(kind) == 0 || kind[0] != kindFeatures {
 		return nil
 	}
-	r.info.Kind = KindFeatures
 	_, body, err := n.readRecord()
 	if err != nil {
 		return err
 	}
-	if body.texts(&r.info.Features); body.bad {
+	var features []string
+	if body.texts(&features); body.bad {
 		return n.damaged()
+	}
+	if !r.wantsRows() {
+		r.info.Kind, r.info.Features = KindFeatures, features
 	}
 	return nil
 }
@@ -104,7 +111,7 @@ func (n *nativeReader) fill(b *Block) error {
 			err = n.end()
 		}
 		if err != nil {
-			return n.filter.explain(err)
+			return n.filter.explain(n.explainInputs(err))
 		}
 		if n.decode(b, kind, body); body.bad {
 			return n.damaged()
@@ -119,6 +126,11 @@ func (n *nativeReader) fill(b *Block) error {
 }
 
 func (n *nativeReader) decode(b *Block, kind byte, body *codec) {
+	if kind == kindChunk || kind == kindRow {
+		if n.hasSignal = true; n.r.wantsRows() {
+			return
+		}
+	}
 	switch kind {
 	case kindChunk:
 		var chunk ingest.Chunk
@@ -133,6 +145,12 @@ func (n *nativeReader) decode(b *Block, kind byte, body *codec) {
 		row.Run, row.Channel = cmp.Or(row.Run, n.r.run), cmp.Or(row.Channel, numberedChannel(0))
 		if n.filter.keeps(row.Channel) {
 			b.Rows = []Row{row}
+		}
+	case kindInputs:
+		var channel string
+		var row wire.InputRow
+		if body.inputs(&channel, &row); !body.bad {
+			n.takeInputs(b, cmp.Or(channel, numberedChannel(0)), row)
 		}
 	case kindMark:
 		b.Marks = make([]wire.Failure, 1)
@@ -158,31 +176,4 @@ func (n *nativeReader) queue(chunk ingest.Chunk) {
 	if len(n.queued) == len(chunk.Channels) {
 		n.queued = append(n.queued[:0], chunk)
 	}
-}
-
-// channelFilter picks channels in a file that names them only as it goes.
-type channelFilter struct {
-	want, seen []string
-}
-
-func (f *channelFilter) keeps(name string) bool {
-	if len(f.want) == 0 {
-		return true
-	}
-	if len(f.seen) < ingest.MaxChannels && !slices.Contains(f.seen, name) {
-		f.seen = append(f.seen, name)
-	}
-	return slices.ContainsFunc(f.want, func(want string) bool { return strings.EqualFold(want, name) })
-}
-
-// explain turns the end of the file into an error if a wanted channel never came.
-func (f *channelFilter) explain(end error) error {
-	if errors.Is(end, io.EOF) || errors.Is(end, errCutOff) {
-		for _, name := range f.want {
-			if indexOfChannel(f.seen, name) < 0 {
-				return fmt.Errorf("%w: %s was asked for, but the channels are %s", ErrChannelChoice, name, strings.Join(f.seen, ","))
-			}
-		}
-	}
-	return end
 }

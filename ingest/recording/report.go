@@ -96,7 +96,7 @@ func (r Report) Summary() string {
 	if len(r.Groups) > 1 {
 		parts = append(parts, fmt.Sprintf("group %q (one of %d)", r.Group, len(r.Groups)))
 	}
-	if len(r.Channels) > 0 && r.Kind != KindInputs {
+	if len(r.Channels) > 1 || len(r.Channels) == 1 && r.Kind != KindInputs {
 		parts = append(parts, count(int64(len(r.Channels)), "channel")+" ("+listNames(r.Channels)+")")
 	}
 	rate := cmp.Or(r.Rate, r.assumedRate)

@@ -7,12 +7,14 @@ import (
 	"fmt"
 	"hash/crc32"
 	"io"
+	"math"
 	"os"
 	"strings"
 
 	"github.com/klauspost/compress/gzip"
 
 	"github.com/labquake/streamd/internal/delimited"
+	"github.com/labquake/streamd/wire"
 )
 
 // Writer writes blocks to a recording.
@@ -25,6 +27,7 @@ type Writer struct {
 	packer  *gzip.Writer // nil unless the name ends in .gz
 	file    *os.File     // nil unless Create opened it
 	csv     *csvWriter   // nil in streamd's own format
+	header  io.WriterAt  // nil if the version cannot be raised
 	codec   codec
 	version byte
 }
@@ -56,6 +59,7 @@ func Create(path string) (*Writer, error) {
 // NewWriter writes streamd's own format. With feature names, it is a table of rows that have them.
 func NewWriter(out io.Writer, features []string) *Writer {
 	w := &Writer{out: bufio.NewWriterSize(out, blockBytes), version: nativeVersion}
+	w.header, _ = out.(io.WriterAt)
 	if features != nil {
 		w.version = featuresVersion
 	}
@@ -96,6 +100,28 @@ func (w *Writer) Write(b *Block) error {
 		err = errors.Join(err, w.record(kindStress, func(c *codec) { c.stress(&reading) }))
 	}
 	return err
+}
+
+// WriteInputs adds a row of a channel's inputs, and its stress if it has any. The first raises the
+// version in the file's header, so the writer must be [NewWriter]'s, at the start of an [io.WriterAt].
+func (w *Writer) WriteInputs(channel string, row wire.InputRow) error {
+	if w.header == nil || len(row.Names) != len(row.Values) {
+		return errors.New("a row of inputs needs a value for each name, and a plain " + Extension + " file")
+	}
+	if w.version < inputsVersion {
+		if err := w.out.Flush(); err != nil {
+			return err
+		}
+		if _, err := w.header.WriteAt([]byte{inputsVersion}, int64(len(nativeMagic))); err != nil {
+			return err
+		}
+		w.version = inputsVersion
+	}
+	var err error
+	if !math.IsNaN(row.Stress) {
+		err = w.Write(&Block{Readings: []wire.StressSample{{Time: row.Time, Value: row.Stress}}})
+	}
+	return errors.Join(err, w.record(kindInputs, func(c *codec) { c.inputs(&channel, &row) }))
 }
 
 func (w *Writer) record(kind byte, body func(*codec)) error {

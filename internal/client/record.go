@@ -43,7 +43,8 @@ type RecordSettings struct {
 type RecordStatus struct {
 	Path            string
 	Channels        int
-	Samples, Rows   int64
+	Samples, Rows   int64 // the rows are of features
+	Inputs          int64 // rows
 	Marks, Readings int64
 	LostSamples     int64 // in gaps too long to join, by the rig's own indices
 	UnusableWindows int64 // left out of a recording of features
@@ -54,7 +55,7 @@ type RecordStatus struct {
 	AssumedFormat   bool // some chunk stated no format
 }
 
-// Record writes a rig's samples, marks and stress to a new file in a directory until ctx ends.
+// Record writes a rig's samples, inputs, marks and stress to a new file in a directory until ctx ends.
 // It answers no request: the daemon does that.
 func Record(ctx context.Context, conn *nats.Conn, settings RecordSettings) (RecordStatus, error) {
 	if err := wire.CheckName("rig", settings.Rig); err != nil {
@@ -73,7 +74,7 @@ func Record(ctx context.Context, conn *nats.Conn, settings RecordSettings) (Reco
 	r.finish()
 	err = errors.Join(cmp.Or(err, r.err, r.writer.Close(), file.Sync()), file.Close())
 	status := r.tally()
-	if status.Samples+status.Marks+status.Readings == 0 {
+	if status.Samples+status.Inputs+status.Marks+status.Readings == 0 {
 		err = errors.Join(cmp.Or(err, nothingRecorded(settings, status)), os.Remove(file.Name()))
 	}
 	return status, err
@@ -90,7 +91,7 @@ func nothingRecorded(settings RecordSettings, status RecordStatus) error {
 	if status.Rejected > 0 {
 		return fmt.Errorf("nothing was recorded, as every message was rejected; the last: %s", status.LastRejection)
 	}
-	return fmt.Errorf("nothing was recorded: no message came on %s", settings.Prefix.Samples(settings.Rig, "*"))
+	return fmt.Errorf("nothing was recorded: no message came on %s or %s", settings.Prefix.Samples(settings.Rig, "*"), settings.Prefix.Inputs(settings.Rig, "*"))
 }
 
 func (r *recorder) listen(ctx context.Context, conn *nats.Conn, file *os.File) error {
@@ -100,7 +101,7 @@ func (r *recorder) listen(ctx context.Context, conn *nats.Conn, file *os.File) e
 	ctx, stop := context.WithCancel(ctx)
 	defer stop()
 	var err error
-	r.inbox, err = openInbox(ctx, conn, r.Prefix.Samples(r.Rig), r.Prefix.Samples(r.Rig, ">"), r.Prefix.Failures(r.Rig), r.Prefix.Stress(r.Rig))
+	r.inbox, err = openInbox(ctx, conn, r.Prefix.Samples(r.Rig), r.Prefix.Samples(r.Rig, ">"), r.Prefix.Inputs(r.Rig, "*"), r.Prefix.Failures(r.Rig), r.Prefix.Stress(r.Rig))
 	if err != nil {
 		return err
 	}

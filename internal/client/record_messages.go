@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"math"
 	"slices"
 	"strings"
 
@@ -42,6 +43,8 @@ func (r *recorder) take(d delivery) {
 	switch branch, path := r.Prefix.Split(d.Subject); branch {
 	case wire.BranchSamples:
 		err = r.takeChunk(d, path[1:])
+	case wire.BranchInputs:
+		err = r.takeInputs(d.Data, path[1])
 	case wire.BranchFailures:
 		err = r.takeMark(d.Data)
 	default:
@@ -75,6 +78,23 @@ func (r *recorder) write(b *recording.Block) {
 	}
 }
 
+func (r *recorder) takeInputs(data []byte, channel string) error {
+	rows, err := wire.ParseInputs(data)
+	if err := cmp.Or(wire.CheckName("channel", channel), err); err != nil {
+		return err
+	}
+	r.writeMarks()
+	for _, row := range rows {
+		if r.status.Inputs++; !math.IsNaN(row.Stress) {
+			r.status.Readings++
+		}
+		if r.err == nil {
+			r.err = r.writer.WriteInputs(channel, row)
+		}
+	}
+	return nil
+}
+
 func (r *recorder) takeMark(data []byte) error {
 	mark, err := wire.ParseFailure(data)
 	if err != nil {
@@ -84,7 +104,7 @@ func (r *recorder) takeMark(data []byte) error {
 		return fmt.Errorf("over %d marks have come before any sample", maxEarlyMarks)
 	}
 	r.status.Marks++
-	if r.early = append(r.early, mark); r.newest != nil {
+	if r.early = append(r.early, mark); r.newest != nil || r.status.Inputs > 0 {
 		r.writeMarks()
 	}
 	return nil

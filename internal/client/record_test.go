@@ -29,7 +29,8 @@ type recordSession struct {
 	path string
 	stop func() (RecordStatus, error)
 
-	refusals []string // to be read after stop
+	options  recording.Options // for entries
+	refusals []string          // to be read after stop
 }
 
 func startRecording(t *testing.T, settings RecordSettings) *recordSession {
@@ -79,7 +80,7 @@ func (s *recordSession) send(subject, data string, headers ...string) {
 
 // entries lists what the file holds now.
 func (s *recordSession) entries() (list []string) {
-	file, err := recording.Open(s.path, recording.Options{})
+	file, err := recording.Open(s.path, s.options)
 	if err != nil {
 		s.t.Fatal(err)
 	}
@@ -205,6 +206,23 @@ func TestRecordFeatures(t *testing.T) {
 	want := []string{"a r@150000 ×0.5 [65]", "a r@300000 ×0.5 [66]", "a r@750000 ×0.5 [69]"}
 	if got := s.entries(); err != nil || !slices.Equal(got, want) || status.Rows != 3 || status.UnusableWindows != 1 || status.LostSamples != 150_000 {
 		t.Errorf("got %q, %+v, %v", got, status, err)
+	}
+}
+
+func TestRecordKeepsInputs(t *testing.T) {
+	s := startRecording(t, RecordSettings{Rig: "r1"})
+	s.options.Inputs = []string{"a"}
+	s.send("failures.r1", `{"time":0.5}`)
+	s.send("inputs.r1.lab", `[{"time":1,"run":"r","a":7,"shear_stress":2},{"time":2,"a":null}]`)
+	s.send("inputs.r1.lab", `{"time":3,"a":"bad"}`)
+	s.send("failures.r1", `{"time":2.5}`)
+	status, err := s.stop()
+	want := []string{"mark @0", "stress 2", "lab r@1 ×0 [7]", "lab r@2 ×0 [NaN]", "mark @0"}
+	if got := s.entries(); err != nil || !slices.Equal(got, want) || status.Inputs != 2 || status.Readings != 1 || status.Rejected != 1 {
+		t.Errorf("got %q, %+v, %v", got, status, err)
+	}
+	if file, err := os.ReadFile(s.path); err != nil || !strings.HasPrefix(string(file), "\x89STREAMD\x03") {
+		t.Errorf("the file starts %.9q, %v", file, err)
 	}
 }
 

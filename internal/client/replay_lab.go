@@ -198,7 +198,7 @@ func (r *labReplayer) finish() error {
 		return err
 	}
 	for _, stream := range r.streams {
-		if end := stream.last; !end.Ordered {
+		if end := stream.last; end.HasIndex && !end.Ordered {
 			end.Ordered = true // so that the daemon waits for no more
 			if err := r.publisher.Send(r.ctx, end); err != nil {
 				return err

@@ -14,9 +14,18 @@ const rowsInAMessage = 100
 
 // Row sends a row of inputs.
 func (r *labReplayer) Row(row *recording.Row) error {
+	channel := cmp.Or(r.Channel, row.Channel)
+	if _, err := r.stream([]string{row.Channel}); err != nil {
+		return err
+	}
+	if channel != r.rowChannel {
+		if err := r.sendRows(); err != nil {
+			return err
+		}
+	}
 	r.firstRow = cmp.Or(r.firstRow, row.Time)
 	r.played, r.reached, r.unsettled = row.Time.Sub(r.firstRow), row.Time, true
-	r.rowChannel = cmp.Or(r.Channel, row.Channel)
+	r.rowChannel = channel
 	r.rows = append(r.rows, wire.InputRow{Time: row.Time, Run: r.runName(row.Run), Stress: math.NaN(), Names: r.inputs, Values: slices.Clone(row.Values)})
 	if r.Speed == 0 && len(r.rows) < rowsInAMessage {
 		return nil

@@ -62,7 +62,7 @@ type player struct {
 // Play gives a sink the whole of a file.
 func Play(ctx context.Context, file *recording.Reader, logs Logs, sink Sink) error {
 	p := &player{Logs: logs, rate: file.Rate(), inputs: file.Info().Kind == recording.KindInputs, sink: sink, channels: map[string]*labeller{}, end: file.Start()}
-	p.samples, p.holds = p.newLabeller(), file.Info().Channels == nil
+	p.samples, p.holds = p.newLabeller(), file.Info().AsArrived
 	for ctx.Err() == nil {
 		block, err := file.Next()
 		if errors.Is(err, io.EOF) {

@@ -181,9 +181,7 @@ func (f *file) readAll(ctx context.Context) error {
 func (f *file) addSamples(block *recording.Block) error {
 	chunk := block.Chunk
 	f.dated = f.dated || !chunk.Time.IsZero()
-	// Only streamd's own recordings keep chunks as they arrived, with any disorder and repeats.
-	asArrived := f.info.Channels == nil
-	chunk.Ordered = chunk.Ordered || !asArrived
+	chunk.Ordered = chunk.Ordered || !f.info.AsArrived
 	for i, channel := range chunk.Channels {
 		stream, ok := f.streams[channel]
 		if !ok {
@@ -198,7 +196,7 @@ func (f *file) addSamples(block *recording.Block) error {
 		}
 		err := stream.Push(chunk.Lane(i), func(w ingest.Window) { f.addWindow(channel, w, block) })
 		switch {
-		case err != nil && !asArrived:
+		case err != nil && !f.info.AsArrived:
 			return err
 		case err != nil && !f.refused:
 			f.refused = true
