@@ -18,6 +18,7 @@ import (
 	"github.com/labquake/streamd/model/lab"
 	"github.com/labquake/streamd/model/lab/internal/sensor"
 	"github.com/labquake/streamd/model/lab/scan"
+	"github.com/labquake/streamd/model/network"
 	"github.com/labquake/streamd/wire"
 )
 
@@ -87,7 +88,7 @@ func TestHeldOutLabelsNeverReachTheirPredictions(t *testing.T) {
 			d.Windows[i].TTF += shift
 			d.tsf[i] += shift
 		}
-		f := &fitter{dataset: d, cores: make(chan struct{}, 2)}
+		f := &fitter{dataset: d, networks: network.DefaultConfig, cores: make(chan struct{}, 2)}
 		f.startProgress(Config{}, 1)
 		outcomes, err := f.holdOut(t.Context(), []int{3}, recipes(core), false)
 		if err != nil {
