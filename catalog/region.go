@@ -81,11 +81,12 @@ func (r Region) Bounds() Box {
 	return Box{-90, 90, -180, 180}
 }
 
-func (r Region) selectsPoint(latitude, longitude float64) bool {
+// widened returns a region with no margin that selects the same events.
+func (r Region) widened() Region {
 	if r.MarginKm > 0 && r.HasArea() {
-		return r.Bounds().Widen(r.MarginKm).Contains(latitude, longitude)
+		r.Box, r.Circle, r.Polygon, r.MarginKm = new(r.Bounds().Widen(r.MarginKm)), nil, nil, 0
 	}
-	return r.ContainsPoint(latitude, longitude)
+	return r
 }
 
 // Exclusion is the reason that an event is not in a region.
@@ -110,10 +111,16 @@ func (x Exclusion) String() string {
 
 // Exclude says why the region leaves e out, or returns [Included].
 func (r Region) Exclude(e *Event) Exclusion {
+	r = r.widened()
+	return r.exclude(e)
+}
+
+// exclude is Exclude for a region with no margin.
+func (r *Region) exclude(e *Event) Exclusion {
 	switch {
 	case e.Deleted:
 		return Deleted
-	case !r.selectsPoint(e.Latitude, e.Longitude):
+	case !r.ContainsPoint(e.Latitude, e.Longitude):
 		return OutsideArea
 	case r.Depth != nil && !(e.Depth >= r.Depth.Min && e.Depth <= r.Depth.Max):
 		return OutsideDepths

@@ -1,6 +1,7 @@
 package catalog
 
 import (
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -30,6 +31,7 @@ const (
 type Polygon struct {
 	parts  orb.MultiPolygon // with longitudes that run on across the antimeridian
 	boxes  []Box            // of each part
+	bands  [][]orb.Polygon  // of each part: see [inBands]
 	bounds Box
 	points int
 }
@@ -150,6 +152,7 @@ func (p *Polygon) addPart(rings [][][]degrees) error {
 		part = append(part, ring)
 	}
 	p.parts, p.boxes = append(p.parts, part), append(p.boxes, Box{outline.Bottom(), outline.Top(), outline.Left(), outline.Right()})
+	p.bands = append(p.bands, inBands(part, p.boxes[len(p.boxes)-1]))
 	return nil
 }
 
@@ -189,9 +192,37 @@ func (p *Polygon) Contains(latitude, longitude float64) bool {
 			continue
 		}
 		turns := math.Floor((longitude - box.West + edgeTolerance) / 360)
-		if planar.PolygonContains(p.parts[i], orb.Point{longitude - 360*turns, latitude}) {
+		if planar.PolygonContains(p.bands[i][bandOf(latitude, box, len(p.bands[i]))], orb.Point{longitude - 360*turns, latitude}) {
 			return true
 		}
 	}
 	return false
+}
+
+// inBands cuts a part's box into bands of latitude, and returns for each a polygon that is the
+// same within the band. It keeps only the edges that meet the band, so a point is tested against few.
+func inBands(part orb.Polygon, box Box) []orb.Polygon {
+	const pointsPerBand, mostBands = 16, 64
+	bands := make([]orb.Polygon, min(len(part[0])/pointsPerBand+1, mostBands))
+	for band := range bands {
+		side := func(point orb.Point) int { return cmp.Compare(bandOf(point.Lat(), box, len(bands)), band) }
+		for k, ring := range part {
+			var kept orb.Ring
+			meets := false
+			for i, point := range ring {
+				needed := side(point) == 0 || side(ring[max(i-1, 0)]) != side(point) || side(ring[min(i+1, len(ring)-1)]) != side(point)
+				if meets = meets || needed; needed || i == 0 || i == len(ring)-1 {
+					kept = append(kept, point)
+				}
+			}
+			if meets || k == 0 {
+				bands[band] = append(bands[band], kept)
+			}
+		}
+	}
+	return bands
+}
+
+func bandOf(latitude float64, box Box, bands int) int {
+	return min(max(int((latitude-box.South)/(box.North-box.South)*float64(bands)), 0), bands-1)
 }

@@ -6,9 +6,13 @@ import (
 	"math/rand/v2"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 	"time"
+
+	"github.com/paulmach/orb"
+	"github.com/paulmach/orb/planar"
 
 	"github.com/labquake/streamd/catalog"
 )
@@ -124,6 +128,33 @@ func TestBoxAroundTakesTheShortWayRound(t *testing.T) {
 		}
 		if got := catalog.BoxAround(store); *got != want {
 			t.Errorf("%v: got %v, want %v", longitudes, *got, want)
+		}
+	}
+}
+
+func TestADetailedPolygonHoldsWhatOrbSaysItDoes(t *testing.T) {
+	random := rand.New(rand.NewPCG(1, 1))
+	jagged := func(points int, radius float64) (ring orb.Ring) {
+		for i := range points {
+			north, east := math.Sincos(2 * math.Pi * float64(i) / float64(points))
+			r := radius * (1 + random.Float64())
+			ring = append(ring, orb.Point{math.Round(100*r*east) / 100, math.Round(100*r*north) / 100})
+		}
+		return append(ring, ring[0])
+	}
+	want := orb.Polygon{jagged(500, 4), jagged(60, 1)}
+	text, _ := json.Marshal(map[string]any{"type": "Polygon", "coordinates": want})
+	var p catalog.Polygon
+	if err := json.Unmarshal(text, &p); err != nil {
+		t.Fatal(err)
+	}
+	points := slices.Concat(want...)
+	for range 5000 {
+		points = append(points, orb.Point{float64(random.IntN(1800)-900) / 100, float64(random.IntN(1800)-900) / 100})
+	}
+	for _, point := range points {
+		if got := p.Contains(point.Lat(), point.Lon()); got != planar.PolygonContains(want, point) {
+			t.Fatalf("at %v the answer is %t", point, got)
 		}
 	}
 }

@@ -60,6 +60,7 @@ func (c Change) Altered() bool { return c.Kind >= Appended }
 // that was replaced never returns.
 type Store struct {
 	region     Region
+	widened    Region
 	identities map[string]*identity
 	replaced   map[fingerprint]struct{}
 	counts     [exclusionCount]int
@@ -70,7 +71,7 @@ type Store struct {
 
 // NewStore returns an empty store for the region.
 func NewStore(region Region) *Store {
-	return &Store{region: region, identities: map[string]*identity{}, replaced: map[fingerprint]struct{}{}, limit: MaxEvents}
+	return &Store{region: region, widened: region.widened(), identities: map[string]*identity{}, replaced: map[fingerprint]struct{}{}, limit: MaxEvents}
 }
 
 // Load returns a store of the events, or the cause of the first refusal.
@@ -93,11 +94,11 @@ func (s *Store) Apply(e Event) Change {
 	if err := e.Validate(); err != nil {
 		return Change{Kind: Refused, Err: err}
 	}
-	v := newVersion(&e, s.region)
+	v := newVersion(&e, &s.widened)
 	q := s.identities[v.id]
 	if q != nil && q.current != nil && v.isAnotherEvent(q.current) {
 		e.ID, e.IDs = "", nil
-		v = newVersion(&e, s.region)
+		v = newVersion(&e, &s.widened)
 		q = s.identities[v.id]
 	}
 	if len(s.identities)+len(s.replaced) >= s.limit && (q == nil || s.grows(q, v, e.IDs)) {

@@ -22,11 +22,11 @@ type version struct {
 // undated is version.updated when the feed gave none.
 var undated = time.Time{}.UnixMicro()
 
-func newVersion(e *Event, region Region) *version {
+func newVersion(e *Event, region *Region) *version {
 	v := &version{
 		id: e.Key(), time: e.Time.UnixMicro(), updated: e.Updated.UnixMicro(),
 		latitude: e.Latitude, longitude: e.Longitude, depth: e.Depth, mag: e.Mag,
-		exclusion: region.Exclude(e),
+		exclusion: region.exclude(e),
 	}
 	for _, id := range e.IDs {
 		if v.listSum |= 1; id != "" && id != v.id {

@@ -76,12 +76,17 @@ func (c *canvas) add(latitude, longitude, mass float64, weights []float64) {
 			continue
 		}
 		south, west := int(y), int(x)
-		north, east := mass*weight*l.split(y-float64(south)), l.split(x-float64(west))
+		northward, east := y-float64(south), x-float64(west)
+		if l.sharpness != 1 {
+			northward, east = l.sharpen(northward), l.sharpen(east)
+		}
+		north := mass * weight * northward
 		at := south*l.columns + west
-		l.mass[at] += (mass*weight - north) * (1 - east)
-		l.mass[at+1] += (mass*weight - north) * east
-		l.mass[at+l.columns] += north * (1 - east)
-		l.mass[at+l.columns+1] += north * east
+		lower, upper := (*[2]float64)(l.mass[at:]), (*[2]float64)(l.mass[at+l.columns:])
+		lower[0] += (mass*weight - north) * (1 - east)
+		lower[1] += (mass*weight - north) * east
+		upper[0] += north * (1 - east)
+		upper[1] += north * east
 	}
 }
 
@@ -112,12 +117,9 @@ func (g Grid) locate(latitude, longitude float64) (row, column float64) {
 	return (latitude - g.South) / g.Step, eastOf(g.West, float64(g.Columns)*g.Step, longitude) / g.Step
 }
 
-// split returns the share that goes to the next block, from a point that is the given
+// sharpen returns the share that goes to the next block, from a point that is the given
 // part of the way from one block's middle to the next's.
-func (l *layer) split(part float64) float64 {
-	if l.sharpness == 1 {
-		return part
-	}
+func (l *layer) sharpen(part float64) float64 {
 	return clamp(0.5+(part-0.5)*l.sharpness, 0, 1)
 }
 

@@ -32,9 +32,14 @@ func (o *Outlook) Map(g Grid, mag, days float64) ([]float64, error) {
 	adjusted := o.weights.triggered * s.triggered.mean()
 	f64.Scale(triggered, triggered, adjusted)
 	c := newCanvas(g)
+	var byClass [classes][]float64 // spares each event a look-up by hash
 	for i := range o.records {
 		r := &o.records[i]
-		c.add(r.Latitude, r.Longitude, triggered[i], c.layerWeights(kernel{p.widths[m.class(r.Mag)], m.Rho}))
+		class := m.class(r.Mag)
+		if byClass[class] == nil {
+			byClass[class] = c.layerWeights(kernel{p.widths[class], m.Rho})
+		}
+		c.add(r.Latitude, r.Longitude, triggered[i], byClass[class])
 	}
 	u, steady := p.background(), o.weights.background*m.Mu*s.background.mean()*days+adjusted*unseen
 	for _, source := range u.sources {
