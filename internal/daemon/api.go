@@ -49,13 +49,30 @@ func (d *Daemon) serveAPI() error {
 					return
 				case msg := <-requests:
 					if reply := d.answer(ctx, msg); reply != nil {
-						d.bus.Reply(msg.Reply, reply)
+						d.reply(msg, reply)
 					}
 				}
 			}
 		})
 	}
 	return err
+}
+
+// reply sends a refusal in place of an answer that the server would not carry.
+func (d *Daemon) reply(request *nats.Msg, answer any) {
+	text, err := json.Marshal(answer)
+	switch limit := d.bus.Conn.MaxPayload(); {
+	case err != nil:
+		d.bus.Reply(request.Reply, wire.Refusal(wire.CodeUnavailable, err))
+	case int64(len(text)) <= limit:
+		d.bus.PublishJSON(request.Reply, text)
+	case request.Subject == d.bus.Subjects.API(wire.RequestStreams):
+		d.bus.Reply(request.Reply, wire.Refusal(wire.CodeLimit, fmt.Errorf(
+			"the status of so many channels does not fit one message: subscribe to %s", d.bus.Subjects.Status(">"))))
+	default:
+		d.bus.Reply(request.Reply, wire.Refusal(wire.CodeLimit, fmt.Errorf(
+			"the answer has %d bytes, and the server carries %d: ask for less, or raise its max_payload", len(text), limit)))
+	}
 }
 
 // watch handles api.watch.lab.<rig>.<channel>, which only the channel's owner answers.
@@ -96,9 +113,10 @@ func (d *Daemon) answer(ctx context.Context, msg *nats.Msg) any {
 	case request == wire.RequestAlerts && (len(path) == 0 || isStreamPath(path)):
 		reply, err = d.alerts(path)
 	default:
+		api := d.bus.Subjects.API
 		return wire.Refusal(wire.CodeBadRequest, fmt.Errorf(
-			"ask %s, or %s or %s followed by lab.<rig>.<channel>, rig.<rig> or catalog.<region>",
-			d.bus.Subjects.API(wire.RequestStreams), d.bus.Subjects.API(wire.RequestLatest), d.bus.Subjects.API(wire.RequestHistory)))
+			"ask %s or %s, or %s, %s or %s followed by lab.<rig>.<channel>, rig.<rig> or catalog.<region>",
+			api(wire.RequestStreams), api(wire.RequestAlerts), api(wire.RequestLatest), api(wire.RequestHistory), api(wire.RequestChart)))
 	}
 	if err != nil {
 		return wire.Refusal(wire.CodeUnavailable, err)
@@ -120,16 +138,8 @@ func isStreamPath(path []string) bool {
 
 func (d *Daemon) streams(ctx context.Context) (any, error) {
 	streams, err := d.store.Streams(ctx)
-	if err != nil {
-		return nil, err
-	}
 	streams.Refused = d.past.refusals.List(time.Now())
-	text, err := json.Marshal(streams)
-	if int64(len(text)) > d.bus.Conn.MaxPayload() {
-		return wire.Refusal(wire.CodeLimit, fmt.Errorf(
-			"the status of %d channels does not fit one message: subscribe to %s", len(streams.Lab), d.bus.Subjects.Status(">"))), nil
-	}
-	return json.RawMessage(text), err
+	return streams, err
 }
 
 func (d *Daemon) latest(ctx context.Context, path []string) (any, error) {

@@ -1,10 +1,12 @@
 package daemon_test
 
 import (
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 	"testing"
 	"time"
 
@@ -143,5 +145,37 @@ func TestEventsRequestIsAnsweredWhileARegionLoads(t *testing.T) {
 		if got := natstest.Ask[wire.Events](t, conn, "streamd.api.events.catalog.chile", nil); !got.OK && got.Code != wire.CodeUnavailable {
 			t.Fatalf("got %+v, want the events or to ask again", got)
 		}
+	}
+}
+
+func TestReloadThatFailsHalfwayIsUndone(t *testing.T) {
+	t.Parallel()
+	dir := t.TempDir()
+	copyBundle(t, "lanl", "second", filepath.Join(dir, "second.zip"))
+	d := startIn(t, dir, "regions: {chile: {}}")
+	conn := d.connect()
+	forecasts := natstest.Collect[wire.CatalogPrediction](t, conn, chileForecasts)
+	predictions := natstest.Collect[wire.LabPrediction](t, conn, "streamd.predictions.lab.r.c")
+	sendEvents(t, conn, append(history(t, 10), quake("before", 48*time.Hour, 4))...)
+	before := forecasts.Find("the last event", isAbout("before"))
+
+	// No file can name this feed. The rigs are changed and chile is stopped before its subscription fails.
+	c := settings(t, dir, "lab: {model: second.zip}\nregions: {japan: {}}"+logins)
+	c.TakeRigs = []string{"other"}
+	region := c.Regions["japan"]
+	region.Feed = "two words"
+	c.Regions["japan"] = region
+	if err := d.Reload(c); !errors.Is(err, nats.ErrBadSubject) || strings.Contains(err.Error(), "could not be undone") {
+		t.Fatalf("got %v", err)
+	}
+
+	conn = d.connect() // with no login
+	send(t, conn, "streamd.samples.r.c", windows(t, 1))
+	if p := predictions.Count(1)[0]; p.Model != "lanl" {
+		t.Errorf("got %+v, want the old model", p)
+	}
+	sendEvents(t, conn, quake("after", 24*time.Hour, 4))
+	if p := forecasts.Find("a new event", isAbout("after")); p.Events != before.Events+1 {
+		t.Errorf("got %+v, want one event more than %d", p, before.Events)
 	}
 }

@@ -29,7 +29,15 @@ type column struct {
 
 func newCurve(lead string) curve { return curve{Columns: []column{{Name: lead}}} }
 
+// isDate reports whether seconds since 1970 lie within the years that a message can hold.
+func isDate(seconds float64) bool { return math.Abs(seconds) < 1e12 }
+
 func (c *curve) isValid() bool {
+	for i, t := range c.Times {
+		if !isDate(t) || i > 0 && t < c.Times[i-1] {
+			return false
+		}
+	}
 	return len(c.Columns) > 0 && !slices.ContainsFunc(c.Columns, func(column column) bool { return len(column.Values) != len(c.Times) })
 }
 

@@ -30,9 +30,10 @@ type cycles struct {
 	Thinning, Seen int
 	Newest         sample
 	Basis          string
-	// Marked is true if the open cycle began with a failure, and MarkedAt is then that failure in the run's seconds.
-	Marked   bool
-	MarkedAt float64
+	// Marked is true once the run has had a failure, and MarkedAt is the last, in the run's seconds.
+	// Whole is true if the open cycle began with that one.
+	Marked, Whole bool
+	MarkedAt      float64
 }
 
 type cycle struct {
@@ -48,8 +49,13 @@ type sample struct {
 	TTF, ClockTTF float32
 }
 
-func (c *cycles) observe(at float64, e *entry) {
-	c.Newest = sample{at, e.Seconds, e.Values[ttf], e.Values[clockTTF]}
+// observe takes the window that is the curve's newest point.
+func (c *cycles) observe(curve *curve, e *entry) {
+	c.Newest = sample{curve.end(), e.Seconds, e.Values[ttf], e.Values[clockTTF]}
+	if c.Whole && e.Seconds <= c.MarkedAt { // the failure was told before its last windows
+		curve.set(truthName, float32(c.MarkedAt-e.Seconds))
+		return
+	}
 	if e.Basis != "" {
 		c.Basis = e.Basis
 	}
@@ -66,34 +72,37 @@ func (c *cycles) observe(at float64, e *entry) {
 }
 
 // abandon forgets the open cycle, whose failure may have passed unseen.
-func (c *cycles) abandon() { c.Open, c.Thinning, c.Seen, c.Marked = c.Open[:0], 0, 0, false }
+func (c *cycles) abandon(newRun bool) {
+	c.Open, c.Thinning, c.Seen, c.Whole, c.Marked = c.Open[:0], 0, 0, false, c.Marked && !newRun
+}
 
 // close takes failures, in the run's seconds and in order, and writes the truth into the curve.
 func (c *cycles) close(curve *curve, failures []float64) {
 	for _, failure := range failures {
-		if c.Newest.Time == 0 && len(c.Open) == 0 || c.Marked && failure < c.MarkedAt+sameFailure {
+		if len(curve.Times) == 0 || c.Marked && failure < c.MarkedAt+sameFailure {
 			continue
 		}
 		at := c.timeOf(failure)
-		if at <= c.end() {
+		if at <= c.end() || !isDate(at) {
 			continue
 		}
 		before := sort.Search(len(c.Open), func(i int) bool { return c.Open[i].Seconds > failure })
 		c.Count++
-		closed := cycle{Number: c.Count, From: at, To: at, Whole: c.Marked, Basis: c.Basis}
+		closed := cycle{Number: c.Count, From: at, To: at, Whole: c.Whole, Basis: c.Basis}
 		closed.Error, closed.ClockError = score(c.Open[:before], failure)
-		if c.Marked {
+		if c.Whole {
 			closed.From = c.end()
 		} else if before > 0 {
 			closed.From = c.Open[0].Time
 		}
 		truth := curve.column(truthName)
-		for i := sort.SearchFloat64s(curve.Times, closed.From); i < len(truth) && curve.Times[i] <= at; i++ {
+		first := sort.SearchFloat64s(curve.Times, max(closed.From, c.end()+tick/2))
+		for i := first; i < len(truth) && curve.Times[i] <= at; i++ {
 			truth[i] = float32(max(failure-c.secondsOf(curve.Times[i]), 0))
 		}
 		c.Closed = append(newest(c.Closed, keptCycles-1), closed)
 		c.Open, c.Thinning, c.Seen = slices.Delete(c.Open, 0, before), 0, 0
-		c.Marked, c.MarkedAt = true, failure
+		c.Marked, c.Whole, c.MarkedAt = true, true, failure
 	}
 }
 
@@ -141,7 +150,7 @@ func score(samples []sample, failure float64) (own, clock float64) {
 
 // cut forgets the failures from a time on.
 func (c *cycles) cut(from float64) {
-	c.abandon()
+	c.abandon(true)
 	c.Closed = slices.DeleteFunc(c.Closed, func(closed cycle) bool { return closed.To >= from })
 	if c.Count = 0; len(c.Closed) > 0 {
 		c.Count = c.Closed[len(c.Closed)-1].Number

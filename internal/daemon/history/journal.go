@@ -21,11 +21,10 @@ type record struct {
 	Entries []entry
 }
 
-// loadTrack returns a stored track, which is empty if there is none, and the session that last added to it.
-// Unreadable records are passed over and reported as damage.
-func loadTrack(ctx context.Context, store Store, path []string) (t *track, session float64, damage, err error) {
-	records, err := store.ChartRecords(ctx, path...)
+// replay returns the track that records make. Unreadable ones are passed over, and reported as damage.
+func replay(records [][]byte) (t *track, damage error) {
 	t = newTrack()
+	var session float64
 	for _, data := range records {
 		var r record
 		switch unreadable := decode(data, &r); {
@@ -42,7 +41,7 @@ func loadTrack(ctx context.Context, store Store, path []string) (t *track, sessi
 			}
 		}
 	}
-	return t, session, damage, err
+	return t, damage
 }
 
 // journal is a track that this instance serves, with what is still to be saved of it.
@@ -64,14 +63,6 @@ type journal struct {
 	lead lead
 }
 
-type lead struct {
-	channel             *journal
-	wall, time, seconds float64
-	cycle               float32
-	newRun              bool
-	failures            []float64
-}
-
 // add is called with the mutex held.
 func (j *journal) add(e *entry) {
 	j.missed = 0
@@ -85,12 +76,13 @@ func (j *journal) add(e *entry) {
 }
 
 // load puts the stored track before the entries that have come so far.
-func (j *journal) load(ctx context.Context, store Store, session float64) (damage, err error) {
-	t, earlier, damage, err := loadTrack(ctx, store, j.path)
+func (j *journal) load(ctx context.Context, store Store, session float64) error {
+	records, err := store.ChartRecords(ctx, j.path...)
 	if err != nil {
-		return nil, err
+		return err
 	}
-	if earlier != session && len(t.Curve.Times) > 0 {
+	t, damage := replay(records)
+	if len(t.Curve.Times) > 0 {
 		t.resumed = session
 	}
 	j.mu.Lock()
@@ -99,7 +91,7 @@ func (j *journal) load(ctx context.Context, store Store, session float64) (damag
 		t.apply(&j.unsaved[i])
 	}
 	j.track, j.needsCopy = t, true
-	return damage, nil
+	return damage
 }
 
 func (j *journal) isLoaded() bool {

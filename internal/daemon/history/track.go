@@ -102,7 +102,7 @@ type track struct {
 	// Stale is true if the daemon has since seen the stream stop.
 	Stale bool
 
-	// resumed is when this daemon started, until the first window of a track that another one left.
+	// resumed is when this daemon started, until the first window of a track that it has loaded.
 	resumed float64
 }
 
@@ -111,7 +111,9 @@ func newTrack() *track { return &track{Curve: newCurve(valueNames[ttf])} }
 func (t *track) apply(e *entry) {
 	switch e.Kind {
 	case windowEntry:
-		t.addWindow(e)
+		if isDate(e.Time) {
+			t.addWindow(e)
+		}
 	case failuresEntry:
 		t.Cycles.close(&t.Curve, e.Failures)
 	case staleEntry:
@@ -135,7 +137,7 @@ func (t *track) addWindow(e *entry) {
 		}
 	}
 	if interrupted {
-		t.Cycles.abandon()
+		t.Cycles.abandon(e.NewRun)
 	}
 
 	t.Curve.thin(trackPoints)
@@ -144,7 +146,7 @@ func (t *track) addWindow(e *entry) {
 		t.Curve.set(valueNames[i], value)
 	}
 	t.setExtras(e.Extras)
-	t.Cycles.observe(at, e)
+	t.Cycles.observe(&t.Curve, e)
 	t.Cycles.close(&t.Curve, e.Failures)
 	if e.Status != wire.OK.String() {
 		t.addSpan(from, at, e.Status)
