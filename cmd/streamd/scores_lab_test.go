@@ -74,7 +74,7 @@ func TestTrainFitsTargetsOnAPartOfARun(t *testing.T) {
 	scores := channelScores(t, "train", "lab", table, "--out", bundle, "--quick", "--folds", "2", "--target", "slip", "--to", "15.1")
 	tracked, _ := scores.Find("tracked")
 	// The noise in the one feature that tells the time gives a single window an error of 0.04 s.
-	if scores.Cycles != 7 || strings.Contains(fmt.Sprint(scores.Verdict), "does not") || tracked.MAE > 0.055 || scores.Alert.Missed > 1 {
+	if scores.Cycles != 7 || strings.Contains(fmt.Sprint(scores.Verdict), "does not") || tracked.MAE > 0.05 || scores.Alert.Missed > 1 {
 		t.Errorf("got %+v", scores)
 	}
 	later := channelScores(t, "evaluate", "lab", table, "--model", bundle, "--target", "slip", "--from", "15.1")

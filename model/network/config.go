@@ -33,6 +33,7 @@ type Config struct {
 	LearningRate float64 // Nadam's, at the start
 	BatchSize    int     // the most rows in a batch; an epoch's batches are of nearly equal size
 
+	MinSteps  int // the fewest in an epoch: few rows are passed over several times, so that patience does not run out early
 	MaxEpochs int
 	Plateau   int // epochs without improvement that halve the learning rate
 	Patience  int // epochs without improvement that end training; an improvement is a fall of 0.5% in the error
@@ -47,6 +48,7 @@ func DefaultConfig(a Architecture) Config {
 		Dropout:      0.3,
 		LearningRate: 0.008,
 		BatchSize:    128,
+		MinSteps:     10,
 		MaxEpochs:    1000,
 		Plateau:      1,
 		Patience:     3,
@@ -57,7 +59,7 @@ func DefaultConfig(a Architecture) Config {
 // That fits the training cycles more closely, and predicts other cycles no better.
 func PaperConfig(a Architecture) Config {
 	c := DefaultConfig(a)
-	c.BatchSize, c.Plateau, c.Patience = 256, 5, 20
+	c.BatchSize, c.MinSteps, c.Plateau, c.Patience = 256, 1, 5, 20
 	return c
 }
 

@@ -23,10 +23,6 @@ type History struct {
 // minGain is the share by which the error must fall to count as an improvement.
 const minGain = 0.005
 
-// minSteps is the fewest steps in an epoch. Few rows are passed over several times in one, so that
-// training does not give up on them after a few steps.
-const minSteps = 10
-
 // Train fits a network on the calling goroutine. An epoch's result is the mean of the weights after
 // each of its steps (Polyak and Juditsky, 1992), which is free of most of the steps' noise. Train measures its
 // error in the time to failure on valid, or on train if valid is empty, and returns the one that errs least.
@@ -133,7 +129,7 @@ func (t *trainer) epoch(rate float64) float64 {
 	rows := t.train
 	// The batches are of nearly equal size: a remainder of a few rows would give noisy statistics and a noisy gradient.
 	batches, total := (len(rows)+t.config.BatchSize-1)/t.config.BatchSize, 0.0
-	repeats := (minSteps + batches - 1) / batches
+	repeats := max((t.config.MinSteps+batches-1)/batches, 1)
 	clear(t.mean.values)
 	for range repeats {
 		t.rng.Shuffle(len(rows), func(i, j int) { rows[i], rows[j] = rows[j], rows[i] })
