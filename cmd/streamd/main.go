@@ -9,6 +9,7 @@ import (
 	"io"
 	"os"
 	"os/signal"
+	"reflect"
 	"slices"
 	"strings"
 	"syscall"
@@ -103,7 +104,13 @@ func main() {
 }
 
 func run(a *app, args []string) error {
-	parser, err := kong.New(&commands{},
+	switch {
+	case len(args) == 0:
+		args = []string{"--help"}
+	case args[0] == "help" || args[0] == "version":
+		args = append(slices.Clone(args[1:]), "--"+args[0])
+	}
+	parser, err := kong.New(reflect.New(branch(reflect.TypeFor[commands](), args)).Interface(),
 		kong.Name("streamd"),
 		kong.Description("Rolling predictions of laboratory fault failure and of earthquakes, over NATS."),
 		kong.WithHyphenPrefixedParameters(true), // --mc -1
@@ -114,17 +121,29 @@ func run(a *app, args []string) error {
 	if err != nil {
 		return err
 	}
-	switch {
-	case len(args) == 0:
-		args = []string{"--help"}
-	case args[0] == "help" || args[0] == "version":
-		args = append(slices.Clone(args[1:]), "--"+args[0])
-	}
 	command, err := parser.Parse(args)
 	if err != nil {
 		return explainUsage(err)
 	}
 	return runAbortable(*a, command)
+}
+
+// branch returns a tree of commands without those that the arguments cannot lead to. Reading
+// the flags of them all would be half the time that the program takes to start.
+func branch(tree reflect.Type, args []string) reflect.Type {
+	var flags, named []reflect.StructField
+	for field := range tree.Fields() {
+		if _, isCommand := field.Tag.Lookup("cmd"); !isCommand {
+			flags = append(flags, field)
+		} else if len(args) > 0 && strings.ToLower(field.Name) == args[0] {
+			field.Type = branch(field.Type, args[1:])
+			named = append(named, field)
+		}
+	}
+	if named == nil {
+		return tree
+	}
+	return reflect.StructOf(append(flags, named...))
 }
 
 func runAbortable(a app, command *kong.Context) error {
