@@ -115,11 +115,13 @@ func ParseChannels(list string) ([]string, error) {
 		return nil, refuse(CodeBadHeader, "%d channels are named: the limit is %d", n, MaxChannels)
 	}
 	names := strings.Split(list, ",")
+	seen := make(map[string]bool, len(names))
 	for i := range names {
 		names[i] = strings.TrimSpace(names[i])
-		if names[i] == "" || slices.Contains(names[:i], names[i]) {
+		if names[i] == "" || seen[names[i]] {
 			return nil, refuse(CodeBadHeader, "the channel list %.80q has an empty or repeated name", list)
 		}
+		seen[names[i]] = true
 	}
 	return names, nil
 }

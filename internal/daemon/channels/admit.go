@@ -23,21 +23,29 @@ const (
 	rememberedNames = 1 << 16
 )
 
-var errNoRoom = errors.New("this instance has reached its limit of channels")
+var (
+	errNoRoom       = errors.New("this instance has reached its limit of channels")
+	errTooManyNames = refusal(wire.CodeBusy, fmt.Errorf("%w (limits.channels), and new rigs come too fast: does a rig's name hold a counter?", errNoRoom))
+)
 
 // admission decides which rig gives way to a new one, once the instance is at its limit of channels.
 type admission struct {
 	mu           sync.Mutex
 	replacements *rate.Limiter
 	seed         maphash.Seed
-	// When each name was first refused, by its hash. When recent is full it becomes older.
-	recent, older map[uint64]time.Time
+	began        time.Time
+	refused      []refusedName // by the hash. A name replaces any other that has its place.
+}
+
+type refusedName struct {
+	hash uint64
+	at   time.Duration // when it was first refused, since began
 }
 
 func newAdmission() *admission {
 	return &admission{
 		replacements: rate.NewLimiter(replacementsPerSecond, replacementBurst),
-		seed:         maphash.MakeSeed(), recent: map[uint64]time.Time{},
+		seed:         maphash.MakeSeed(), began: time.Now(),
 	}
 }
 
@@ -47,17 +55,16 @@ func (s *Service) withRoom(rig string, now time.Time, try func() error) error {
 	if !errors.Is(err, errNoRoom) {
 		return err
 	}
-	limit := s.settings.Load().config.Limits.Channels
 	a := s.admission
 	a.mu.Lock()
 	defer a.mu.Unlock()
 	if a.replacements.TokensAt(now) < 1 && !a.hasReturned(rig, now) {
-		return refusal(wire.CodeBusy, fmt.Errorf("%w, %d (limits.channels), and new rigs come too fast: does a rig's name hold a counter?", errNoRoom, limit))
+		return errTooManyNames
 	}
 	for ; errors.Is(err, errNoRoom); err = try() {
 		old := s.replaceable(rig, now)
 		if old == nil {
-			return refusal(wire.CodeLimit, fmt.Errorf("%w, %d (limits.channels)", errNoRoom, limit))
+			return refusal(wire.CodeLimit, fmt.Errorf("%w, %d (limits.channels)", errNoRoom, s.settings.Load().config.Limits.Channels))
 		}
 		a.replacements.AllowN(now, 1)
 		s.forget(old)
@@ -67,17 +74,15 @@ func (s *Service) withRoom(rig string, now time.Time, try func() error) error {
 
 // hasReturned reports whether a name was refused a while ago, and remembers it if it is new.
 func (a *admission) hasReturned(name string, now time.Time) bool {
-	key := maphash.String(a.seed, name)
-	for _, refused := range []map[uint64]time.Time{a.recent, a.older} {
-		if first, ok := refused[key]; ok {
-			return now.Sub(first) >= returnAfter
-		}
+	if a.refused == nil {
+		a.refused = make([]refusedName, rememberedNames)
 	}
-	if len(a.recent) == rememberedNames {
-		a.recent, a.older = map[uint64]time.Time{}, a.recent
+	hash := maphash.String(a.seed, name)
+	first := &a.refused[hash%rememberedNames]
+	if first.hash != hash {
+		*first = refusedName{hash, now.Sub(a.began)}
 	}
-	a.recent[key] = now
-	return false
+	return now.Sub(a.began)-first.at >= returnAfter
 }
 
 // replaceable returns the rig that has been silent longest among those that may be forgotten, or nil.

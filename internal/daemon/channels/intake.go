@@ -1,14 +1,11 @@
 package channels
 
 import (
-	"errors"
-	"sync"
 	"time"
 
 	"github.com/nats-io/nats.go"
 
 	"github.com/labquake/streamd/ingest"
-	"github.com/labquake/streamd/internal/daemon/bus"
 	"github.com/labquake/streamd/internal/daemon/lease"
 	"github.com/labquake/streamd/wire"
 )
@@ -22,32 +19,50 @@ func refusal(code string, err error) error {
 	return &ingest.Error{Code: code, Message: err.Error()}
 }
 
-// receive runs on the subscription's goroutine, so it does nothing slower than copying a message.
+// message is one that a rig has sent.
+type message struct {
+	*nats.Msg
+	branch   string
+	path     []string // the rig, and the tokens after it
+	received time.Time
+}
+
+// receive runs on a subscription's goroutine, so it does nothing slower than copying a message.
 func (s *Service) receive(msg *nats.Msg) {
-	branch, path := s.bus.Subjects.Split(msg.Subject)
-	answer := &answer{bus: s.bus, rig: path[0], source: "rig " + path[0], inbox: bus.Inbox(msg), waiting: 1}
-	now := time.Now()
-	r, err := s.rig(path[0], now)
+	m := message{Msg: msg, received: time.Now()}
+	m.branch, m.path = s.bus.Subjects.Split(msg.Subject)
+	r, err := s.rig(m.path[0], m.received)
 	switch {
 	case err != nil:
-		answer.source = "unknown rigs"
-	case r.lease.State() == lease.Standby:
+		s.bus.Refused(msg.Subject, err)
+		s.newAnswer(&m, "unknown rigs").finish(err)
+	case m.branch == wire.BranchFailures || m.branch == wire.BranchStress || !r.divert(&m, isBehind(msg.Sub)):
+		r.receive(&m)
+	}
+}
+
+func (r *rig) receive(m *message) {
+	if r.lease.State() == lease.Standby {
 		return // its owner answers
-	case branch == wire.BranchSamples:
-		err = r.receiveChunk(msg, path[1:], answer, now)
-	case branch == wire.BranchInputs:
-		err = r.receiveInputs(msg.Data, path[1], answer, now)
-	case branch == wire.BranchFailures && !r.share.marks.AllowN(now, 1):
+	}
+	var err error
+	answer := r.service.newAnswer(m, r.source)
+	switch now := m.received; {
+	case m.branch == wire.BranchSamples:
+		err = r.receiveChunk(m.Msg, m.path[1:], answer, now)
+	case m.branch == wire.BranchInputs:
+		err = r.receiveInputs(m.Data, m.path[1], answer, now)
+	case m.branch == wire.BranchFailures && !r.share.marks.AllowN(now, 1):
 		r.rejections.add(1, errTooManyMarks)
 		err = errTooManyMarks
-	case branch == wire.BranchFailures:
+	case m.branch == wire.BranchFailures:
 		r.releaseJoined() // a mark without an index follows the samples that were sent before it
-		err = r.refuse(r.receiveFailure(msg.Data, now))
+		err = r.refuse(r.receiveFailure(m.Data, now))
 	default:
-		err = r.refuse(r.receiveStress(msg.Data, now))
+		err = r.refuse(r.receiveStress(m.Data, now))
 	}
 	if err != nil && !r.shows(err) {
-		s.bus.Refused(msg.Subject, err)
+		r.service.bus.Refused(m.Subject, err)
 	}
 	answer.finish(err)
 }
@@ -89,7 +104,7 @@ func (r *rig) releaseJoined() {
 // submitJoined is called with the joiner's mutex held.
 func (r *rig) submitJoined() {
 	if chunk, ok := r.joiner.take(); ok {
-		answer := &answer{bus: r.service.bus, source: "rig " + r.name, waiting: 1}
+		answer := &answer{bus: r.service.bus, source: r.source, waiting: 1}
 		answer.finish(r.submitChunk(chunk, answer, time.Now()))
 	}
 }
@@ -131,42 +146,4 @@ func (r *rig) reject(names []string, cause error, unnoticed bool) {
 			c.queue.markLoss()
 		}
 	}
-}
-
-// answer replies to a message, if it was a request, once every channel in it is done.
-type answer struct {
-	bus    *bus.Bus
-	rig    string
-	source string
-	inbox  string
-
-	mu      sync.Mutex
-	waiting int
-	err     error
-}
-
-func (a *answer) expect() {
-	a.mu.Lock()
-	defer a.mu.Unlock()
-	a.waiting++
-}
-
-func (a *answer) finish(err error) {
-	a.mu.Lock()
-	defer a.mu.Unlock()
-	if a.err == nil {
-		a.err = err
-	}
-	if a.waiting--; a.waiting > 0 {
-		return
-	}
-	ack := wire.Ack{OK: true}
-	if a.err != nil {
-		a.bus.Errors.Report(a.source, a.err)
-		ack = wire.Refusal(wire.CodeBadRequest, a.err)
-		if coded, ok := errors.AsType[*ingest.Error](a.err); ok {
-			ack.Code = coded.Code
-		}
-	}
-	a.bus.ReplyToRig(a.rig, a.inbox, ack)
 }

@@ -140,7 +140,7 @@ func (c *channel) adopt(data []byte) (err error) {
 
 func (c *channel) reportMemory(verb string, err error) {
 	if err != nil {
-		c.rig.service.bus.Errors.Report("rig "+c.rig.name, fmt.Errorf("cannot %s what channel %s has learned: %w", verb, c.name, err))
+		c.rig.service.bus.Errors.Report(c.rig.source, fmt.Errorf("cannot %s what channel %s has learned: %w", verb, c.name, err))
 	}
 }
 

@@ -24,8 +24,8 @@ func (s *Service) OwnedElsewhere(ctx context.Context, rig string) (bool, error) 
 	return s.keeper.Taken(ctx, rigLease(rig))
 }
 
-// shows reports whether a channel's status will tell of the refusal of a message to a rig, which may be nil.
+// shows reports whether a channel's status will tell of the refusal of a message to the rig.
 func (r *rig) shows(err error) bool {
 	coded, _ := errors.AsType[*ingest.Error](err)
-	return r != nil && r.share.channels.Load() > 0 && (coded == nil || coded.Code != wire.CodeLimit)
+	return r.share.channels.Load() > 0 && (coded == nil || coded.Code != wire.CodeLimit)
 }

@@ -17,6 +17,7 @@ import (
 type rig struct {
 	service  *Service
 	name     string
+	source   string // its name in the log
 	lease    *lease.Lease
 	heard    atomic.Pointer[time.Time]
 	crowded  atomic.Bool
@@ -26,6 +27,7 @@ type rig struct {
 	forgotten  atomic.Bool
 	share      share
 	ready      []*channel // guarded by the scheduler's mutex
+	siding     siding
 	joiner     joiner
 	rejections rejections   // of messages that were for no channel in particular
 	losses     atomic.Int64 // those of them that may have held samples
@@ -67,7 +69,7 @@ func (s *Service) addRig(name string, now time.Time) (*rig, error) {
 	if limit := s.settings.Load().config.Limits.Channels; len(s.rigs) >= limit || int(s.channels.Load()) >= limit {
 		return nil, errNoRoom
 	}
-	r := &rig{service: s, name: name, created: now, share: newShare(), channels: map[string]*channel{}}
+	r := &rig{service: s, name: name, source: "rig " + name, created: now, share: newShare(), channels: map[string]*channel{}}
 	var err error
 	if r.pipeline, err = lab.NewRig(r.pipelineConfig()); err != nil {
 		return nil, err

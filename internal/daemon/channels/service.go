@@ -33,11 +33,12 @@ type Service struct {
 	rigs          map[string]*rig
 	subscriptions map[string]*nats.Subscription
 
-	channels    atomic.Int64 // how many there are
-	backlog     atomic.Int64 // bytes in all their queues
-	busyRigs    atomic.Int64 // those that have some of the backlog
-	held        atomic.Int64 // bytes of the chunks that wait because they came out of order
-	interrupted atomic.Bool
+	channels                 atomic.Int64 // how many there are
+	backlog                  atomic.Int64 // bytes in all their queues
+	busyRigs                 atomic.Int64 // those that have some of the backlog
+	held                     atomic.Int64 // bytes of the chunks that wait because they came out of order
+	openSidings, sidingBytes atomic.Int64
+	interrupted              atomic.Bool
 
 	admission *admission
 	raised    raisedAlerts
@@ -117,8 +118,8 @@ func (s *Service) endInterruption() {
 		return
 	}
 	defer s.interrupted.Store(false)
-	for _, c := range s.allChannels() {
-		c.queue.markLoss()
+	for _, r := range s.allRigs() {
+		r.siding.markLoss()
 	}
 }
 
@@ -141,6 +142,7 @@ func (s *Service) Drain(ctx context.Context) {
 			waitFor(ctx, conn.IsClosed)
 		}
 	}
+	waitFor(ctx, func() bool { return s.openSidings.Load() == 0 })
 	for _, r := range s.allRigs() {
 		r.releaseJoined()
 	}
@@ -159,8 +161,8 @@ func waitFor(ctx context.Context, done func() bool) {
 	}
 }
 
-// Backlog returns the bytes that wait for a worker, or for the chunks before them.
-func (s *Service) Backlog() int64 { return s.backlog.Load() + s.held.Load() }
+// Backlog returns the bytes that wait to be read, for a worker, or for the chunks before them.
+func (s *Service) Backlog() int64 { return s.backlog.Load() + s.held.Load() + s.sidingBytes.Load() }
 
 // find returns a channel, or nil, and the state of its rig's lease: Pending if the rig is unknown.
 func (s *Service) find(rig, name string) (*channel, lease.State) {
