@@ -27,6 +27,8 @@ const (
 	otherClockRounds = 8
 	// A jump of more than stressBreak in the stress's time begins a new record of it.
 	stressBreak = time.Minute
+	// So do two samples in a row that are more than lateStress before the newest. One alone is ignored.
+	lateStress = 2 * time.Second
 )
 
 // ErrFarFromSignal means that a mark or a stress sample lies nowhere near the
@@ -39,6 +41,8 @@ type event struct {
 	kind eventKind
 	// known is the time of the stress sample that revealed it.
 	known time.Time
+	// peak and trough are the times of a found failure's fall.
+	peak, trough time.Time
 }
 
 type eventKind int
@@ -80,6 +84,7 @@ type failureLog struct {
 	sendsMarks              bool
 	drops                   DropDetector
 	firstStress, lastStress time.Time
+	wasFarBack              bool // the last sample was more than lateStress before the newest
 }
 
 // Mark takes a failure that the rig has seen. It may come before or after the samples around
@@ -123,14 +128,15 @@ func (r *Rig) Stress(s wire.StressSample) (*wire.Failure, error) {
 	}
 	drop, failed := l.drops.Add(s.Time.Sub(l.firstStress).Seconds(), s.Value)
 	if l.drops.Interrupted() {
-		l.events.add(event{wire.Failure{Time: s.Time}, interrupted, s.Time}, maxMarks)
+		l.events.add(event{Failure: wire.Failure{Time: s.Time}, kind: interrupted, known: s.Time}, maxMarks)
 	}
 	if !failed {
 		return nil, nil
 	}
-	f := wire.Failure{Time: l.firstStress.Add(time.Duration(math.Round(drop.Time * 1e9)))}
+	date := func(seconds float64) time.Time { return l.firstStress.Add(time.Duration(math.Round(seconds * 1e9))) }
+	f := wire.Failure{Time: date(drop.Time)}
 	// It is logged in any case, so that what a channel learns does not depend on how early a mark came.
-	l.events.add(event{f, found, s.Time}, maxMarks)
+	l.events.add(event{f, found, s.Time, date(drop.Peak), date(drop.End)}, maxMarks)
 	if l.sendsMarks {
 		return nil, nil
 	}
@@ -140,7 +146,9 @@ func (r *Rig) Stress(s wire.StressSample) (*wire.Failure, error) {
 // keepStress logs a sample, unless it is a repeat or a little late.
 func (l *failureLog) keepStress(s wire.StressSample) bool {
 	step := s.Time.Sub(l.lastStress)
-	switch startsAgain := step < 0 && !s.Time.After(l.firstStress); {
+	farBack := step < -lateStress-l.usualStressStep()
+	startsAgain := step < 0 && !s.Time.After(l.firstStress) || farBack && l.wasFarBack
+	switch l.wasFarBack = farBack && !startsAgain; {
 	case startsAgain || step.Abs() > stressBreak+l.usualStressStep():
 		l.drops, l.firstStress = DropDetector{}, s.Time
 		if step < 0 {

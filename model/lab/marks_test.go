@@ -111,3 +111,39 @@ func TestRigWithSamplesAndInputsTakesMarksBySampleIndex(t *testing.T) {
 		t.Error(err)
 	}
 }
+
+// playStress plays a run that begins at a time, whose stress falls every 4 s, and returns the failures that it passes.
+func playStress(t *testing.T, rig *lab.Rig, run string, from, seconds float64, stray bool) (failures []float64) {
+	t.Helper()
+	for n := int64(1); float64(n)*0.0375 < seconds; n++ {
+		now := float64(n) * 0.0375
+		samples := []wire.StressSample{{Time: at(from + now), Value: 2 + math.Mod(now, 4)/8}}
+		if stray && n == 400 {
+			samples = append(samples, wire.StressSample{Time: at(from + 5), Value: 2})
+		}
+		for _, sample := range samples {
+			if _, err := rig.Stress(sample); err != nil {
+				t.Fatal(err)
+			}
+		}
+		r := lab.WindowResult{}
+		r.Reset()
+		window := ingest.Window{Index: n * size, Run: run, NewRun: n == 1, Rate: 4e6, Time: at(from + now)}
+		failures = append(failures, rig.Channel("c").Step(window, &r).Failures...)
+	}
+	return failures
+}
+
+// A replay that is faster than real time ends in the future, so the next one may begin before its end.
+func TestStressOfTheNextRunIsReadWheneverItBegins(t *testing.T) {
+	const firstRun = 23.9 // it ends just short of a failure, so the next run begins at a far lower stress
+	for _, gap := range []float64{-100, -20, -5, -1, 0, 0.5, 10, 100} {
+		rig, _ := untrackedRig(t)
+		if got := playStress(t, rig, "a", 0, firstRun, true); !near(got, []float64{4, 8, 12, 16, 20}, 0.1) {
+			t.Fatalf("with one stray sample, the first run has failures at %.2f s", got)
+		}
+		if got := playStress(t, rig, "b", firstRun+gap, 19, false); !near(got, []float64{4, 8, 12, 16}, 0.1) {
+			t.Errorf("a run that begins %g s after the last has failures at %.2f s", gap, got)
+		}
+	}
+}

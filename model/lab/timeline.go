@@ -136,7 +136,7 @@ func (t *timeline) pass(e event, l *lesson) {
 	switch {
 	case e.kind == interrupted:
 		l.interrupted = true
-	case e.kind == found && t.marked, !e.HasIndex && at < t.first.seconds-t.first.span:
+	case e.kind == found && (t.marked || t.isSeam(e)), !e.HasIndex && at < t.first.seconds-t.first.span:
 	case t.isRepeat(at):
 		t.marked = t.marked || e.kind == marked
 	default:
@@ -149,6 +149,14 @@ func (t *timeline) pass(e event, l *lesson) {
 	}
 }
 
+// isSeam reports whether a fall of the stress is only the step from the previous run's level to this one's.
+func (t *timeline) isSeam(e event) bool {
+	spans := func(p position) bool {
+		return e.peak.Sub(p.time).Seconds() < p.span && p.time.Sub(e.trough).Seconds() < p.span
+	}
+	return t.previous.rate > 0 && (spans(t.previous) || spans(t.first))
+}
+
 func (t *timeline) isRepeat(at float64) bool {
 	return slices.ContainsFunc(t.recent, func(other float64) bool { return max(at-other, other-at) < t.newest.span })
 }
@@ -157,7 +165,7 @@ func (t *timeline) isRepeat(at float64) bool {
 // newest window or lie ahead of it.
 func (t *timeline) upcoming() (times []float64) {
 	for _, e := range t.pending {
-		counts := e.kind == marked || e.kind == found && !t.marked
+		counts := e.kind == marked || e.kind == found && !t.marked && !t.isSeam(e.event)
 		if !counts || t.newest.rate == 0 || !t.newest.mayHold(e.Failure) || !e.waited && t.isOfPreviousRun(e.Failure) {
 			continue
 		}
