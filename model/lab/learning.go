@@ -61,11 +61,12 @@ type learning struct {
 	fit    func()
 	fitDue float64
 
-	cycles   int
-	borrowed bool // the learner is the bundle's, and has learned nothing since
-	taught   bool // marks or stress have come
-	unfit    int  // windows in a row that the bundle gave no number for
-	clipped  int  // clipped windows in a row
+	cycles    int
+	borrowed  bool // the learner is the bundle's, and has learned nothing since
+	taught    bool // marks or stress have come
+	inherited bool // the learner is from an earlier run, and none have come in this one
+	unfit     int  // windows in a row that the bundle gave no number for
+	clipped   int  // clipped windows in a row
 }
 
 // windowSource returns the features to learn from: those that the bundle computes anyway, or else the core ones.
@@ -83,8 +84,11 @@ func (c *Channel) teach(lesson *lesson, inputs source) {
 	if !c.settings.Learn {
 		return
 	}
-	l.taught = l.taught || len(lesson.failures)+len(lesson.stress) > 0
-	suits := l.learner != nil && l.source.Rows == inputs.Rows && (!inputs.Rows || slices.Equal(l.source.Names, inputs.Names))
+	teaches := len(lesson.failures)+len(lesson.stress) > 0
+	// A bundle with other features ends no countdown under way, but the next run learns from them.
+	mustMatch := inputs.Rows || teaches && l.inherited && c.model.Predictor(c.name) != nil
+	l.taught, l.inherited = l.taught || teaches, l.inherited && !teaches
+	suits := l.learner != nil && l.source.Rows == inputs.Rows && (!mustMatch || slices.Equal(l.source.Names, inputs.Names))
 	if !suits && (l.taught || inputs.Rows && l.cycles == 0) {
 		if err := c.startLearner(inputs, nil); err != nil {
 			c.lastRejection = err.Error()
@@ -129,7 +133,7 @@ func (c *Channel) startLearner(from source, state []byte) (err error) {
 	if l.learner, err = learn.Restore(config, state); err != nil {
 		return err
 	}
-	l.cycles, l.fitDue = l.learner.Score().Cycles, math.Inf(-1)
+	l.cycles, l.fitDue, l.inherited = l.learner.Score().Cycles, math.Inf(-1), true
 	l.gain.NewRun()
 	return nil
 }
@@ -154,7 +158,7 @@ func (c *Channel) fitInBackground(fit func()) {
 }
 
 func (l *learning) beginRun() {
-	l.fitDue = math.Inf(-1)
+	l.fitDue, l.inherited = math.Inf(-1), true
 	if l.learner != nil {
 		l.learner.NewRun()
 		l.gain.NewRun()

@@ -236,6 +236,31 @@ func TestSignalThatNoBundleFitsIsLearnedAtItsOwnScale(t *testing.T) {
 	}
 }
 
+func TestNextRunLearnsFromTheFeaturesOfANewBundle(t *testing.T) {
+	b := newBench(t, loadModel(t, "lanl"), 0)
+	play := func(model, run string) (inputs int) {
+		if err := b.rig.Reconfigure(lab.Config{Model: loadModel(t, model), Learn: true}, 0); err != nil {
+			t.Fatal(err)
+		}
+		for i := range 7 {
+			if i%4 == 1 {
+				_ = b.rig.Mark(wire.Failure{Run: run, Index: b.next + 1, HasIndex: true})
+			}
+			chunk := b.chunk(simulated().windows[i])
+			chunk.Run = run
+			b.push(chunk)
+		}
+		bundle, err := lab.LearnedBundle("saved", "", map[string]*lab.Learned{"c": b.Learned()})
+		if err != nil {
+			t.Fatal(err)
+		}
+		return len(bundle.Lab.Learned[0].Inputs)
+	}
+	if got, want := []int{play("lanl", "a"), play("lanl-mel", "a"), play("lanl-mel", "b")}, []int{4, 4, 33}; !slices.Equal(got, want) {
+		t.Errorf("it learned from %v features, want %v", got, want)
+	}
+}
+
 func FuzzParseLearned(f *testing.F) {
 	rig, _ := lab.NewRig(lab.Config{Learn: true})
 	tb := newTable(1, 2)
