@@ -5,6 +5,9 @@ import (
 	"slices"
 	"strings"
 
+	"golang.org/x/text/language"
+	"golang.org/x/text/message"
+
 	"github.com/labquake/streamd/wire"
 )
 
@@ -21,10 +24,10 @@ var counters = [...]struct {
 	key, sentence string
 	read          func(*wire.LabStatus) int64
 }{
-	{"lost_samples", "Samples that never came: %s.", func(s *wire.LabStatus) int64 { return s.LostSamples }},
-	{"duplicate_samples", "Samples that came twice: %s.", func(s *wire.LabStatus) int64 { return s.DuplicateSamples }},
-	{"skipped_windows", "Windows skipped because the daemon was overloaded: %s.", func(s *wire.LabStatus) int64 { return s.SkippedWindows }},
-	{rejectedKey, "Messages rejected: %s. The last cause: ", func(s *wire.LabStatus) int64 { return s.Rejected }},
+	{"lost_samples", "Samples that never came: %d.", func(s *wire.LabStatus) int64 { return s.LostSamples }},
+	{"duplicate_samples", "Samples that came twice: %d.", func(s *wire.LabStatus) int64 { return s.DuplicateSamples }},
+	{"skipped_windows", "Windows skipped because the daemon was overloaded: %d.", func(s *wire.LabStatus) int64 { return s.SkippedWindows }},
+	{rejectedKey, "Messages rejected: %d. The last cause: ", func(s *wire.LabStatus) int64 { return s.Rejected }},
 }
 
 const rejectedKey = "rejected"
@@ -81,7 +84,7 @@ func (n *notes) addCount(at float64, key string, count int64, cause string) {
 	current.Until, current.Count = at, current.Count+count
 	for _, counter := range counters {
 		if counter.key == key {
-			current.Text = fmt.Sprintf(counter.sentence, grouped(current.Count)) + fmt.Sprintf("%.*s", maxText, cause)
+			current.Text = message.NewPrinter(language.English).Sprintf(counter.sentence, current.Count) + fmt.Sprintf("%.*s", maxText, cause)
 		}
 	}
 }
@@ -92,12 +95,4 @@ func (n notes) list() []wire.Note {
 		listed = append(listed, wire.Note{Time: fromEpoch(note.From), Until: fromEpoch(note.Until), Cause: note.Cause, Count: note.Count, Text: note.Text})
 	}
 	return listed
-}
-
-// grouped writes a count with commas between its thousands.
-func grouped(count int64) string {
-	if count < 1000 {
-		return fmt.Sprint(count)
-	}
-	return fmt.Sprintf("%s,%03d", grouped(count/1000), count%1000)
 }
