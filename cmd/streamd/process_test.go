@@ -6,13 +6,11 @@ import (
 	"encoding/json"
 	"fmt"
 	"io"
-	"net"
 	"net/http"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"strings"
-	"sync/atomic"
 	"syscall"
 	"testing"
 
@@ -180,17 +178,4 @@ func serveAsInCompose(t *testing.T, urls, instance string) *process {
 		"--config", filepath.Join(testenv.Root(), "configs", "compose", "streamd.yaml"))
 }
 
-// freeAddress is below the range from which the system hands out ports, so that
-// no connection takes it before, or between two runs of, the server that it is for.
-func freeAddress(t *testing.T) string {
-	t.Helper()
-	for {
-		address := fmt.Sprintf("127.0.0.1:%d", 10_000+(os.Getpid()*50+int(portsGiven.Add(1)))%20_000)
-		if listener, err := net.Listen("tcp", address); err == nil {
-			check(t, listener.Close())
-			return address
-		}
-	}
-}
-
-var portsGiven atomic.Int64
+func freeAddress(t *testing.T) string { return fmt.Sprint("127.0.0.1:", natstest.FreePort(t)) }

@@ -32,6 +32,15 @@ func (d *Daemon) startHistory() error {
 	d.bus.OnAlert = d.past.alerts.Hear // in case the daemon stops before the subscription has it
 	d.bus.OnRefusal = func(subject string, cause error) { d.past.refusals.Add(subject, cause, time.Now()) }
 	_, err := d.bus.Conn.Subscribe(d.bus.Subjects.Alerts(">"), func(msg *nats.Msg) { d.past.alerts.Hear(msg.Data) })
+	d.onClose(func(ctx context.Context) error {
+		ctx, cancel := context.WithTimeout(ctx, storeTimeout)
+		defer cancel()
+		if d.bus.Conn.IsConnected() {
+			d.past.alerts.Flush(ctx)
+			d.past.lab.Flush(ctx)
+		}
+		return nil
+	})
 	d.inBackground(d.past.lab.Run)
 	d.inBackground(d.past.alerts.Run)
 	return err

@@ -166,6 +166,9 @@ func TestFormat1Opens(t *testing.T) {
 	if got := len(natstest.Ask[wire.History](t, conn, "streamd.api.history.catalog.chile", nil).Messages); got <= 107 {
 		t.Errorf("the history holds %d forecasts, want one an event and one for the heartbeat", got)
 	}
+	if chart := askUntil[wire.CatalogChart](t, conn, "chart.catalog.chile", `{"span_s":1e9}`, nil); len(chart.Times) <= 107 || len(chart.Events) != 271 {
+		t.Errorf("the chart has %d points and %d events", len(chart.Times), len(chart.Events))
+	}
 }
 
 // A power cut can leave part of a message that was never acknowledged.

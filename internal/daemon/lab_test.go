@@ -143,7 +143,8 @@ func TestRepliesGoOnlyToInboxes(t *testing.T) {
 
 func TestSilentChannelGoesStaleLosesItsGaugesAndIsFreed(t *testing.T) {
 	t.Parallel()
-	d := start(t, labOnly+"limits: {idle_after: 4s}\nlab: {alert: {raise: 100, clear: 200}}")
+	dir := t.TempDir()
+	d := startIn(t, dir, labOnly+"lab: {"+alwaysAlerting+"}")
 	conn := d.connect()
 	statuses := natstest.Collect[wire.LabStatus](t, conn, "streamd.status.lab.r.c")
 	alerts := natstest.Collect[wire.Alert](t, conn, "streamd.alerts.lab.r.c")
@@ -162,6 +163,7 @@ func TestSilentChannelGoesStaleLosesItsGaugesAndIsFreed(t *testing.T) {
 	if latest := natstest.Ask[wire.LabPrediction](t, conn, "streamd.api.latest.lab.r.c", nil); latest.TTF == nil {
 		t.Errorf("got %+v, want the last prediction", latest)
 	}
+	must(t, d.Reload(settings(t, dir, labOnly+"limits: {idle_after: 3s}")))
 	natstest.Eventually(t, "the channel to be freed", func() bool { return !strings.Contains(d.metrics(), `rig="r"`) })
 	if last := alerts.Count(2)[1]; last.State != "cleared" || last.Status != wire.Stale {
 		t.Errorf("got %+v, want the alert cleared", last)

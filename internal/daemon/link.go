@@ -16,6 +16,8 @@ import (
 const (
 	retryAfter   = 500 * time.Millisecond
 	storeTimeout = 5 * time.Second
+	// slowGreeting is just under the shortest time in which a client or server gives up on a handshake.
+	slowGreeting = 4 * time.Second
 )
 
 // link is the daemon's connections. Samples have their own, so that a flood of them delays no lease,
@@ -77,12 +79,17 @@ func (d *Daemon) dial(ctx context.Context, c *config.Config, purpose string, opt
 	if d.broker != nil {
 		options = slices.Concat(options, d.broker.ClientOptions())
 	}
+	hadTimedOut := false
 	err = d.retry(ctx, func() (bool, error) {
+		began := time.Now()
 		conn, err = connect.Dial(c.NATS, fmt.Sprintf("streamd %s %s", d.bus.Instance, purpose), options...)
 		if errors.Is(err, connect.ErrUnreachable) {
 			return true, fmt.Errorf("waiting for the NATS server at %s", c.NATS.URL)
 		}
-		return false, err
+		// A pause of this process, as when its machine sleeps, makes a healthy server's greeting time out.
+		again := err != nil && !hadTimedOut && time.Since(began) > slowGreeting
+		hadTimedOut = true
+		return again, err
 	})
 	if err == nil {
 		d.onClose(func(context.Context) error {

@@ -58,16 +58,17 @@ func TestAlertOfAKilledInstanceIsClearedByTheNext(t *testing.T) {
 		block, _ := os.ReadFile(streamFile(dir, "streamd_alerts/msgs/1.blk"))
 		return strings.Count(string(block), `"raised"`) == 2
 	})
-	must(t, os.CopyFS(killed, os.DirFS(dir)))
+	must(t, os.CopyFS(streamFile(killed, "streamd_alerts"), os.DirFS(streamFile(dir, "streamd_alerts")))) // the other streams may still be changing
 
 	conn = startIn(t, killed, text).connect()
-	gone := natstest.Collect[wire.Alert](t, conn, "streamd.alerts.lab.gone.c")
-	resumes := natstest.Collect[wire.Alert](t, conn, "streamd.alerts.lab.resumes.c")
 	send(t, conn, "streamd.samples.resumes.c", window)
-	if got := gone.Count(1); len(got) != 1 || got[0].State != "cleared" || got[0].Status != wire.Stale || got[0].Rig != "gone" {
+	alertsOf := func(rig string, count int) []wire.Alert { // newest first
+		return askUntil(t, conn, "alerts.rig."+rig, "", func(a wire.Alerts) bool { return len(a.Alerts) >= count }).Alerts
+	}
+	if got := alertsOf("gone", 1); len(got) != 1 || got[0].State != "cleared" || got[0].Status != wire.Stale || got[0].Rig != "gone" {
 		t.Errorf("for the rig that has gone: got %+v", got)
 	}
-	if got := resumes.Count(2); len(got) != 2 || got[0].Active || !got[1].Active {
+	if got := alertsOf("resumes", 2); len(got) != 2 || got[1].Active || !got[0].Active {
 		t.Errorf("for the rig that resumes: got %+v, want the old alert cleared and a new one raised", got)
 	}
 }
@@ -77,11 +78,15 @@ func TestFloodOfMarksIsRefusedAndCounted(t *testing.T) {
 	conn := start(t, labOnly).connect()
 	statuses := natstest.Collect[wire.LabStatus](t, conn, "streamd.status.lab.r.c")
 	send(t, conn, "streamd.samples.r.c", []byte("ab"))
-	for range 20_000 {
-		must(t, conn.Publish("streamd.failures.r", nil))
-	}
-	statuses.Find("refused marks", func(s wire.LabStatus) bool {
-		return s.Rejected > 1000 && strings.Contains(s.LastRejection, "marks a second")
+	// A flood's last mark may happen to be within the limit, and is then refused as empty.
+	natstest.Eventually(t, "refused marks", func() bool {
+		for range 1000 {
+			must(t, conn.Publish("streamd.failures.r", nil))
+		}
+		natstest.Ask[wire.Ack](t, conn, "streamd.failures.r", nil)
+		return slices.ContainsFunc(statuses.All(), func(s wire.LabStatus) bool {
+			return s.Rejected > 1000 && strings.Contains(s.LastRejection, "marks a second")
+		})
 	})
 	send(t, conn, "streamd.failures.other", []byte(`{"index":5}`))
 }

@@ -140,9 +140,8 @@ func TestServerWithoutJetStreamIsNamed(t *testing.T) {
 func TestServerMayStartLaterAndRestart(t *testing.T) {
 	t.Parallel()
 	storage := t.TempDir()
-	first := natstest.Start(t)
-	url, port := first.ClientURL(), first.Addr().(*net.TCPAddr).Port
-	first.Shutdown()
+	port := natstest.FreePort(t)
+	url := fmt.Sprint("nats://127.0.0.1:", port)
 	boot := func() *server.Server {
 		return natstest.Start(t, func(o *server.Options) { o.Port, o.StoreDir = port, storage })
 	}

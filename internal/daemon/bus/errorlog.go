@@ -27,7 +27,7 @@ type repeats struct {
 	last  time.Time
 }
 
-// NewErrorLog returns a ErrorLog that writes to log.
+// NewErrorLog returns an ErrorLog that writes to log.
 func NewErrorLog(log zerolog.Logger) *ErrorLog {
 	return &ErrorLog{log: log, active: map[string]*repeats{}}
 }

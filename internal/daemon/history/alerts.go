@@ -100,7 +100,7 @@ func (a *Alerts) List(path ...string) ([]wire.Alert, error) {
 	}), nil
 }
 
-// Run keeps the stored list and this one alike, until ctx ends. It then saves what is left.
+// Run keeps the stored list and this one alike, until ctx ends.
 func (a *Alerts) Run(ctx context.Context) {
 	for tick := time.Tick(mergeEvery); ctx.Err() == nil; {
 		if err := a.merge(ctx); err != nil {
@@ -118,11 +118,11 @@ func (a *Alerts) Run(ctx context.Context) {
 		case <-tick:
 		}
 	}
-	if len(a.changed) > 0 {
-		last, cancel := context.WithTimeout(context.WithoutCancel(ctx), lastSaveTimeout)
-		defer cancel()
-		_ = a.merge(last) // a store that is down has been reported
-	}
+}
+
+// Flush saves what [Alerts.Run] has left, as far as ctx allows.
+func (a *Alerts) Flush(ctx context.Context) {
+	_ = a.merge(ctx) // a store that is down has been reported
 }
 
 func (a *Alerts) merge(ctx context.Context) error {

@@ -23,8 +23,6 @@ const formatVersion = 1
 
 const (
 	storeTimeout = 5 * time.Second
-	// lastSaveTimeout bounds what a shutdown waits for.
-	lastSaveTimeout = time.Second
 	// maxRecordBytes is far above any record, once unpacked.
 	maxRecordBytes = 16 << 20
 )

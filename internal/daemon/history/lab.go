@@ -77,7 +77,7 @@ func signal(changed chan<- struct{}) {
 	}
 }
 
-// Run loads the past of each new stream and saves the changes, until ctx ends. It then saves what is left.
+// Run loads the past of each new stream and saves the changes, until ctx ends.
 func (l *Lab) Run(ctx context.Context) {
 	var loader sync.WaitGroup
 	loader.Go(func() {
@@ -99,10 +99,12 @@ func (l *Lab) Run(ctx context.Context) {
 		}
 	}
 	loader.Wait()
-	last, cancel := context.WithTimeout(context.WithoutCancel(ctx), lastSaveTimeout)
-	defer cancel()
-	l.load(last)
-	l.save(last, func() bool { return last.Err() == nil })
+}
+
+// Flush saves what [Lab.Run] has left, as far as ctx allows.
+func (l *Lab) Flush(ctx context.Context) {
+	l.load(ctx)
+	l.save(ctx, func() bool { return ctx.Err() == nil })
 }
 
 func (l *Lab) all() []*journal {

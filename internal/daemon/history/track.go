@@ -20,6 +20,8 @@ const (
 	// A pause is a silence if it lasts silentSteps of the usual steps between windows, and minSilence seconds.
 	silentSteps = 3
 	minSilence  = 1.0
+	// An outage shows as soon as it has cost a window.
+	outageSteps = 1.5
 	// Windows that are dated by their arrival may seem up to maxJitter seconds older than the one before.
 	maxJitter = 10.0
 	// tick parts two points that have the same time.
@@ -178,7 +180,7 @@ func (t *track) bridge(e *entry, at float64) (silent bool) {
 	case t.Stale:
 		t.Notes.extend(wire.Stale.String(), e.Wall)
 	}
-	if pause <= silentSteps*t.Step || !outage && (pause <= minSilence || t.Step == 0) {
+	if outage && pause <= outageSteps*t.Step || !outage && (pause <= max(silentSteps*t.Step, minSilence) || t.Step == 0) {
 		t.Step = max(pause, 0.9*t.Step) // slowly down, for a rig that sends in bursts
 		return false
 	}
