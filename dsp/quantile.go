@@ -11,45 +11,44 @@ import (
 
 // percentile returns the given percentile of x, interpolated linearly as NumPy does.
 func (w *Workspace) percentile(x []float32, percent int) float64 {
-	lower, upper, fraction := neighbours(x, percent, w.scratch())
-	return lower + fraction*(upper-lower)
+	return interpolate(w.neighbours(x, false, percent))
 }
 
 // absPercentile returns the given percentile of the absolute values of y.
 func (w *Workspace) absPercentile(y []float32, percent int) float64 {
-	f32.Abs(w.series.sized(WindowSize), y)
-	return w.percentile(w.series, percent)
+	return interpolate(w.neighbours(y, true, percent))
 }
+
+func interpolate(lower, upper, fraction float64) float64 { return lower + fraction*(upper-lower) }
 
 // rollingStdPercentile returns a percentile of the square roots of the rolling
 // variances in w.series. A square root keeps their order, so only two roots are needed.
 func (w *Workspace) rollingStdPercentile(width, percent int) float64 {
-	lower, upper, fraction := neighbours(w.series[:WindowSize-width+1], percent, w.scratch())
-	lower, upper = math.Sqrt(max(lower, 0)), math.Sqrt(max(upper, 0))
-	return lower + fraction*(upper-lower)
+	lower, upper, fraction := w.neighbours(w.series[:WindowSize-width+1], false, percent)
+	return interpolate(math.Sqrt(max(lower, 0)), math.Sqrt(max(upper, 0)), fraction)
 }
 
 // neighbours returns the two values of x, next to each other in order of size, that
-// a percentile lies between, and how far along it lies. Scratch is twice as long as
-// x, which has at least two values and is not changed.
+// a percentile lies between, and how far along it lies. If absolute is true, signs are
+// dropped first. x has at least two values and is not changed.
 //
 // Each round guesses from a sample a range that holds both and keeps only that range,
 // after Floyd and Rivest (1975), until little is left or ties stop it from shrinking.
-func neighbours(x []float32, percent int, scratch []float32) (lower, upper, fraction float64) {
+func (w *Workspace) neighbours(x []float32, absolute bool, percent int) (lower, upper, fraction float64) {
 	position := float64(percent*(len(x)-1)) / 100
 	rank := min(int(position), len(x)-2)
 	fraction = position - float64(rank)
 
-	into, other := scratch[:len(x)], scratch[len(x):]
+	into, other := w.scratch()[:len(x)], w.scratch()[len(x):]
 	for round := 0; round < maxRounds && len(x) > maxSample; round++ {
-		lo, hi := guessRange(x, rank, round)
-		below, kept := kernel.Between(into, x, lo, hi)
+		lo, hi := guessRange(x, absolute, rank, round)
+		below, kept := w.between(into, x, absolute, lo, hi)
 		if below > rank {
 			lo, hi = -infinity, lo
-			below, kept = kernel.Between(into, x, lo, hi)
+			below, kept = w.between(into, x, absolute, lo, hi)
 		} else if below+kept < rank+2 {
 			lo, hi = hi, infinity
-			below, kept = kernel.Between(into, x, lo, hi)
+			below, kept = w.between(into, x, absolute, lo, hi)
 		}
 		if below > rank || below+kept < rank+2 {
 			break // only NaN does this
@@ -57,12 +56,29 @@ func neighbours(x []float32, percent int, scratch []float32) (lower, upper, frac
 		if lo == hi {
 			return float64(lo), float64(hi), fraction
 		}
-		x, rank = into[:kept], rank-below
+		x, rank, absolute = into[:kept], rank-below, false
 		into, other = other, into
 	}
 	rest := into[:copy(into, x)]
+	if absolute {
+		f32.Abs(rest, rest)
+	}
 	lower = float64(selectRank(rest, rank))
 	return lower, float64(f32.Min(rest[rank+1:])), fraction
+}
+
+// between is kernel.Between, on x or on its absolute values.
+func (w *Workspace) between(dst, x []float32, absolute bool, lo, hi float32) (below, kept int) {
+	if !absolute {
+		return kernel.Between(dst, x, lo, hi)
+	}
+	for part := range slices.Chunk(x, blockSize) {
+		magnitudes := w.magnitudes.sized(blockSize)[:len(part)]
+		f32.Abs(magnitudes, part)
+		under, within := kernel.Between(dst[kept:], magnitudes, lo, hi)
+		below, kept = below+under, kept+within
+	}
+	return below, kept
 }
 
 const (
@@ -80,11 +96,16 @@ func spread(i, n int) int { return int(uint64(uint32(i+1)*goldenStep) * uint64(n
 
 // guessRange returns values that probably lie on either side of that rank of x. Each
 // round has a sample of its own, so that a bad guess is not repeated.
-func guessRange(x []float32, rank, round int) (lo, hi float32) {
+func guessRange(x []float32, absolute bool, rank, round int) (lo, hi float32) {
 	var space [maxSample]float32
 	sample := space[:min(int(math.Sqrt(float64(len(x)))), maxSample)]
 	for i := range sample {
 		sample[i] = x[spread(round*maxSample+i, len(x))]
+	}
+	if absolute {
+		for i, v := range sample {
+			sample[i] = max(v, -v)
+		}
 	}
 	size, share := float64(len(sample)), (float64(rank)+1)/float64(len(x))
 	expected, margin := share*size-0.5, 0.5+2*math.Sqrt(size*share*(1-share))

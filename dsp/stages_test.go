@@ -47,17 +47,23 @@ func TestPercentileMatchesSorting(t *testing.T) {
 	onBothPaths(t, func(t *testing.T) {
 		w := NewWorkspace()
 		for name, shape := range shapes {
-			for _, n := range []int{2, 3, 97, 98, 500, 3001} {
+			for _, n := range []int{2, 3, 97, 512, 513, 5001} {
 				x := make([]float32, n)
 				for i := range x {
 					x[i] = shape(i)
 				}
-				sorted := slices.Sorted(slices.Values(x))
+				sorted, mixed := slices.Sorted(slices.Values(x)), slices.Clone(x)
+				for i := 0; i < n; i += 3 {
+					mixed[i] = -mixed[i]
+				}
 				for percent := range 101 {
 					whole, part := math.Modf(float64(percent*(n-1)) / 100)
 					want := (1-part)*float64(sorted[int(whole)]) + part*float64(sorted[min(int(whole)+1, n-1)])
 					if got := w.percentile(x, percent); math.Abs(got-want) > 1e-9 {
 						t.Fatalf("%s, %d values: percentile %d = %v, want %v", name, n, percent, got, want)
+					}
+					if got := w.absPercentile(mixed, percent); sorted[0] >= 0 && math.Abs(got-want) > 1e-9 {
+						t.Fatalf("%s, %d values: absolute percentile %d = %v, want %v", name, n, percent, got, want)
 					}
 				}
 			}

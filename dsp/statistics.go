@@ -47,16 +47,9 @@ func autocorrelation(y []float32, lag int) float64 {
 }
 
 // sumAbove returns the sum of the absolute values that exceed level.
-func (w *Workspace) sumAbove(y []float32, level int) (total float64) {
-	magnitudes, least := w.scratch(), math.Nextafter32(float32(level), infinity)
-	large := magnitudes[blockSize:]
-	for at := 0; at < len(y); at += blockSize {
-		part := block(y, at)
-		f32.Abs(magnitudes, part)
-		_, kept := kernel.Between(large, magnitudes[:len(part)], least, infinity)
-		total += sum(large[:kept])
-	}
-	return total
+func (w *Workspace) sumAbove(y []float32, level int) float64 {
+	_, kept := w.between(w.scratch(), y, true, math.Nextafter32(float32(level), infinity), infinity)
+	return sum(w.scratch()[:kept])
 }
 
 // signChanges counts the neighbouring pairs whose signs (-1, 0 or +1) differ.

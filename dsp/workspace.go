@@ -14,11 +14,12 @@ const WindowSize = 150_000
 //
 // Its methods never change the window. They panic if a slice has the wrong length.
 type Workspace struct {
-	centred  buffer
-	bands    buffer // wavelet coefficients of centred
-	denoised buffer
-	series   buffer // a series derived from the current source
-	spare    buffer // two windows long; holds nothing between steps
+	centred    buffer
+	bands      buffer // wavelet coefficients of centred
+	denoised   buffer
+	series     buffer // a series derived from the current source
+	magnitudes buffer // of one block
+	spare      buffer // two windows long; holds nothing between steps
 
 	ends [3 * kernel.Taps]float32 // a wavelet step's values where the ends of the signal meet
 
