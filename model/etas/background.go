@@ -8,8 +8,8 @@ import (
 const (
 	// neighbours is the rank of the neighbour whose distance smooths a source.
 	neighbours = 5
-	// uniformShare of the background is spread evenly, for events where none has been.
-	uniformShare = 0.02
+	// The limits of [Model.Uniform].
+	leastUniform, mostUniform = 0.02, 0.999
 )
 
 // Source is a past event's part of the background. Its density at a distance r is in
@@ -30,7 +30,8 @@ type background struct {
 	scale   float64 // makes the sources' mass in the area the rest
 }
 
-func newBackground(sources []Source, area *Area) *background {
+func newBackground(m *Model, area *Area) *background {
+	sources := m.Background
 	b := &background{sources: sources, uniform: 1, even: 1}
 	if area == nil {
 		return b
@@ -45,7 +46,7 @@ func newBackground(sources []Source, area *Area) *background {
 		}
 		slices.SortFunc(terms, byCode)
 		// A few sources say little of where the next event will be.
-		b.uniform = uniformShare + (1-uniformShare)*neighbours/(neighbours+mass)
+		b.uniform = clamp(m.Uniform, leastUniform+(1-leastUniform)*neighbours/(neighbours+mass), mostUniform)
 		b.tree, b.scale = newTree(terms), (1-b.uniform)/max(mass, 1e-9)
 	}
 	b.even = b.uniform / area.km2

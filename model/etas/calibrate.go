@@ -84,7 +84,7 @@ func (p *Process) Calibrate(ctx context.Context, events []Event, period Period, 
 		for len(targets) > 0 && targets[0] <= day {
 			targets = targets[1:]
 		}
-		t := h.Outlook(day).trial(question{mag, days, 1})
+		t := h.Outlook(day).trial(mag, days)
 		t.happened = len(targets) > 0 && targets[0] <= day+days
 		trials, issued = append(trials, t), append(issued, day)
 	}
@@ -101,8 +101,8 @@ func (p *Process) Calibrate(ctx context.Context, events []Event, period Period, 
 	return c, holes, err
 }
 
-func (o *Outlook) trial(q question) trial {
-	c, s := o.process.cascade(q), &o.state
+func (o *Outlook) trial(mag, days float64) trial {
+	c, s := o.process.cascade(question{o.Share(mag), days, 1}), &o.state
 	t := trial{background: o.Model().Mu * c.background, logFactor: math.Log(s.background.mean()), triggered: s.triggered.hazard(s.triggering.dot(&c.triggering))}
 	for i, sequence := range s.sequences[:s.active] {
 		hazard, large := sequence.hazard(sequence.productivity*o.left[i].dot(&c.triggering)), o.Model().largeness(sequence.mag)

@@ -1,6 +1,11 @@
 package etas
 
-import "math"
+import (
+	"math"
+	"sort"
+
+	"github.com/tphakala/simd/f64"
+)
 
 // Future events trigger others in turn. The generating function of the count that
 // results obeys an integral equation, which is solved here once for each question, so
@@ -9,13 +14,15 @@ import "math"
 // Let each event of the target magnitude be marked with the chance w, and let h(u) be
 // the chance that an event with u days to go is marked or has a marked descendant:
 //
-//	1 - h(u) = Σ share(M) (1 - w [M is a target]) exp(-productivity(M) ∫ g(s) h(u - s) ds)
+//	1 - h(u) = Σ share(M) (1 - w [M is a target]) (1 - chanceOfAny(productivity(M) ∫ g(s) h(u - s) ds))
 //
 // Events come from the past and the background as a Poisson process, so the chance
 // that none is marked is exp(-∫ rate(s) h(days - s) ds).
 
-// question is a target magnitude, a horizon and the chance w.
-type question struct{ mag, days, marked float64 }
+// question is the share of events that are targets, a horizon and the chance w. The targets
+// are the largest events. They are given as a share because a [History] learns anew which
+// magnitude goes with each share, while the productivity of that share stays the model's.
+type question struct{ share, days, marked float64 }
 
 // cascade holds the integral of h against each source of events.
 type cascade struct {
@@ -26,6 +33,16 @@ type cascade struct {
 // magnitudeClass is the future events of one class.
 type magnitudeClass struct{ share, targets, productivity float64 }
 
+// chanceOfAny returns the chance that a future event has any of the aftershocks of which it
+// has so many on average. In a model that learns, its productivity is as uncertain as that
+// of a new sequence, which is exponentially distributed.
+func (p *Process) chanceOfAny(mean float64) float64 {
+	if p.model.Learning == nil {
+		return -math.Expm1(-mean)
+	}
+	return mean / (1 + mean)
+}
+
 // retained returns the share of a future event's aftershocks that count.
 func (p *Process) retained() float64 {
 	if p.area == nil {
@@ -34,22 +51,30 @@ func (p *Process) retained() float64 {
 	return p.model.Retained
 }
 
-func (m *Model) magnitudeClasses(target, retained float64) (all []magnitudeClass) {
-	for class := 0; m.classMag(class) < m.Magnitudes.Max; class++ {
-		low := m.classMag(class)
-		above := m.Share(low + classWidth)
-		all = append(all, magnitudeClass{
-			share:        m.Share(low) - above,
-			targets:      max(m.Share(max(low, target))-above, 0),
-			productivity: retained * m.productivity(low+(classWidth-m.Magnitudes.Step)/2),
-		})
+func (m *Model) classShares() (shares []float64) {
+	for class := 0; m.classMag(class) < m.Magnitudes.Max-tolerance; class++ {
+		shares = append(shares, m.Share(m.classMag(class)))
+	}
+	return append(shares, 0)
+}
+
+// magnitudeClasses takes the share of events that are targets.
+func (m *Model) magnitudeClasses(targets, retained float64) []magnitudeClass {
+	shares := m.classShares()
+	all := make([]magnitudeClass, len(shares)-1)
+	for class := range all {
+		share, above := shares[class]-shares[class+1], shares[class+1]
+		all[class] = magnitudeClass{
+			share: share, targets: clamp(targets-above, 0, share),
+			productivity: retained * m.productivity(m.classMag(class)+(classWidth-m.Magnitudes.Step)/2),
+		}
 	}
 	return all
 }
 
 // Branching returns how many events an average event triggers directly, in all time.
 func (m *Model) Branching() float64 {
-	return meanProductivity(m.magnitudeClasses(m.Mc, 1), math.Inf(1)) * newOmori(&m.Parameters).within(math.Inf(1))
+	return meanProductivity(m.magnitudeClasses(1, 1), math.Inf(1)) * newOmori(&m.Parameters).within(math.Inf(1))
 }
 
 func meanProductivity(all []magnitudeClass, most float64) (mean float64) {
@@ -63,7 +88,7 @@ func meanProductivity(all []magnitudeClass, most float64) (mean float64) {
 // can imply when they are carried up to the largest magnitudes.
 func (p *Process) productivityCap() float64 {
 	const mostBranching, days = 0.95, 365
-	all, limit := p.model.magnitudeClasses(p.model.Mc, p.retained()), mostBranching/p.law.within(days)
+	all, limit := p.model.magnitudeClasses(1, p.retained()), mostBranching/p.law.within(days)
 	if meanProductivity(all, math.Inf(1)) <= limit {
 		return math.Inf(1)
 	}
@@ -74,8 +99,23 @@ func (p *Process) productivityCap() float64 {
 	return most
 }
 
-// cascade returns the solution for q, from the cache if it can.
-func (p *Process) cascade(q question) *cascade {
+// cascade returns the solution for q, between those for the two nearest classes.
+func (p *Process) cascade(q question) (c cascade) {
+	class := sort.Search(len(p.shares)-2, func(i int) bool { return p.shares[i+1] < q.share })
+	wider, narrower := p.shares[class], p.shares[class+1]
+	part := (q.share - narrower) / (wider - narrower)
+	for _, side := range [2]struct{ share, weight float64 }{{wider, part}, {narrower, 1 - part}} {
+		if q.share = side.share; side.share > 0 && side.weight > 1e-9 {
+			solved := p.solved(q)
+			c.background += side.weight * solved.background
+			f64.AddScaled(c.triggering[:], side.weight, solved.triggering[:])
+		}
+	}
+	return c
+}
+
+// solved returns the solution for q, from the cache if it can.
+func (p *Process) solved(q question) *cascade {
 	const mostCached = 4096
 	p.mutex.Lock()
 	defer p.mutex.Unlock()
@@ -93,7 +133,7 @@ func (p *Process) cascade(q question) *cascade {
 // solve takes implicit steps in u, each longer than the last.
 func (p *Process) solve(q question) *cascade {
 	const steps, growth, iterations = 56, 1.25, 3
-	all := p.model.magnitudeClasses(q.mag, p.retained())
+	all := p.model.magnitudeClasses(q.share, p.retained())
 	c := &cascade{}
 	var loss, sums spectrum // sums[k] is ∫ exp(-s / lifetimes[k]) h(u - s) ds
 	var u, h float64
@@ -111,7 +151,7 @@ func (p *Process) solve(q question) *cascade {
 			h = 0
 			for _, class := range all {
 				own := q.marked * class.targets
-				h += own - (class.share-own)*math.Expm1(-min(class.productivity, p.mostProductive)*integral)
+				h += own + (class.share-own)*p.chanceOfAny(min(class.productivity, p.mostProductive)*integral)
 			}
 		}
 		for k := range sums {

@@ -21,7 +21,7 @@ const (
 type detection struct {
 	// logSeen is the log of the share of events that are detected.
 	logSeen [classes]float64
-	// hidden is the productivity of the missed events for each one that is detected.
+	// hidden is the productivity, for K 1, of the missed events for each one that is detected.
 	hidden [classes]float64
 }
 
@@ -40,7 +40,7 @@ func newDetection(m *Model) *detection {
 		atMc := pow10(-rollOff * level)
 		seen := pow10(-b*level) + atMc*integral(rollOff-b, level)
 		d.logSeen[class] = math.Log(seen)
-		d.hidden[class] = m.K * (integral(m.Alpha-b, level) - atMc*integral(m.Alpha+rollOff-b, level)) / seen
+		d.hidden[class] = (integral(m.Alpha-b, level) - atMc*integral(m.Alpha+rollOff-b, level)) / seen
 	}
 	return d
 }
@@ -72,11 +72,13 @@ type drift struct {
 	level  float64
 }
 
-func newDrift() drift {
-	var d drift
-	for i := 1; i < driftLevels; i++ {
-		d.behind[i] = driftCost / 4 // nothing is known yet, so a first change is cheaper
+// newDrift starts at the level of a class.
+func newDrift(class int) drift {
+	d := drift{level: float64(class) * classWidth}
+	for i := range d.behind {
+		d.behind[i] = driftCost / 4 // the level is only a guess, so a first change is cheaper
 	}
+	d.behind[class] = 0
 	return d
 }
 

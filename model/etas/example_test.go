@@ -19,5 +19,5 @@ func Example() {
 	count := history.Outlook(0).Count(5, 7)
 	low, high := count.Range()
 	fmt.Printf("M5 within a week: chance %.1f, from %d to %d events\n", count.Probability, low, high)
-	// Output: M5 within a week: chance 0.8, from 0 to 14 events
+	// Output: M5 within a week: chance 0.8, from 0 to 16 events
 }

@@ -19,7 +19,7 @@ const (
 	mostTargets = 16_000
 	// fitRounds is how often the fit renews the background and its view of what the
 	// catalogue missed.
-	fitRounds = 4
+	fitRounds = 2
 )
 
 // The priors are normal in the search's vector, and centred on the [Generic] model.
@@ -51,7 +51,10 @@ func Fit(ctx context.Context, events []Event, area *Area, mc float64, period Per
 	m := firstGuess(counted, mc, period)
 	positions = thin(positions, mostTargets)
 	l := &likelihood{spatial: area != nil, weight: float64(len(counted)) / float64(len(positions))}
-	var sources []Source
+	if l.spatial {
+		// A uniform first guess would leave clustering in space to be explained by triggering.
+		m.Background = newSources(pickEvents(events, positions), math.Sqrt(m.D))
+	}
 	h := &History{}
 	for range fitRounds {
 		p, err := NewProcess(m, area)
@@ -71,10 +74,8 @@ func Fit(ctx context.Context, events []Event, area *Area, mc float64, period Per
 		m.Magnitudes = fitMagnitudes(m, h.records)
 		m.Learning = &Learning{Recovery: fitRecovery(p, h.records), Evidence: min(backgroundEvidence, float64(len(counted))/4), Familiar: m.Learning.Familiar}
 		if l.spatial {
-			if sources == nil {
-				sources = newSources(pickEvents(events, positions), math.Sqrt(m.D))
-			}
-			m.Background = slices.Clone(sources)
+			m.Uniform = l.uniformShare(p.background())
+			m.Background = newSources(pickEvents(events, positions), math.Sqrt(m.D))
 			for i, t := range l.targets {
 				m.Background[i].Weight = roundUp(max(t.fromIt, tolerance))
 			}
@@ -147,30 +148,6 @@ func (h *History) follow(events []Event, end float64) (typical float64) {
 	h.process.advance(&h.state, end, h.spans)
 	slices.Sort(ratios)
 	return clamp(ratios[len(ratios)/2], 0, 10)
-}
-
-// activity sums up the records by month, back from the day end. The months of a hole
-// have the typical activity.
-func (h *History) activity(end float64) Activity {
-	months := min(int((end-h.records[0].Day)/monthDays), mostMonths)
-	a := Activity{Start: end - float64(months*monthDays), Months: make([]float64, months)}
-	for _, q := range h.state.sequences[:h.state.active] {
-		h.records[q.index].learned = q.mean()
-	}
-	for i := range h.records {
-		r := &h.records[i]
-		if month := int((r.Day - a.Start) / monthDays); r.Day >= a.Start && month < months {
-			a.Months[month] += r.learned * r.productivity * r.inArea
-		}
-	}
-	holes := h.Holes(end)
-	for i, sum := range a.Months {
-		if from := a.Start + float64(i*monthDays); sum == 0 && (Period{from, from + monthDays}).Meets(holes) {
-			sum = monthDays * h.process.typicalFlow(&h.state)
-		}
-		a.Months[i] = math.Round(sum*1e6) / 1e6
-	}
-	return a
 }
 
 func retained(records []record) float64 {

@@ -10,8 +10,11 @@ type record struct {
 	Event
 	// productivity includes that of the missed events for which this one stands.
 	productivity float64
-	learned      float64 // the multiplier that its aftershocks showed
-	inArea       float64 // the share of its aftershocks
+	// hidden is that of the missed events, for K 1. A fit holds it apart from the
+	// record's own, or Alpha would be fitted to it.
+	hidden  float64
+	learned float64 // the multiplier that its aftershocks showed
+	inArea  float64 // the share of its aftershocks
 	// The level of completeness at its time was incomplete: the higher of the
 	// drift, and of what the glare of large events caused.
 	incomplete, drift, glare float64
@@ -88,9 +91,10 @@ func (h *History) add(a *arrival) {
 	// An event far under the level shows that the level is wrong. The many that are
 	// missed at a very high level count as part of the sequence that hides them.
 	const highestLevel = 1.2
-	a.productivity = p.startingProductivity(&a.record) + atLevel(&p.detection.hidden, min(a.incomplete, excess+1/rollOff, highestLevel))
+	a.hidden = atLevel(&p.detection.hidden, min(a.incomplete, excess+1/rollOff, highestLevel))
+	a.productivity = p.startingProductivity(s, &a.record) + m.K*a.hidden
 	if m.Learning != nil && !a.Outside {
-		p.observe(s, &a.rates, excess, p.blinded(a.glare))
+		p.observe(s, a)
 	}
 	h.records = append(h.records, a.record)
 	p.trigger(s, h.records)
@@ -119,6 +123,7 @@ func (h *History) Outlook(day float64) *Outlook {
 	for i := range o.state.active {
 		o.left[i] = h.process.law.left(math.Max(day-o.state.sequences[i].day, 0))
 	}
+	o.magnitudes = o.state.magnitudes(h.process.model.Magnitudes)
 	o.Adjust(1)
 	return o
 }

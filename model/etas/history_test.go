@@ -142,3 +142,22 @@ func TestErrors(t *testing.T) {
 		t.Error("a model whose c is NaN was accepted")
 	}
 }
+
+// With small events ten times as frequent, as if the network had always missed most of them,
+// large ones are no likelier.
+func TestMoreSmallEventsAreNotTakenForMoreLargeOnes(t *testing.T) {
+	const days = 3000
+	before, after := truth(0.3), truth(3)
+	after.Magnitudes.Slopes = []float64{2.1, 2.1, 1.1}
+	before.K, after.K = 0, 0
+	m := *before
+	m.Learning = &Learning{Recovery: 4.5, Evidence: backgroundEvidence, Familiar: 6}
+	o := follow(newProcess(t, &m, nil), simulate(t, after, nil, days, 10)).Outlook(days)
+	near(t, "the count from M3", o.Expected(3, 15), 15*after.Mu, 0.35)
+	near(t, "the count from M5", o.Expected(5, 15), 15*before.Mu*before.Share(5), 0.5)
+	var drawn float64
+	if err := o.Simulate(t.Context(), 4, 15, 4000, 1, func(_ int, events []Event) error { drawn += float64(len(events)) / 4000; return nil }); err != nil {
+		t.Fatal(err)
+	}
+	near(t, "the count drawn from M4", drawn, o.Expected(4, 15), 0.05)
+}

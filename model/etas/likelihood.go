@@ -3,6 +3,7 @@ package etas
 import (
 	"math"
 	"slices"
+	"sort"
 
 	"github.com/tphakala/simd/f64"
 )
@@ -57,12 +58,6 @@ type classExposure struct {
 	total       float64 // the class's count of aftershocks under the base model
 }
 
-// hidden returns the productivity, for K 1, of the missed events that a record stands
-// for. It is held apart from the record's own, or Alpha would be fitted to it.
-func (p *Process) hidden(r *record) float64 {
-	return (r.productivity - p.startingProductivity(r)) / p.model.K
-}
-
 // setPairs lists the likely parents of the records at the given positions.
 func (l *likelihood) setPairs(p *Process, records []record, positions []int) {
 	const precision = 0.5
@@ -72,14 +67,13 @@ func (l *likelihood) setPairs(p *Process, records []record, positions []int) {
 	l.ages, l.km2s, l.logWeights, l.hidden = l.ages[:0], l.km2s[:0], l.logWeights[:0], l.hidden[:0]
 	var earlier past
 	var terms []term
-	hidden := make([]float64, 0, len(records))
+	added := 0
 	for number, position := range positions {
 		e := &records[position]
 		// An event at the very same time is no parent: catalogues that give only dates
 		// would otherwise drive C to nothing.
-		for terms = terms[:0]; records[len(hidden)].Day < e.Day; {
-			r := &records[len(hidden)]
-			terms, hidden = append(terms, p.term(r, len(hidden))), append(hidden, p.hidden(r))
+		for terms = terms[:0]; records[added].Day < e.Day; added++ {
+			terms = append(terms, p.term(&records[added], added))
 		}
 		earlier.add(terms...)
 		at, density := place{}, 1.0
@@ -92,7 +86,7 @@ func (l *likelihood) setPairs(p *Process, records []record, positions []int) {
 		for _, pick := range parents.picks {
 			r := &records[pick.index]
 			l.ages, l.km2s = append(l.ages, e.Day-r.Day), append(l.km2s, pick.km2)
-			l.logWeights, l.hidden = append(l.logWeights, pick.weight), append(l.hidden, hidden[pick.index])
+			l.logWeights, l.hidden = append(l.logWeights, pick.weight), append(l.hidden, r.hidden)
 			l.parentClasses = append(l.parentClasses, uint8(m.class(r.Mag)))
 		}
 		l.targets = append(l.targets, target{end: len(l.ages), background: density})
@@ -133,7 +127,7 @@ func (l *likelihood) setExposure(p *Process, records []record, spans []span, fro
 		}
 		e, weight := &l.exposure[class], r.productivity*ahead.dot(&p.law.weights)
 		f64.AddScaled(e.own[:], r.inArea, ahead[:])
-		f64.AddScaled(e.hidden[:], p.hidden(r)*r.inArea, ahead[:])
+		f64.AddScaled(e.hidden[:], r.hidden*r.inArea, ahead[:])
 		e.total += weight * r.inArea
 		if l.spatial {
 			coverage := p.area.coverage(&r.Event, r.Mag-m.Mc)
@@ -253,4 +247,20 @@ func (l *likelihood) model(x *vector) *Model {
 	m.Mu, m.K, m.Alpha, m.C, m.P = math.Exp(x[byMu]), math.Exp(x[byK]), x[byAlpha], math.Exp(x[byC]), x[byP]
 	m.D, m.Gamma, m.Rho, m.Rupture = math.Exp(x[byD]), x[byGamma], math.Exp(x[byRho]), math.Exp(x[byRupture])
 	return &m
+}
+
+// uniformShare returns the most likely [Model.Uniform], at the last evaluation. Where the
+// background is even, the sources only add noise, which the tail of the kernel f would be
+// fitted to smooth.
+func (l *likelihood) uniformShare(u *background) float64 {
+	const steps = 200
+	return float64(sort.Search(steps, func(step int) bool {
+		// The log-likelihood is concave in the share, and this is its slope.
+		var slope float64
+		for _, t := range l.targets {
+			change := t.fromIt * (u.even - u.uniform*t.background) / (u.uniform * (1 - u.uniform) * t.background)
+			slope += change / (1 + change*(float64(step)/steps-u.uniform))
+		}
+		return slope <= 0
+	})) / steps
 }

@@ -6,8 +6,12 @@ const (
 	minB, maxB = 0.3, 2.5
 	// slopeWidth is the range of magnitude that each of the Slopes covers.
 	slopeWidth = 0.5
+	// ranges is the number of Slopes.
+	ranges = 8
 	// slopeEvidence is how many events the prior of a b-value is worth.
 	slopeEvidence = 30
+	// slopeMemory is about how many events a recent b-value remembers.
+	slopeMemory = 300
 )
 
 // Magnitudes is the Gutenberg-Richter law of a region.
@@ -25,14 +29,21 @@ type Magnitudes struct {
 }
 
 // Share returns the number of events of the magnitude or more for each event of Mc
-// or more. Under Mc it is over 1, and follows B.
-func (m *Model) Share(mag float64) float64 {
-	if mag < m.Mc {
-		return pow10(m.Magnitudes.B * (m.Mc - mag))
+// or more, by the fitted b-values. [Outlook.Share] follows the recent ones.
+func (m *Model) Share(mag float64) float64 { return m.Magnitudes.share(m.Mc, mag) }
+
+// share returns the number of events of the magnitude or more for each event of Mc or
+// more. Under Mc it is over 1, and follows B.
+func (g *Magnitudes) share(mc, mag float64) float64 {
+	if mag < mc {
+		return pow10(g.B * (mc - mag))
 	}
-	beyond := pow10(-m.Magnitudes.fall(m.Magnitudes.Max - m.Mc))
-	return max(pow10(-m.Magnitudes.fall(mag-m.Mc))-beyond, 0) / (1 - beyond)
+	beyond := g.beyond(mc)
+	return max(pow10(-g.fall(mag-mc))-beyond, 0) / (1 - beyond)
 }
+
+// beyond returns the share of magnitudes that Max cuts off.
+func (g *Magnitudes) beyond(mc float64) float64 { return pow10(-g.fall(g.Max - mc)) }
 
 // fall returns the powers of ten by which the count falls from Mc to Mc + excess.
 func (g *Magnitudes) fall(excess float64) float64 {
@@ -42,6 +53,18 @@ func (g *Magnitudes) fall(excess float64) float64 {
 		fall, excess = fall+b*part, excess-part
 	}
 	return fall + b*excess
+}
+
+// inverse returns the inverse of share, rounded down to a Step.
+func (g *Magnitudes) inverse(mc float64) func(share float64) (mag float64) {
+	beyond := g.beyond(mc)
+	return func(share float64) float64 {
+		excess := g.excess(-math.Log10(beyond + share*(1-beyond)))
+		if g.Step > 0 {
+			return math.Round((mc+math.Floor(excess/g.Step)*g.Step)*1e6) / 1e6
+		}
+		return mc + excess
+	}
 }
 
 // excess is the inverse of fall.
@@ -99,10 +122,15 @@ func firstB(events []Event, step float64) float64 {
 	return s.b(1)
 }
 
+// aboveMc returns how far above Mc lie a record's magnitude, and that from which the
+// catalogue was complete at its time.
+func (m *Model) aboveMc(r *record) (excess, complete float64) {
+	return r.Mag - m.Mc + m.Magnitudes.Step/2 + tolerance, math.Ceil(r.incomplete/classWidth-tolerance) * classWidth
+}
+
 // fitMagnitudes estimates the b-values, each event counting only above the
 // completeness of its time.
 func fitMagnitudes(m *Model, records []record) Magnitudes {
-	const ranges = 8
 	var all slope
 	var parts [ranges]slope
 	g := m.Magnitudes
@@ -111,7 +139,7 @@ func fitMagnitudes(m *Model, records []record) Magnitudes {
 		if r.Outside {
 			continue
 		}
-		excess, complete := r.Mag-m.Mc+g.Step/2+tolerance, math.Ceil(r.incomplete/classWidth-tolerance)*classWidth
+		excess, complete := m.aboveMc(r)
 		all.add(excess, complete, math.Inf(1))
 		for j := range parts {
 			parts[j].add(excess, max(complete, float64(j)*slopeWidth), float64(j+1)*slopeWidth)
@@ -123,5 +151,53 @@ func fitMagnitudes(m *Model, records []record) Magnitudes {
 		g.Slopes[j] = part.b(prior)
 		prior = (prior + 1) / 2 // large events have a b-value near 1 everywhere
 	}
+	return g
+}
+
+// recentSlopes follows the b-value of each range of magnitude. A network that improves, an
+// agency that changes its scale and a sequence poor in large events all change how many small
+// events come for each large one. The lower ranges, which have many events, follow fastest.
+type recentSlopes [ranges]struct {
+	slope
+	reached int // how many events have, each of which makes it forget a little
+}
+
+const slopeKept = 1 - 1.0/slopeMemory
+
+func (s *recentSlopes) observe(excess, complete float64) {
+	for j := int(complete/slopeWidth + tolerance); j < ranges; j++ {
+		low, r := max(complete, float64(j)*slopeWidth), &s[j]
+		if excess < low {
+			return
+		}
+		r.events, r.covered, r.reached = r.events*slopeKept, r.covered*slopeKept, r.reached+1
+		r.add(excess, low, float64(j+1)*slopeWidth)
+	}
+}
+
+// rebase takes slopes that were followed from the earlier ones old, and makes them what
+// the same events would have given from fresh.
+func (s *recentSlopes) rebase(old, fresh *recentSlopes) {
+	for j := range s {
+		if r := &s[j]; old[j] != fresh[j] {
+			kept := math.Pow(slopeKept, float64(r.reached-old[j].reached))
+			r.events, r.covered = r.events+kept*(fresh[j].events-old[j].events), r.covered+kept*(fresh[j].covered-old[j].covered)
+			r.reached += fresh[j].reached - old[j].reached
+		}
+	}
+}
+
+// magnitudes returns the fitted law with the recent slopes, each drawn towards the fitted one.
+// Under the level of completeness nothing recent is known.
+func (s *state) magnitudes(g Magnitudes) Magnitudes {
+	slopes, prior := make([]float64, ranges), g.B
+	for j := range slopes {
+		if j < len(g.Slopes) {
+			prior = g.Slopes[j]
+		}
+		complete := clamp(float64(j+1)-s.drift.level/slopeWidth, 0, 1)
+		slopes[j] = prior + complete*(s.slopes[j].b(prior)-prior)
+	}
+	g.Slopes = slopes
 	return g
 }

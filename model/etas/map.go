@@ -72,7 +72,7 @@ func (o *Outlook) Map(g Grid, mag, days float64) ([]float64, error) {
 // spreadAgain returns where the aftershocks of the events in the cells will be, up to a factor.
 func (p *Process) spreadAgain(c *canvas, cells []float64) []float64 {
 	weights := make([]float64, len(c.layers))
-	for class, future := range p.model.magnitudeClasses(p.model.Mc, 1) {
+	for class, future := range p.model.magnitudeClasses(1, 1) {
 		width := p.widths[min(class, classes-1)]
 		f64.AddScaled(weights, future.share*min(future.productivity, p.mostProductive), c.layerWeights(kernel{width, p.model.Rho}))
 	}

@@ -65,8 +65,7 @@ type Model struct {
 	Retained float64 `json:"retained"`
 	// Typical is the usual ratio of the triggered rate to the background's. It
 	// stands for the events of unknown time.
-	Typical float64 `json:"typical"`
-	// Activity stands for the fitted events, for a history that starts among or after them.
+	Typical  float64  `json:"typical"`
 	Activity Activity `json:"activity,omitzero"`
 	// Learning is nil for the plain model, which takes the catalogue to be
 	// complete and its parameters to be certain.
@@ -75,15 +74,10 @@ type Model struct {
 	Calibration *Calibration `json:"calibration,omitempty"`
 	// Background gives u. Without it the background is uniform over the area.
 	Background []Source `json:"-"`
+	// Uniform is the share of the background that is spread evenly all the same, for events
+	// where none has been. It is taken to be at least 2%.
+	Uniform float64 `json:"uniform,omitempty"`
 }
-
-// Activity is the productivity in the area of the events of each 30 days from the day Start.
-type Activity struct {
-	Start  float64   `json:"start"`
-	Months []float64 `json:"months"`
-}
-
-const monthDays, mostMonths = 30, 1200
 
 // Learning says how a [History] adapts a model to the events that it follows.
 type Learning struct {
@@ -119,17 +113,18 @@ func Generic(mc float64) *Model {
 	}
 }
 
+type limit struct {
+	name             string
+	value, low, high float64
+}
+
 // Check reports a model that does not describe a positive, finite rate.
 func (m *Model) Check() error {
-	type limit struct {
-		name             string
-		value, low, high float64
-	}
 	limits := []limit{
 		{"mc", m.Mc, -10, 10}, {"mu", m.Mu, 1e-9, 1e9}, {"k", m.K, 0, 100}, {"alpha", m.Alpha, 0, 3},
 		{"c", m.C, 1e-6, 100}, {"p", m.P, 0.3, 5}, {"tau", m.Tau, 1, 1e12},
 		{"d", m.D, 1e-12, 1e8}, {"gamma", m.Gamma, 0, 2}, {"rho", m.Rho, 0.05, 10}, {"rupture", m.Rupture, 0, 100},
-		{"retained", m.Retained, 0, 1}, {"typical", m.Typical, 0, 1e3},
+		{"retained", m.Retained, 0, 1}, {"typical", m.Typical, 0, 1e3}, {"uniform", m.Uniform, 0, 1},
 		{"b", m.Magnitudes.B, minB, maxB}, {"max", m.Magnitudes.Max, m.Mc + 0.01, 11}, {"step", m.Magnitudes.Step, 0, classWidth},
 	}
 	for _, b := range m.Magnitudes.Slopes {
@@ -141,10 +136,7 @@ func (m *Model) Check() error {
 			limits = append(limits, limit{"wait", w, 1e-3, 1e3})
 		}
 	}
-	limits = append(limits, limit{"start", m.Activity.Start, -1e7, 1e7}, limit{"months", float64(len(m.Activity.Months)), 0, mostMonths})
-	for _, productivity := range m.Activity.Months {
-		limits = append(limits, limit{"activity", productivity, 0, 1e30})
-	}
+	limits = append(limits, m.Activity.limits()...)
 	if c := m.Calibration; c != nil {
 		limits = append(limits, limit{"background", c.Background, 1e-6, 1e6}, limit{"triggered", c.Triggered, 1e-6, 1e6}, limit{"response", c.Response, 0, 1})
 	}

@@ -13,11 +13,12 @@ import (
 type Outlook struct {
 	Day float64
 
-	process *Process
-	records []record
-	state   state
-	weights weights
-	left    [maxSequences]spectrum // of each sequence
+	process    *Process
+	records    []record
+	state      state
+	weights    weights
+	magnitudes Magnitudes             // as they have lately been
+	left       [maxSequences]spectrum // of each sequence
 }
 
 // Clone returns a copy that stays valid when the history changes.
@@ -36,6 +37,10 @@ func (o *Outlook) HasPlaces() bool { return o.process.area != nil }
 // Completeness returns the magnitude from which the catalogue has lately been
 // complete, apart from the hours after a large event.
 func (o *Outlook) Completeness() float64 { return o.Model().Mc + o.state.drift.level }
+
+// Share returns the number of events of the magnitude or more for each event of Mc or
+// more, by the recent b-values. Under Mc it is over 1.
+func (o *Outlook) Share(mag float64) float64 { return o.magnitudes.share(o.Model().Mc, mag) }
 
 // Mainshock returns the largest event whose sequence is under way. It is of M5 or
 // more, or two units above Mc, and under a year old. Tomorrow its own aftershocks will still come at a
@@ -67,13 +72,13 @@ func (o *Outlook) Probability(mag, days float64) float64 {
 	if mag < o.Model().Mc-tolerance {
 		return o.Count(mag, days).Probability
 	}
-	return -math.Expm1(-o.hazard(question{mag, days, 1}))
+	return -math.Expm1(-o.hazard(question{o.Share(mag), days, 1}))
 }
 
 // Expected returns the mean number of events of the magnitude or more within the days.
 func (o *Outlook) Expected(mag, days float64) float64 {
 	const rarely = 1e-15 // the hazard is then the mean number of marked events
-	return o.hazard(question{o.Model().Mc, days, rarely}) / rarely * o.Model().Share(mag)
+	return o.hazard(question{1, days, rarely}) / rarely * o.Share(mag)
 }
 
 // Count is the forecast of a number of events.
@@ -91,7 +96,7 @@ func (o *Outlook) Count(mag, days float64) Count {
 	// to the generating function at two points that describe the bulk of the counts.
 	const ratio, largestHazard = 4, 3
 	m := o.Model()
-	q := question{max(mag, m.Mc), days, 1}
+	q := question{min(o.Share(mag), 1), days, 1}
 	high := o.hazard(q)
 	c := Count{Expected: o.Expected(mag, days), Probability: -math.Expm1(-high)}
 	lower := func() float64 { q.marked /= ratio; return o.hazard(q) }
@@ -108,7 +113,7 @@ func (o *Outlook) Count(mag, days float64) Count {
 	match := x(sort.Search(steps, func(i int) bool { return math.Log1p(ratio*x(i))/math.Log1p(x(i)) <= high/low }))
 	c.shape, c.scale = low/math.Log1p(match), match/q.marked
 	if mag < m.Mc-tolerance {
-		c.scale *= m.Share(mag)
+		c.scale *= o.Share(mag)
 		c.Probability = -math.Expm1(-c.shape * math.Log1p(c.scale))
 	}
 	return c

@@ -14,6 +14,8 @@ type Process struct {
 	detection *detection
 	widths    [classes]float64
 	masses    [classes]ringValues
+	// shares holds the share of events that reach each class, and last a 0.
+	shares []float64
 	// mostProductive caps the productivity of future events.
 	mostProductive float64
 	background     func() *background
@@ -39,8 +41,9 @@ func NewProcess(m *Model, area *Area) (*Process, error) {
 			p.masses[class] = ringMasses(p.widths[class], m.Rho)
 		}
 	}
+	p.shares = m.classShares()
 	p.mostProductive = p.productivityCap()
-	p.background = sync.OnceValue(func() *background { return newBackground(m.Background, area) })
+	p.background = sync.OnceValue(func() *background { return newBackground(m, area) })
 	return p, nil
 }
 
@@ -60,7 +63,7 @@ func (p *Process) inArea(e *Event) float64 {
 // aftershocks is seen. A region's own data says little of events larger than it has
 // had, and Alpha, fitted to small ones, runs low. So past the familiar magnitudes the
 // productivity is raised, if need be, to that of Reasenberg and Jones's generic sequence.
-func (p *Process) startingProductivity(r *record) float64 {
+func (p *Process) startingProductivity(s *state, r *record) float64 {
 	const (
 		// The USGS's parameters for shallow continental regions (a -2.42, p 0.98,
 		// c 0.018 days) give an M5 this many aftershocks of its own size in genericDays.
@@ -77,13 +80,21 @@ func (p *Process) startingProductivity(r *record) float64 {
 	if r.Outside {
 		reached = max(r.inArea, 0.5)
 	}
-	reference := min(max(5, m.Mc), m.Magnitudes.Max-classWidth)
-	generic := genericCount * pow10(mag-reference) / (m.Share(reference) * p.law.within(genericDays) * reached)
+	generic := genericCount * pow10(mag-m.reference()) / (p.referenceShare(s) * p.law.within(genericDays) * reached)
 	if generic <= own {
 		return own
 	}
 	weight := min(mag-m.Learning.Familiar, 1)
 	return math.Pow(own, 1-weight) * math.Pow(generic, weight)
+}
+
+// reference returns the magnitude at which a sequence is matched to the generic one.
+func (m *Model) reference() float64 { return min(max(5, m.Mc), m.Magnitudes.Max-classWidth) }
+
+// referenceShare returns the share of recent events that reach that magnitude.
+func (p *Process) referenceShare(s *state) float64 {
+	law := s.magnitudes(p.model.Magnitudes)
+	return law.share(p.model.Mc, p.model.reference())
 }
 
 // term returns event number index as a term of the rate at later events.

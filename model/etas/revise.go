@@ -24,6 +24,8 @@ const (
 type block struct {
 	// basis is the state from which the records were last followed.
 	basis, after state
+	// readsSlopes is set if it has an event whose productivity may rest on the recent b-values.
+	readsSlopes bool
 }
 
 // Revision gives all the events of a period, both ends included, as they now stand.
@@ -110,6 +112,9 @@ func (h *History) closeBlock() {
 		return
 	}
 	b := &block{after: h.state}
+	if l := h.process.model.Learning; l != nil {
+		b.readsSlopes = slices.ContainsFunc(h.records[h.closed:], func(r record) bool { return r.Mag > l.Familiar })
+	}
 	if len(h.blocks) > 0 {
 		b.basis = h.blocks[len(h.blocks)-1].after
 	}
@@ -149,12 +154,16 @@ func (r *revising) take(b *block, since float64) {
 }
 
 // skip passes over an unchanged block if the present state is near enough to its basis. What has
-// been added to the triggering since the state was old is carried through it.
+// been added to the triggering and the slopes since the state was old is carried through it.
 func (r *revising) skip(b *block, old *state) bool {
 	allowed := min(lastDistance*math.Exp(float64(len(r.all)-len(r.records))/forgettingEvents), largestDistance)
 	if r.exact || len(r.records) == 0 || !(r.process.distance(&r.state, &b.basis) <= allowed) {
 		return false
 	}
+	if b.readsSlopes && math.Abs(r.process.referenceShare(&r.state)/r.process.referenceShare(&b.basis)-1) > allowed {
+		return false
+	}
+	b.after.slopes.rebase(&old.slopes, &r.state.slopes)
 	for k, left := range r.process.law.left(b.after.day - old.day) {
 		b.after.triggering[k] = max(b.after.triggering[k]+left*(r.state.triggering[k]-old.triggering[k]), 0)
 	}
@@ -182,10 +191,10 @@ func (p *Process) distance(s, other *state) float64 {
 	for i := range s.active {
 		q := &s.sequences[i]
 		j := slices.IndexFunc(other.sequences[:other.active], func(o sequence) bool { return o.index == q.index })
-		if j < 0 || other.sequences[j].productivity != q.productivity {
+		if j < 0 {
 			return math.Inf(1)
 		}
-		d = max(d, q.distance(&other.sequences[j].factor))
+		d = max(d, q.distance(&other.sequences[j].factor), math.Abs(q.productivity-other.sequences[j].productivity)/(q.productivity+math.SmallestNonzeroFloat64))
 	}
 	return d
 }

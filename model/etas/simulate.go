@@ -23,7 +23,7 @@ func (o *Outlook) Simulate(ctx context.Context, mag, days float64, catalogues in
 	s := simulation{Outlook: o, end: o.Day + days, days: days, random: rand.New(rand.NewPCG(seed, 0))}
 	s.pastTotals, s.unseen = o.parents(days)
 	floats.CumSum(s.pastTotals, s.pastTotals)
-	s.beyondMax = pow10(-m.Magnitudes.fall(m.Magnitudes.Max - m.Mc))
+	s.fitted, s.recent = m.Magnitudes.inverse(m.Mc), o.magnitudes.inverse(m.Mc)
 	s.prune(max(mag, m.Mc))
 	s.sources = o.process.background()
 	var total float64
@@ -42,6 +42,9 @@ func (o *Outlook) Simulate(ctx context.Context, mag, days float64, catalogues in
 	return nil
 }
 
+// tooSmall stands for a magnitude under the least that was asked for.
+const tooSmall = -100
+
 type simulation struct {
 	*Outlook
 	end, days float64
@@ -50,8 +53,11 @@ type simulation struct {
 	pastTotals, sourceTotals []float64
 	unseen                   float64
 	sources                  *background
-	beyondMax                float64 // the share of magnitudes that Max cuts off
-	events                   []Event
+	fitted, recent           func(share float64) (mag float64)
+	// The events have the magnitudes of the model's law, which set what they trigger, until
+	// the draw ends. mags holds those of the same rank in the recent law, or tooSmall.
+	events []Event
+	mags   []float64
 
 	// An event under the magnitude least matters only if it has an aftershock that
 	// matters, and only the share needed of all events is drawn.
@@ -69,23 +75,23 @@ func (s *simulation) prune(least float64) {
 	if least <= p.model.Mc {
 		return
 	}
-	all := p.model.magnitudeClasses(least, 1)
-	all = all[:min(p.model.class(least)+1, len(all))]
+	all := p.model.magnitudeClasses(s.Share(least), 1)
+	all = slices.DeleteFunc(all, func(c magnitudeClass) bool { return c.targets == c.share })
 	s.smallTotals, s.smallOffspring = make([]float64, len(all)), make([]float64, len(all))
 	for range iterations {
 		var total float64
 		for i, c := range all {
 			s.smallOffspring[i] = s.needed * min(c.productivity, p.mostProductive) * p.law.envelope(0, s.days)
-			total -= (c.share - c.targets) * math.Expm1(-s.smallOffspring[i])
+			total += (c.share - c.targets) * p.chanceOfAny(s.smallOffspring[i])
 			s.smallTotals[i] = total
 		}
-		s.needed = p.model.Share(least) + total
+		s.needed = s.Share(least) + total
 	}
 }
 
 func (s *simulation) draw(ctx context.Context) error {
 	p, state := s.process, &s.state
-	s.events = s.events[:0]
+	s.events, s.mags = s.events[:0], s.mags[:0]
 	triggered := s.weights.triggered * s.multiplier(&state.triggered)
 	for range s.poisson(s.needed * (s.weights.background*s.multiplier(&state.background)*p.model.Mu*s.days + triggered*s.unseen)) {
 		s.addBackground()
@@ -106,20 +112,31 @@ func (s *simulation) draw(ctx context.Context) error {
 		case i%4096 == 0 && ctx.Err() != nil:
 			return ctx.Err()
 		case i == len(s.events):
-			s.events = slices.DeleteFunc(s.events, func(e Event) bool { return e.Mag < s.least-tolerance })
+			for j, mag := range s.mags {
+				s.events[j].Mag = mag
+			}
+			s.events = slices.DeleteFunc(s.events, func(e Event) bool { return e.Mag == tooSmall })
 			slices.SortFunc(s.events, func(a, b Event) int { return cmp.Compare(a.Day, b.Day) })
 			return nil
 		}
-		if e := s.events[i]; e.Mag < s.least-tolerance {
+		if e := s.events[i]; s.mags[i] == tooSmall {
 			s.addNeededAftershocks(e)
 		} else {
-			s.addAftershocks(e, min(p.model.productivity(e.Mag), p.mostProductive))
+			s.addAftershocks(e, s.luck()*min(p.model.productivity(e.Mag), p.mostProductive))
 		}
 	}
 }
 
 func (s *simulation) multiplier(f *factor) float64 {
 	return distuv.Gamma{Alpha: f.came, Beta: f.expected, Src: s.random}.Rand()
+}
+
+// luck draws the multiplier of a future event's productivity that [Process.chanceOfAny] assumes.
+func (s *simulation) luck() float64 {
+	if s.Model().Learning == nil {
+		return 1
+	}
+	return s.random.ExpFloat64()
 }
 
 // poisson draws a count, which is cut off just past what a catalogue may hold.
@@ -149,8 +166,10 @@ func (s *simulation) addAftershocks(parent Event, productivity float64) {
 // within a whole horizon of it.
 func (s *simulation) addNeededAftershocks(parent Event) {
 	mean := s.smallOffspring[s.Model().class(parent.Mag)]
-	first := -math.Log1p(s.random.Float64() * math.Expm1(-mean))
-	for range 1 + s.poisson(mean-first) {
+	if s.Model().Learning == nil {
+		mean += math.Log1p(s.random.Float64() * math.Expm1(-mean)) // what is left after the first
+	}
+	for range 1 + s.poisson(s.luck()*mean) {
 		s.addAftershock(parent, s.days)
 	}
 }
@@ -199,23 +218,17 @@ func (s *simulation) addBackground() {
 	s.add(day, latitude, longitude)
 }
 
+// add draws the magnitude of a needed event. One under least is only that of its class.
 func (s *simulation) add(day, latitude, longitude float64) {
-	s.events = append(s.events, Event{Day: day, Mag: s.magnitude(), Latitude: latitude, Longitude: longitude})
-}
-
-// magnitude draws that of a needed event. One under least is only that of its class.
-func (s *simulation) magnitude() float64 {
-	m := s.Model()
-	share := s.needed * (1 - s.random.Float64()) // of events that are larger
+	e, mag := Event{Day: day, Latitude: latitude, Longitude: longitude}, float64(tooSmall)
+	share, small := s.needed*(1-s.random.Float64()), 0.0 // of events that are larger
 	if n := len(s.smallTotals); n > 0 {
-		if share <= s.smallTotals[n-1] {
-			return min(m.classMag(sort.SearchFloat64s(s.smallTotals, share)), s.least-2*tolerance)
-		}
-		share -= s.smallTotals[n-1]
+		small = s.smallTotals[n-1]
 	}
-	excess := m.Magnitudes.excess(-math.Log10(s.beyondMax + share*(1-s.beyondMax)))
-	if step := m.Magnitudes.Step; step > 0 {
-		return max(math.Round((m.Mc+math.Floor(excess/step)*step)*1e6)/1e6, s.least)
+	if share <= small {
+		e.Mag = s.Model().classMag(sort.SearchFloat64s(s.smallTotals, share))
+	} else {
+		e.Mag, mag = s.fitted(share-small), max(s.recent(share-small), s.least)
 	}
-	return m.Mc + excess
+	s.events, s.mags = append(s.events, e), append(s.mags, mag)
 }

@@ -79,7 +79,7 @@ func TestFitRecoversTheParameters(t *testing.T) {
 		if area != nil {
 			near(t, "the width at M3", got.width(3), want.width(3), 0.2)
 			near(t, "the width at M6", got.width(6), want.width(6), 0.25)
-			near(t, "rho", got.Rho, want.Rho, 0.12)
+			near(t, "rho", got.Rho, want.Rho, 0.07)
 		}
 	}
 }
@@ -136,7 +136,7 @@ func TestCountsAndMapAgreeWithSimulation(t *testing.T) {
 	}
 	err := o.Simulate(t.Context(), 3, days, catalogues, 1, func(number int, events []Event) error {
 		counts[number] = float64(len(events))
-		if slices.ContainsFunc(events, func(e Event) bool { return e.Mag >= 5 }) {
+		if slices.ContainsFunc(events, func(e Event) bool { return e.Mag >= 4 }) {
 			large++
 		}
 		for _, e := range events {
@@ -158,7 +158,7 @@ func TestCountsAndMapAgreeWithSimulation(t *testing.T) {
 	c := o.Count(3, days)
 	slices.Sort(counts)
 	near(t, "the mean", c.Expected, stat.Mean(counts, nil), 0.06)
-	near(t, "the chance of an M5", o.Probability(5, days), large/catalogues, 0.12)
+	near(t, "the chance of an M4", o.Probability(4, days), large/catalogues, 0.08)
 	near(t, "the median", float64(c.Quantile(0.5)), counts[catalogues/2], 0.21) // one event
 	near(t, "the 97.5th percentile", float64(c.Quantile(0.975)), counts[catalogues*975/1000], 0.15)
 	near(t, "the map's sum", floats.Sum(cells), c.Expected, 1e-9)

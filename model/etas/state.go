@@ -19,9 +19,9 @@ const (
 // They were chosen on validation periods. The evidence of a sequence makes its
 // productivity uncertain by a factor of about three either way.
 const (
-	sequenceEvidence, sequenceMemory     = 1.0, 30
+	sequenceEvidence, sequenceMemory     = 1.0, 10
 	triggeredEvidence, triggeredMemory   = 5, 400
-	backgroundEvidence, backgroundMemory = 40, 100
+	backgroundEvidence, backgroundMemory = 10, 100
 )
 
 // factor is an uncertain multiplier of one part of the rate. It has a gamma
@@ -76,26 +76,7 @@ type state struct {
 	sequences             [maxSequences]sequence
 	active                int
 	drift                 drift
-}
-
-// newState returns the state at the start of a catalogue, from what the model knows of
-// the time before it. Only whole months before that day count, so no event counts twice.
-func (p *Process) newState(day float64) state {
-	s := state{day: day, background: newFactor(certain), triggered: newFactor(certain), drift: newDrift()}
-	if l := p.model.Learning; l != nil {
-		s.background, s.triggered = newFactor(l.Evidence), newFactor(triggeredEvidence)
-	}
-	p.flow(&s, math.Inf(1), p.typicalFlow(&s))
-	from := p.model.Activity.Start
-	for _, productivity := range p.model.Activity.Months {
-		if from+monthDays > day {
-			break
-		}
-		p.flow(&s, monthDays, productivity/monthDays)
-		from += monthDays
-	}
-	p.flow(&s, max(day-from, 0), p.typicalFlow(&s))
-	return s
+	slopes                recentSlopes
 }
 
 // typicalFlow returns the productivity a day that stands for unknown time.
@@ -201,13 +182,16 @@ func (p *Process) rates(s *state) rates {
 }
 
 // observe learns from an event in the area, on the state's day.
-func (p *Process) observe(s *state, r *rates, excess, blinded float64) {
+func (p *Process) observe(s *state, a *arrival) {
+	r := &a.rates
 	s.background.observe(r.background/r.total, p.model.Learning.Evidence, backgroundMemory)
 	s.triggered.observe(r.triggered/r.total, triggeredEvidence, triggeredMemory)
 	for i := range s.active {
 		s.sequences[i].observe(r.sequences[i]/r.total, sequenceEvidence, sequenceMemory)
 	}
-	s.drift.observe(p.detection, excess, blinded)
+	excess, complete := p.model.aboveMc(&a.record)
+	s.drift.observe(p.detection, excess, p.blinded(a.glare))
+	s.slopes.observe(excess, complete)
 }
 
 // tomorrow returns the rate of a sequence's own aftershocks, one day after the given one.

@@ -56,7 +56,7 @@ type magnitudeBin struct {
 }
 
 func (f *Forecast) magnitudeBins() (bins []magnitudeBin) {
-	law := f.Outlook.Model()
+	law := f.Outlook
 	for low, last := f.Magnitude, false; !last; low = tidy(low + binWidth) {
 		high := tidy(low + binWidth)
 		share := law.Share(low) - law.Share(high)
