@@ -35,7 +35,7 @@ func (m *CatalogManifest) upgrade(manifest []byte) error {
 	targetsADay := -math.Log1p(-m.BaseRate) / m.HorizonDays
 	e.Mu = min(max(targetsADay/e.Share(m.Magnitude)/(1+e.Typical), 1e-9), 1e9)
 	// The history may correct Mu, which rests on the b-value, but the forecast keeps to the base rate.
-	e.Learning.Evidence, e.Calibration = 1, &etas.Calibration{Background: 1, Triggered: 1}
+	e.Learning.Evidence, e.Calibration = 1, &etas.Calibration{Background: 1, Triggered: 1, Excess: max(m.Magnitude-e.Mc, 0)}
 	m.ETAS = e
 	return nil
 }

@@ -15,8 +15,9 @@ type Calibration struct {
 	Background float64 `json:"background"`
 	Triggered  float64 `json:"triggered"`
 	// Response, from 0 to 1, is the power to which the forecast follows the changes
-	// that a [History] sees in the background's rate.
+	// that a [History] sees in the background's rate of events of Mc + Excess or more.
 	Response float64 `json:"response"`
+	Excess float64 `json:"excess"`
 }
 
 // uncalibrated changes nothing.
@@ -45,11 +46,18 @@ func (o *Outlook) Adjust(multiplier float64) {
 	if own := o.Model().Calibration; own != nil {
 		c = *own
 	}
-	w := weights{background: multiplier * c.Background * math.Pow(s.background.mean(), c.Response-1), triggered: multiplier * c.Triggered}
+	w := weights{background: multiplier * c.Background * math.Pow(o.backgroundChange(c.Excess), c.Response-1), triggered: multiplier * c.Triggered}
 	for i := range s.active {
 		w.sequences[i] = math.Pow(w.triggered, 1-o.Model().largeness(s.sequences[i].mag))
 	}
 	o.weights = w
+}
+
+// backgroundChange returns the background's recent rate of events of Mc + excess or more, over its fitted rate.
+func (o *Outlook) backgroundChange(excess float64) float64 {
+	const least = 1e-300 // for a magnitude past the largest
+	m := o.Model()
+	return o.state.background.mean() * max(o.Share(m.Mc+excess), least) / max(m.Share(m.Mc+excess), least)
 }
 
 // trial is one day's forecast, as the hazard of each part, and its outcome.
@@ -98,12 +106,17 @@ func (p *Process) Calibrate(ctx context.Context, events []Event, period Period, 
 		}
 	}
 	c, err := fitCalibration(known, min(step/days, 1))
-	return c, holes, err
+	if err != nil {
+		return nil, nil, err
+	}
+	c.Excess = max(mag-p.model.Mc, 0)
+	return c, holes, nil
 }
 
 func (o *Outlook) trial(mag, days float64) trial {
 	c, s := o.process.cascade(question{o.Share(mag), days, 1}), &o.state
-	t := trial{background: o.Model().Mu * c.background, logFactor: math.Log(s.background.mean()), triggered: s.triggered.hazard(s.triggering.dot(&c.triggering))}
+	change := o.backgroundChange(mag - o.Model().Mc)
+	t := trial{background: o.Model().Mu * s.background.mean() * c.background / change, logFactor: math.Log(change), triggered: s.triggered.hazard(s.triggering.dot(&c.triggering))}
 	for i, sequence := range s.sequences[:s.active] {
 		hazard, large := sequence.hazard(sequence.productivity*o.left[i].dot(&c.triggering)), o.Model().largeness(sequence.mag)
 		t.triggered, t.large = t.triggered+hazard*(1-large), t.large+hazard*large
@@ -116,7 +129,7 @@ func (o *Outlook) trial(mag, days float64) trial {
 func fitCalibration(trials []trial, weight float64) (*Calibration, error) {
 	// x counts the spreads by which each number is off its prior.
 	calibration := func(x []float64) *Calibration {
-		return &Calibration{Background: math.Exp(x[0] * 0.45), Triggered: math.Exp(x[1] * 0.3), Response: clamp(0.4+x[2]*0.3, 0, 1)}
+		return &Calibration{Background: math.Exp(x[0] * 0.45), Triggered: math.Exp(x[1] * 0.3), Response: clamp(0.7+x[2]*0.3, 0, 1)}
 	}
 	cost := func(x []float64) float64 {
 		c, sum := calibration(x), (x[0]*x[0]+x[1]*x[1]+x[2]*x[2])/2

@@ -19,7 +19,7 @@ const (
 	mostTargets = 16_000
 	// fitRounds is how often the fit renews the background and its view of what the
 	// catalogue missed.
-	fitRounds = 2
+	fitRounds = 3
 )
 
 // The priors are normal in the search's vector, and centred on the [Generic] model.

@@ -138,7 +138,7 @@ func (m *Model) Check() error {
 	}
 	limits = append(limits, m.Activity.limits()...)
 	if c := m.Calibration; c != nil {
-		limits = append(limits, limit{"background", c.Background, 1e-6, 1e6}, limit{"triggered", c.Triggered, 1e-6, 1e6}, limit{"response", c.Response, 0, 1})
+		limits = append(limits, limit{"background", c.Background, 1e-6, 1e6}, limit{"triggered", c.Triggered, 1e-6, 1e6}, limit{"response", c.Response, 0, 1}, limit{"excess", c.Excess, 0, 20})
 	}
 	for _, l := range limits {
 		if !(l.value >= l.low && l.value <= l.high) {

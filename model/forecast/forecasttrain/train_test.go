@@ -268,6 +268,7 @@ func TestTooLittleForTreesStillGivesAModelThatAnswers(t *testing.T) {
 }
 
 func TestScoresSayWhatCouldMislead(t *testing.T) {
+	skipIfShort(t)
 	early := simulate(t, 1980, 2005, nil)
 	late := simulate(t, 2005, 2020, func(c *sim.CatalogConfig) { c.Seed, c.ETAS.Mu = 2, 0.6 })
 	events := slices.DeleteFunc(slices.Concat(early, late), func(e catalog.Event) bool { return e.Time.Year() == 2012 || e.Time.Year() == 2013 })
