@@ -90,17 +90,7 @@ func newExport(m *forecast.Model, batch catalog.Batch) (*export.Forecast, error)
 		_, err := loadRegion(m.Region(), batch.Events) // says why the region is empty, if it is
 		return nil, cmp.Or(err, errors.New(result.Message("").Hint))
 	}
-	// An aftershock forecast also counts the events under Mc.
-	area := m.Region()
-	area.Mc = catalog.MinMagnitude
-	observed, err := catalog.Load(area, batch.Events)
-	if err != nil {
-		return nil, err
-	}
 	f := export.New(region)
-	f.Events = make([]catalog.Event, observed.Len())
-	for i := range f.Events {
-		f.Events[i] = observed.At(i)
-	}
+	f.Received = batch.Events
 	return f, nil
 }

@@ -19,7 +19,9 @@ type Area struct {
 	south, west, height, width float64 // degrees
 	contains                   func(latitude, longitude float64) bool
 	mask                       []bool // row by row from the south-west
-	km2                        float64
+	// clearance holds how many cells each is from the nearest outside, along rows, columns or diagonals.
+	clearance []uint8
+	km2       float64
 }
 
 // NewArea returns the points that contains accepts. They lie within the given
@@ -36,7 +38,29 @@ func NewArea(south, north, west, width float64, contains func(latitude, longitud
 			}
 		}
 	}
+	a.clearance = clearances(a.mask)
 	return a
+}
+
+// clearances sweeps the mask forwards and then backwards, which is the same sweep of its reverse.
+func clearances(mask []bool) []uint8 {
+	cells := make([]uint8, len(mask))
+	for i, inside := range mask {
+		if inside {
+			cells[i] = maskSide / 2
+		}
+	}
+	for range 2 {
+		for i, own := range cells {
+			if column := i % maskSide; i < maskSide || column == 0 || column == maskSide-1 {
+				cells[i] = min(own, 1)
+			} else if own > 0 {
+				cells[i] = min(own, 1+min(cells[i-1], cells[i-maskSide-1], cells[i-maskSide], cells[i-maskSide+1]))
+			}
+		}
+		slices.Reverse(cells)
+	}
+	return cells
 }
 
 // fillRow tests the cells of a row. It passes over a run whose two ends agree with each
@@ -119,7 +143,10 @@ var ringPoints = func() (points [rings][spokes][2]float64) {
 func ringMasses(width, rho float64) (masses ringValues) {
 	km, beyond := firstRingKm, 1.0
 	for ring := range masses {
-		next := math.Exp(-rho * math.Log1p(km*km/width))
+		next := width / (width + km*km)
+		if rho != 1 {
+			next = math.Exp(rho * math.Log(next))
+		}
 		masses[ring], beyond, km = beyond-next, next, km*ringRatio
 	}
 	return masses
@@ -136,11 +163,19 @@ func (a *Area) coverage(e *Event, excess float64) (parts ringValues) {
 	rowsPerKm, columnsPerKm := maskSide/(a.height*kmPerDegree), maskSide/(a.width*kmPerDegreeEast(e.Latitude))
 	furthestKm := math.Hypot((math.Abs(row-maskSide/2)+maskSide/2)/rowsPerKm, (math.Abs(column-maskSide/2)+maskSide/2)/columnsPerKm)
 	cellKm, km := 0.5/max(rowsPerKm, columnsPerKm), firstRingKm
+	clearKm := 0.0
+	if a.covers(row, column) {
+		clearKm = 2 * cellKm * float64(a.clearance[int(row)*maskSide+int(column)]-1)
+	}
 	for ring := 0; ring < rings && km < furthestKm*ringRatio; ring, km = ring+1, km*ringRatio {
 		if km < cellKm { // too fine for the mask
 			if !e.Outside {
 				parts[ring] = 1
 			}
+			continue
+		}
+		if km < clearKm {
+			parts[ring] = 1
 			continue
 		}
 		inside := 0

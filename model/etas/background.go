@@ -3,6 +3,7 @@ package etas
 import (
 	"math"
 	"slices"
+	"sync"
 )
 
 const (
@@ -24,10 +25,10 @@ type Source struct {
 // background is the density u.
 type background struct {
 	sources []Source
-	tree    *tree   // nil if there are no sources
-	uniform float64 // the share that is spread evenly
-	even    float64 // that share's density, per km²
-	scale   float64 // makes the sources' mass in the area the rest
+	tree    func() *tree // nil if there are no sources
+	uniform float64      // the share that is spread evenly
+	even    float64      // that share's density, per km²
+	scale   float64      // makes the sources' mass in the area the rest
 }
 
 func newBackground(m *Model, area *Area) *background {
@@ -37,27 +38,29 @@ func newBackground(m *Model, area *Area) *background {
 		return b
 	}
 	if len(sources) > 0 {
-		terms := make([]term, len(sources))
 		var mass float64
-		for i, s := range sources {
-			terms[i] = s.term(i)
+		for _, s := range sources {
 			coverage, masses := area.coverage(&Event{Latitude: s.Latitude, Longitude: s.Longitude}, 0), ringMasses(s.Km*s.Km, 1)
 			mass += s.Weight * coverage.dot(&masses)
 		}
-		slices.SortFunc(terms, byCode)
 		// A few sources say little of where the next event will be.
 		b.uniform = clamp(m.Uniform, leastUniform+(1-leastUniform)*neighbours/(neighbours+mass), mostUniform)
-		b.tree, b.scale = newTree(terms), (1-b.uniform)/max(mass, 1e-9)
+		b.tree, b.scale = sync.OnceValue(func() *tree { return sourceTree(sources) }), (1-b.uniform)/max(mass, 1e-9)
 	}
 	b.even = b.uniform / area.km2
 	return b
 }
 
-func (s Source) term(index int) term {
-	return term{
-		place: newPlace(s.Latitude, s.Longitude), code: mortonCode(s.Latitude, s.Longitude),
-		strength: s.Weight * s.Km * s.Km / math.Pi, width: s.Km * s.Km, index: index,
+func sourceTree(sources []Source) *tree {
+	terms := make([]term, len(sources))
+	for i, s := range sources {
+		terms[i] = term{
+			place: newPlace(s.Latitude, s.Longitude), code: mortonCode(s.Latitude, s.Longitude),
+			strength: s.Weight * s.Km * s.Km / math.Pi, width: s.Km * s.Km, index: i,
+		}
 	}
+	slices.SortFunc(terms, byCode)
+	return newTree(terms)
 }
 
 // density returns u at a place, per km², without the source numbered skip.
@@ -67,30 +70,33 @@ func (b *background) density(q *query, at place, skip int) float64 {
 	}
 	q.start(at, 0, b.even/b.scale)
 	q.skip = skip
-	q.search(b.tree)
+	q.search(b.tree())
 	return q.sum * b.scale
 }
 
 // roundUp keeps three decimals, so that a stored background is small.
 func roundUp(x float64) float64 { return math.Ceil(x*1000) / 1000 }
 
-// newSources returns a source of unit weight at each event, smoothed over the distance
-// to its neighbours but no less than leastKm.
-func newSources(events []Event, leastKm float64) []Source {
-	sources, terms := make([]Source, len(events)), make([]term, len(events))
-	for i, e := range events {
-		sources[i] = Source{Latitude: e.Latitude, Longitude: math.Remainder(e.Longitude, 360), Weight: 1}
-		terms[i] = sources[i].term(i)
-	}
-	slices.SortFunc(terms, byCode)
-	t := newTree(terms)
+// neighbourKms returns the distance from each event to its neighbour of the rank neighbours.
+func neighbourKms(events []Event) []float64 {
+	kms, t := make([]float64, len(events)), sourceTree(newSources(events, make([]float64, len(events)), 0))
 	best := make([]float64, min(neighbours+1, len(events))) // the nearest is the event itself
-	for i := range terms {
+	for i := range t.terms {
 		for j := range best {
 			best[j] = math.Inf(1)
 		}
-		t.nearest(best, &terms[i].place, 0)
-		sources[terms[i].index].Km = roundUp(max(math.Sqrt(best[len(best)-1]), leastKm))
+		t.nearest(best, &t.terms[i].place, 0)
+		kms[t.terms[i].index] = math.Sqrt(best[len(best)-1])
+	}
+	return kms
+}
+
+// newSources returns a source of unit weight at each event, smoothed over its distance
+// in kms but no less than leastKm.
+func newSources(events []Event, kms []float64, leastKm float64) []Source {
+	sources := make([]Source, len(events))
+	for i, e := range events {
+		sources[i] = Source{Latitude: e.Latitude, Longitude: math.Remainder(e.Longitude, 360), Km: roundUp(max(kms[i], leastKm)), Weight: 1}
 	}
 	return sources
 }

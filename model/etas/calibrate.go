@@ -17,7 +17,7 @@ type Calibration struct {
 	// Response, from 0 to 1, is the power to which the forecast follows the changes
 	// that a [History] sees in the background's rate of events of Mc + Excess or more.
 	Response float64 `json:"response"`
-	Excess float64 `json:"excess"`
+	Excess   float64 `json:"excess"`
 }
 
 // uncalibrated changes nothing.

@@ -3,8 +3,6 @@ package etas
 import (
 	"math"
 	"sort"
-
-	"github.com/tphakala/simd/f64"
 )
 
 // Future events trigger others in turn. The generating function of the count that
@@ -108,7 +106,9 @@ func (p *Process) cascade(q question) (c cascade) {
 		if q.share = side.share; side.share > 0 && side.weight > 1e-9 {
 			solved := p.solved(q)
 			c.background += side.weight * solved.background
-			f64.AddScaled(c.triggering[:], side.weight, solved.triggering[:])
+			for k, part := range &solved.triggering {
+				c.triggering[k] += side.weight * part
+			}
 		}
 	}
 	return c

@@ -51,9 +51,13 @@ func Fit(ctx context.Context, events []Event, area *Area, mc float64, period Per
 	m := firstGuess(counted, mc, period)
 	positions = thin(positions, mostTargets)
 	l := &likelihood{spatial: area != nil, weight: float64(len(counted)) / float64(len(positions))}
+	var sources []Event
+	var kms []float64
 	if l.spatial {
 		// A uniform first guess would leave clustering in space to be explained by triggering.
-		m.Background = newSources(pickEvents(events, positions), math.Sqrt(m.D))
+		sources = pickEvents(events, positions)
+		kms = neighbourKms(sources)
+		m.Background = newSources(sources, kms, math.Sqrt(m.D))
 	}
 	h := &History{}
 	for range fitRounds {
@@ -75,7 +79,7 @@ func Fit(ctx context.Context, events []Event, area *Area, mc float64, period Per
 		m.Learning = &Learning{Recovery: fitRecovery(p, h.records), Evidence: min(backgroundEvidence, float64(len(counted))/4), Familiar: m.Learning.Familiar}
 		if l.spatial {
 			m.Uniform = l.uniformShare(p.background())
-			m.Background = newSources(pickEvents(events, positions), math.Sqrt(m.D))
+			m.Background = newSources(sources, kms, math.Sqrt(m.D))
 			for i, t := range l.targets {
 				m.Background[i].Weight = roundUp(max(t.fromIt, tolerance))
 			}

@@ -17,7 +17,7 @@ func TestTheMixtureFollowsTheOmoriLaw(t *testing.T) {
 			left := law.left(age)
 			near(t, "the mixture", left.dot(&law.weights), math.Pow(age+p.C, -p.P)*math.Exp(-age/p.Tau), 1e-3)
 			near(t, "the envelope", law.envelope(age, age/1000), quad.Fixed(law.at, age, age*1.001, 20, nil, 0), 2e-3)
-			near(t, "the wait", law.envelope(age, law.wait(age, 15, 0.3)), 0.3*law.envelope(age, 15), 1e-9)
+			near(t, "the wait", law.envelope(age, law.wait(age, 15, 0.3)), 0.3*law.envelope(age, 15), 1e-6)
 		}
 	}
 }
@@ -160,4 +160,18 @@ func TestMoreSmallEventsAreNotTakenForMoreLargeOnes(t *testing.T) {
 		t.Fatal(err)
 	}
 	near(t, "the count drawn from M4", drawn, o.Expected(4, 15), 0.05)
+}
+
+func TestClearanceChangesNoCoverage(t *testing.T) {
+	contains := func(latitude, longitude float64) bool {
+		return math.Hypot(latitude-41, longitude-12) > 0.4 && latitude-40 < longitude-9
+	}
+	area := NewArea(40, 44, 10, 4, contains)
+	tested := *area
+	tested.clearance = slices.Repeat([]uint8{1}, len(area.mask))
+	for _, e := range simulate(t, truth(1), area, 500, 11) {
+		if area.coverage(&e, 2) != tested.coverage(&e, 2) {
+			t.Fatalf("the rings round %v are covered differently when every one is tested", e)
+		}
+	}
 }

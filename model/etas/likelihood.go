@@ -60,11 +60,13 @@ type classExposure struct {
 
 // setPairs lists the likely parents of the records at the given positions.
 func (l *likelihood) setPairs(p *Process, records []record, positions []int) {
-	const precision = 0.5
+	const precision, usualPairs = 0.5, 64
 	m := p.model
 	parents, sources := query{law: p.law, precision: precision}, query{precision: precision}
 	l.targets, l.parentClasses = l.targets[:0], l.parentClasses[:0]
-	l.ages, l.km2s, l.logWeights, l.hidden = l.ages[:0], l.km2s[:0], l.logWeights[:0], l.hidden[:0]
+	for _, column := range []*[]float64{&l.ages, &l.km2s, &l.logWeights, &l.hidden} {
+		*column = slices.Grow((*column)[:0], usualPairs*len(positions))
+	}
 	var earlier past
 	var terms []term
 	added := 0

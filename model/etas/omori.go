@@ -17,7 +17,14 @@ const (
 // spectrum holds one number for each decay, the slowest first.
 type spectrum [decays]float64
 
-func (s *spectrum) dot(other *spectrum) float64 { return f64.DotProduct(s[:], other[:]) }
+// dot is a plain loop, since a vector kernel would move both arrays to the heap.
+func (s *spectrum) dot(other *spectrum) float64 {
+	var a, b, c, d float64
+	for k := 0; k <= decays-4; k += 4 {
+		a, b, c, d = a+s[k]*other[k], b+s[k+1]*other[k+1], c+s[k+2]*other[k+2], d+s[k+3]*other[k+3]
+	}
+	return a + b + c + d
+}
 
 // omori is the law g of one model.
 type omori struct {
@@ -69,13 +76,18 @@ func (o *omori) within(days float64) float64 {
 	return o.weights.dot(&loss)
 }
 
+// Under seriesLimit, three terms of a power series are right to about one part in a million.
+const seriesLimit = 0.01
+
 // envelope returns the integral of g over the days that follow an age, with the
 // taper held at its first value. That is an upper bound, and close for days well
 // under Tau.
 func (o *omori) envelope(age, days float64) float64 {
 	q, start := 1-o.p, age+o.c
-	span := math.Log1p(days / start)
-	if q != 0 {
+	span := days / start
+	if span < seriesLimit {
+		span *= 1 - o.p*span/2*(1-(o.p+1)*span/3)
+	} else if span = math.Log1p(span); q != 0 {
 		span = math.Expm1(q*span) / q
 	}
 	return span * math.Exp(q*math.Log(start)-age/o.tau)

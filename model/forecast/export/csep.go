@@ -91,10 +91,10 @@ func (f *Forecast) writeCSEPCatalogs(ctx context.Context, w io.Writer) error {
 	return cmp.Or(err, out.Flush())
 }
 
-// typicalDepth returns the median depth of the events so far, in km, since the model has no depths.
+// typicalDepth returns the median depth of the newest events, in km, since the model has no depths.
 func (f *Forecast) typicalDepth() float64 {
 	var depths []float64
-	for _, e := range f.Events {
+	for _, e := range f.newest {
 		if !math.IsNaN(e.Depth) {
 			depths = append(depths, e.Depth)
 		}

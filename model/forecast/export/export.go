@@ -27,18 +27,21 @@ type Forecast struct {
 	Simulations int
 	Seed        uint64
 
-	// Events are those in the area so far, in time order. They give the observed counts
-	// of an aftershock forecast, and the depth of simulated events.
-	Events []catalog.Event
+	// Received holds the events that the region was given. An aftershock forecast reads
+	// the last of them again, since its observations include those under Mc.
+	Received []catalog.Event
+
+	newest []catalog.Event // of the region
 }
 
 // New returns a region's forecast for its model's own question, with cells of 0.1 degrees and
 // 1,000 simulations. It stays valid when the region changes. The region must have a clock.
 func New(r *forecast.Region) *Forecast {
+	const depthEvents = 201
 	result := r.Forecast()
 	question := result.Model.Manifest()
 	return &Forecast{
-		Model: result.Model, Outlook: r.Outlook(), Time: result.Time,
+		Model: result.Model, Outlook: r.Outlook(), Time: result.Time, newest: r.Newest(depthEvents),
 		Magnitude: question.Magnitude, Days: question.HorizonDays, Cell: 0.1, Simulations: 1000, Seed: 1,
 	}
 }

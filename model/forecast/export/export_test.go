@@ -50,7 +50,7 @@ func afterM7(area catalog.Region) *export.Forecast {
 	region := forecast.NewRegion(must(forecast.NewModel(must(forecast.GenericModel("invented", area, 5, 15)))))
 	must(0, region.Apply(catalog.Batch{Events: events, Heartbeat: issued}, issued, nil))
 	f := export.New(region)
-	f.Events = events
+	f.Received = events
 	return f
 }
 

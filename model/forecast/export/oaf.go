@@ -1,11 +1,13 @@
 package export
 
 import (
-	"cmp"
 	"encoding/json"
 	"errors"
 	"io"
 	"slices"
+	"sort"
+
+	"gonum.org/v1/gonum/floats"
 
 	"github.com/labquake/streamd/catalog"
 	"github.com/labquake/streamd/model"
@@ -69,7 +71,11 @@ const (
 )
 
 func (f *Forecast) writeOAF(w io.Writer) error {
-	day, mag, template, err := f.oafEvent()
+	observed, err := f.observed()
+	if err != nil {
+		return err
+	}
+	day, mag, template, err := f.oafEvent(observed)
 	if err != nil {
 		return err
 	}
@@ -83,8 +89,8 @@ func (f *Forecast) writeOAF(w io.Writer) error {
 	}
 	for _, least := range oafMagnitudes {
 		seen := oafObservation{Magnitude: least}
-		for _, e := range f.Events {
-			if catalog.Days(e.Time) > day && e.Mag >= least-oafRounding-catalog.Tolerance {
+		for i, size := range observed.Mags() {
+			if observed.Times()[i] > day && size >= least-oafRounding-catalog.Tolerance {
 				seen.Count++
 			}
 		}
@@ -106,17 +112,36 @@ func (f *Forecast) writeOAF(w io.Writer) error {
 	return out.Encode(document)
 }
 
+// oafRecentDays is the time, up to the newest event, whose largest one is of interest.
+const oafRecentDays = 30
+
+// observed returns the area's events of every magnitude, from before any that a forecast can be about.
+func (f *Forecast) observed() (*catalog.Store, error) {
+	area, events := f.Model.Region(), f.Received
+	area.Mc = catalog.MinMagnitude
+	if n := len(f.newest); n > 0 {
+		since := catalog.Days(f.newest[n-1].Time)
+		if mainshock, found := f.Outlook.Mainshock(); found {
+			since = min(since, mainshock.Day)
+		}
+		from := catalog.FromDays(since - oafRecentDays)
+		// A deletion need not give the event's time.
+		events = slices.DeleteFunc(slices.Clone(events), func(e catalog.Event) bool { return !e.Deleted && e.Time.Before(from) })
+	}
+	return catalog.Load(area, events)
+}
+
 // oafEvent returns the event that an aftershock forecast is about: the mainshock of the sequence
-// under way. Without one, it is the largest event in the month up to the newest.
-func (f *Forecast) oafEvent() (day, mag float64, template string, err error) {
+// under way. Without one, it is the largest of the recent events.
+func (f *Forecast) oafEvent(observed *catalog.Store) (day, mag float64, template string, err error) {
 	if mainshock, found := f.Outlook.Mainshock(); found {
 		return mainshock.Day, mainshock.Mag, "Mainshock", nil
 	}
-	if len(f.Events) == 0 {
+	days, mags := observed.Times(), observed.Mags()
+	if len(days) == 0 {
 		return 0, 0, "", errors.New("an aftershock forecast needs an earthquake, and the region has none")
 	}
-	monthBefore := f.Events[len(f.Events)-1].Time.AddDate(0, -1, 0)
-	first := slices.IndexFunc(f.Events, func(e catalog.Event) bool { return e.Time.After(monthBefore) })
-	largest := slices.MaxFunc(f.Events[first:], func(a, b catalog.Event) int { return cmp.Compare(a.Mag, b.Mag) })
-	return catalog.Days(largest.Time), largest.Mag, "Earthquake of Interest", nil
+	first := sort.SearchFloat64s(days, days[len(days)-1]-oafRecentDays)
+	largest := first + floats.MaxIdx(mags[first:])
+	return days[largest], mags[largest], "Earthquake of Interest", nil
 }
