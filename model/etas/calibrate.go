@@ -33,12 +33,6 @@ func (m *Model) largeness(mag float64) float64 {
 	return clamp(mag-from, 0, 1)
 }
 
-// weights are the multipliers of an outlook's parts, beside their factors.
-type weights struct {
-	background, triggered float64
-	sequences             [maxSequences]float64
-}
-
 // Adjust multiplies the rate, except for the sequences of large events, by what the
 // caller knows from elsewhere. It replaces any earlier adjustment.
 func (o *Outlook) Adjust(multiplier float64) {
@@ -46,7 +40,7 @@ func (o *Outlook) Adjust(multiplier float64) {
 	if own := o.Model().Calibration; own != nil {
 		c = *own
 	}
-	w := weights{background: multiplier * c.Background * math.Pow(o.backgroundChange(c.Excess), c.Response-1), triggered: multiplier * c.Triggered}
+	w := parts{background: multiplier * c.Background * math.Pow(o.backgroundChange(c.Excess), c.Response-1), triggered: multiplier * c.Triggered}
 	for i := range s.active {
 		w.sequences[i] = math.Pow(w.triggered, 1-o.Model().largeness(s.sequences[i].mag))
 	}
@@ -114,11 +108,11 @@ func (p *Process) Calibrate(ctx context.Context, events []Event, period Period, 
 }
 
 func (o *Outlook) trial(mag, days float64) trial {
-	c, s := o.process.cascade(question{o.Share(mag), days, 1}), &o.state
+	c, s := o.integrals(question{o.Share(mag), days, 1}), &o.state
 	change := o.backgroundChange(mag - o.Model().Mc)
-	t := trial{background: o.Model().Mu * s.background.mean() * c.background / change, logFactor: math.Log(change), triggered: s.triggered.hazard(s.triggering.dot(&c.triggering))}
+	t := trial{background: s.background.mean() * c.background / change, logFactor: math.Log(change), triggered: s.triggered.hazard(c.triggered)}
 	for i, sequence := range s.sequences[:s.active] {
-		hazard, large := sequence.hazard(sequence.productivity*o.left[i].dot(&c.triggering)), o.Model().largeness(sequence.mag)
+		hazard, large := sequence.hazard(c.sequences[i]), o.Model().largeness(sequence.mag)
 		t.triggered, t.large = t.triggered+hazard*(1-large), t.large+hazard*large
 	}
 	return t

@@ -3,6 +3,8 @@ package etas
 import (
 	"math"
 	"sort"
+
+	"github.com/tphakala/simd/f64"
 )
 
 // Future events trigger others in turn. The generating function of the count that
@@ -97,21 +99,30 @@ func (p *Process) productivityCap() float64 {
 	return most
 }
 
-// cascade returns the solution for q, between those for the two nearest classes.
-func (p *Process) cascade(q question) (c cascade) {
+// parts holds a number for each part of the rate.
+type parts struct {
+	background, triggered float64
+	sequences             [maxSequences]float64
+}
+
+// integrals returns the integral of h against each part of the rate, before its factor and weight.
+// It interpolates between the solutions for the two nearest classes.
+func (o *Outlook) integrals(q question) (sums parts) {
+	p, s := o.process, &o.state
 	class := sort.Search(len(p.shares)-2, func(i int) bool { return p.shares[i+1] < q.share })
 	wider, narrower := p.shares[class], p.shares[class+1]
 	part := (q.share - narrower) / (wider - narrower)
 	for _, side := range [2]struct{ share, weight float64 }{{wider, part}, {narrower, 1 - part}} {
 		if q.share = side.share; side.share > 0 && side.weight > 1e-9 {
-			solved := p.solved(q)
-			c.background += side.weight * solved.background
-			for k, part := range &solved.triggering {
-				c.triggering[k] += side.weight * part
+			c := p.solved(q)
+			sums.background += side.weight * p.model.Mu * c.background
+			sums.triggered += side.weight * f64.DotProductUnsafe(s.triggering[:], c.triggering[:])
+			for i := range s.active {
+				sums.sequences[i] += side.weight * s.sequences[i].productivity * f64.DotProductUnsafe(o.left[i][:], c.triggering[:])
 			}
 		}
 	}
-	return c
+	return sums
 }
 
 // solved returns the solution for q, from the cache if it can.
@@ -119,13 +130,15 @@ func (p *Process) solved(q question) *cascade {
 	const mostCached = 4096
 	p.mutex.Lock()
 	defer p.mutex.Unlock()
-	c := p.cascades[q]
+	// Integers hash several times faster.
+	key := [3]uint64{math.Float64bits(q.share), math.Float64bits(q.days), math.Float64bits(q.marked)}
+	c := p.cascades[key]
 	if c == nil {
 		if len(p.cascades) == mostCached {
 			clear(p.cascades)
 		}
 		c = p.solve(q)
-		p.cascades[q] = c
+		p.cascades[key] = c
 	}
 	return c
 }

@@ -15,6 +15,8 @@ const (
 	mostGain = 3.5
 	// recoverySlope is the fall of the level for each tenfold age of a large event.
 	recoverySlope = 0.75
+	// leastRecovery is the lowest [Learning.Recovery] that a fit tries.
+	leastRecovery = 2.5
 )
 
 // detection tables what is missed at each level of completeness.
@@ -113,7 +115,7 @@ func (d *drift) observe(table *detection, excess, blinded float64) {
 // fitRecovery returns the most probable [Learning.Recovery], from the magnitudes
 // that followed large events.
 func fitRecovery(p *Process, records []record) float64 {
-	const lowest, steps, priorSpread = 2.5, 41, 0.5
+	const lowest, steps, priorSpread = leastRecovery, 41, 0.5
 	m, prior := p.model, Generic(p.model.Mc).Learning.Recovery
 	var scores [steps]float64
 	for i := range records {

@@ -69,7 +69,10 @@ type arrival struct {
 }
 
 // arrive moves the state to an event's time.
-func (h *History) arrive(e Event) (a arrival) {
+func (h *History) arrive(e Event) arrival { return h.arriveWith(e, h.process.inArea(&e)) }
+
+// arriveWith is arrive for an event whose share of aftershocks in the area is known.
+func (h *History) arriveWith(e Event, inArea float64) (a arrival) {
 	p, s := h.process, &h.state
 	if len(h.records) == 0 {
 		*s = p.newState(e.Day)
@@ -78,7 +81,7 @@ func (h *History) arrive(e Event) (a arrival) {
 	if a.hazard, a.hole = p.advance(s, e.Day, h.spans); a.hole {
 		h.holes = append(h.holes, Period{from, e.Day})
 	}
-	a.record, a.rates = record{Event: e, learned: 1, inArea: p.inArea(&e), drift: s.drift.level}, p.rates(s)
+	a.record, a.rates = record{Event: e, learned: 1, inArea: inArea, drift: s.drift.level}, p.rates(s)
 	a.glare, _ = s.glare(e.Day)
 	a.incomplete = max(a.drift, p.blinded(a.glare))
 	return a
@@ -114,8 +117,11 @@ func (h *History) Holes(day float64) []Period {
 
 // Outlook returns the view ahead from a day that is no earlier than the last event.
 // It is valid until the history next changes.
-func (h *History) Outlook(day float64) *Outlook {
-	o := &Outlook{Day: day, process: h.process, records: h.records, state: h.state}
+func (h *History) Outlook(day float64) *Outlook { return h.OutlookTo(new(Outlook), day) }
+
+// OutlookTo is [History.Outlook] into o, for a caller that takes one at every event. It returns o.
+func (h *History) OutlookTo(o *Outlook, day float64) *Outlook {
+	o.Day, o.process, o.records, o.state = day, h.process, h.records, h.state
 	if len(h.records) == 0 {
 		o.state = h.process.newState(day)
 	}

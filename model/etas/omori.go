@@ -86,12 +86,28 @@ func (o *omori) envelope(age, days float64) float64 {
 	q, start := 1-o.p, age+o.c
 	span := days / start
 	if span < seriesLimit {
-		span *= 1 - o.p*span/2*(1-(o.p+1)*span/3)
+		span *= o.shortMean(span)
 	} else if span = math.Log1p(span); q != 0 {
 		span = math.Expm1(q*span) / q
 	}
 	return span * math.Exp(q*math.Log(start)-age/o.tau)
 }
+
+// step returns envelope(age, days), and moves g from at(age) to at(age + days). taper is
+// exp(-days / Tau). Most steps are short against the age, and then need only power series.
+func (o *omori) step(g *float64, age, days, taper float64) float64 {
+	x, before := days/(age+o.c), *g
+	if x >= seriesLimit {
+		*g = o.at(age + days)
+		return o.envelope(age, days)
+	}
+	p := o.p
+	*g *= taper * (1 - p*x*(1-(p+1)*x/2*(1-(p+2)*x*(1.0/3)*(1-(p+3)*x/4))))
+	return before * days * o.shortMean(x)
+}
+
+// shortMean returns the mean of (1 + s)^-P from 0 to an x under seriesLimit.
+func (o *omori) shortMean(x float64) float64 { return 1 - o.p*x/2*(1-(o.p+1)*x*(1.0/3)) }
 
 // wait returns the days after an age by which the given share of envelope(age, days) has passed.
 func (o *omori) wait(age, days, share float64) float64 {

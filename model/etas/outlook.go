@@ -16,7 +16,7 @@ type Outlook struct {
 	process    *Process
 	records    []record
 	state      state
-	weights    weights
+	weights    parts                  // multipliers, beside the factors
 	magnitudes Magnitudes             // as they have lately been
 	left       [maxSequences]spectrum // of each sequence
 }
@@ -59,10 +59,10 @@ func (o *Outlook) Mainshock() (mainshock Event, found bool) {
 
 // hazard returns -log of the chance that no target event is marked.
 func (o *Outlook) hazard(q question) float64 {
-	c, s, w := o.process.cascade(q), &o.state, &o.weights
-	hazard := s.background.hazard(w.background*o.Model().Mu*c.background) + s.triggered.hazard(w.triggered*s.triggering.dot(&c.triggering))
+	c, s, w := o.integrals(q), &o.state, &o.weights
+	hazard := s.background.hazard(w.background*c.background) + s.triggered.hazard(w.triggered*c.triggered)
 	for i := range s.active {
-		hazard += s.sequences[i].hazard(w.sequences[i] * s.sequences[i].productivity * o.left[i].dot(&c.triggering))
+		hazard += s.sequences[i].hazard(w.sequences[i] * c.sequences[i])
 	}
 	return hazard
 }
@@ -110,7 +110,7 @@ func (o *Outlook) Count(mag, days float64) Count {
 	// The hazard of a negative binomial is shape log(1 + scale w).
 	const leastLog, steps, stepsPerUnit = -12, 1 << 15, 1 << 10
 	x := func(i int) float64 { return math.Exp(leastLog + float64(i)/stepsPerUnit) }
-	match := x(sort.Search(steps, func(i int) bool { return math.Log1p(ratio*x(i))/math.Log1p(x(i)) <= high/low }))
+	match := x(sort.Search(steps, func(i int) bool { v := x(i); return log1p(ratio*v)/log1p(v) <= high/low }))
 	c.shape, c.scale = low/math.Log1p(match), match/q.marked
 	if mag < m.Mc-tolerance {
 		c.scale *= o.Share(mag)
@@ -134,7 +134,20 @@ func (c Count) atMost(n int) float64 {
 
 // Quantile returns the least count that is not exceeded with the chance p, which is under 1.
 func (c Count) Quantile(p float64) int {
-	const most = 1 << 30
+	const most, walked = 1 << 30, 200
+	if c.atMost(0) >= p {
+		return 0
+	}
+	// Small counts are reached sooner by adding up their chances than by the beta function.
+	if c.shape > 0 && c.shape*c.scale < walked {
+		chance, odds := math.Exp(-c.shape*math.Log1p(c.scale)), c.scale/(1+c.scale)
+		for n, sum := 1.0, chance; n < 2*walked; n++ {
+			chance *= odds * (c.shape + n - 1) / n
+			if sum += chance; sum >= p {
+				return int(n)
+			}
+		}
+	}
 	high := 1
 	for high < most && c.atMost(high-1) < p {
 		high *= 2

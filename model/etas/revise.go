@@ -85,7 +85,7 @@ func (h *History) splice(r Revision) {
 	from, to := firstFrom(h.records, r.From), firstAfter(h.records, r.To)
 	records := make([]record, len(r.Events))
 	for i, e := range r.Events {
-		records[i] = record{Event: e, learned: 1}
+		records[i] = record{Event: e, learned: 1, inArea: h.process.inArea(&e)}
 	}
 	h.records = slices.Replace(h.records, from, to, records...)
 	renumber := func(s *state) {
@@ -136,7 +136,7 @@ func (r *revising) follow(end int) {
 		if end-i >= blockEvents && r.endsBlock(e) {
 			r.closeBlock()
 		}
-		a := r.arrive(e)
+		a := r.arriveWith(e, r.all[i].inArea)
 		a.learned = r.all[i].learned // its sequence may end in a block that is skipped
 		r.add(&a)
 	}

@@ -37,7 +37,15 @@ func newFactor(evidence float64) factor { return factor{came: evidence, expected
 func (f *factor) mean() float64 { return f.came / f.expected }
 
 // hazard returns -log of the chance that none of so many expected events comes.
-func (f *factor) hazard(expected float64) float64 { return f.came * math.Log1p(expected/f.expected) }
+func (f *factor) hazard(expected float64) float64 { return f.came * log1p(expected/f.expected) }
+
+// log1p is [math.Log1p] for x >= 0, right to a few parts in 10^9 and twice as fast.
+func log1p(x float64) float64 {
+	if x < seriesLimit {
+		return x * (1 - x*(1.0/2-x*(1.0/3-x/4)))
+	}
+	return math.Log(1 + x)
+}
 
 // wait takes a silence in which events were expected, and returns its hazard.
 func (f *factor) wait(expected float64) float64 {
@@ -64,7 +72,9 @@ type sequence struct {
 	index        int // among the history's records
 	day, mag     float64
 	productivity float64 // in the area, before the factor
-	blinds       bool    // it is near enough to hide the area's small events
+	omori        float64 // g of its age, on the state's day
+	// blindsUntil is the last day on which it could hide any of the area's events.
+	blindsUntil float64
 }
 
 // state sums up every event so far. A copy is a checkpoint.
@@ -93,12 +103,13 @@ func (p *Process) flow(s *state, days, productivity float64) {
 	}
 }
 
-// glare returns the largest M - 0.75 log10(age) among the sequences, and the age of that one.
+// glare returns the largest M - 0.75 log10(age) among the sequences that could still hide
+// events, and the age of that one.
 func (s *state) glare(day float64) (glare, age float64) {
 	const youngest = 1e-5 // days
 	glare = math.Inf(-1)
 	for i := range s.active {
-		if q := &s.sequences[i]; q.blinds {
+		if q := &s.sequences[i]; day < q.blindsUntil {
 			a := max(day-q.day, youngest)
 			if g := q.mag - recoverySlope*math.Log10E*math.Log(a); g > glare {
 				glare, age = g, a
@@ -131,6 +142,9 @@ func (p *Process) advance(s *state, day float64, spans *[]span) (hazard float64,
 		if hole {
 			next.seen = 0
 			p.flow(s, days, p.typicalFlow(s))
+			for i := range s.active {
+				s.sequences[i].omori = p.law.at(day - s.sequences[i].day)
+			}
 		} else {
 			if glare, age := s.glare(s.day); p.blinded(glare) > s.drift.level {
 				next.end = min(day, s.day+age/2)
@@ -157,9 +171,10 @@ func (p *Process) wait(s *state, days, seen float64) float64 {
 		triggered += lost * p.law.weights[k] * p.law.lifetimes[k]
 	}
 	hazard := s.background.wait(seen*p.model.Mu*days) + s.triggered.wait(seen*triggered)
+	taper := math.Exp(-days / p.law.tau)
 	for i := range s.active {
 		q := &s.sequences[i]
-		hazard += q.wait(seen * q.productivity * p.law.envelope(s.day-q.day, days))
+		hazard += q.wait(seen * q.productivity * p.law.step(&q.omori, s.day-q.day, days, taper))
 	}
 	return hazard
 }
@@ -175,7 +190,7 @@ func (p *Process) rates(s *state) rates {
 	r.total = r.background + r.triggered
 	for i := range s.active {
 		q := &s.sequences[i]
-		r.sequences[i] = q.mean() * q.productivity * p.law.at(s.day-q.day)
+		r.sequences[i] = q.mean() * q.productivity * q.omori
 		r.total += r.sequences[i]
 	}
 	return r
@@ -204,12 +219,15 @@ func (p *Process) tomorrow(q *sequence, day float64) float64 {
 func (p *Process) trigger(s *state, records []record) {
 	index := len(records) - 1
 	r := &records[index]
-	q := sequence{newFactor(sequenceEvidence), index, r.Day, r.Mag, r.productivity * r.inArea, r.inArea > 0.1}
+	q := sequence{newFactor(sequenceEvidence), index, r.Day, r.Mag, r.productivity * r.inArea, 0, math.Inf(-1)}
 	if p.model.Learning == nil || r.Mag < p.model.Mc+sequenceExcess-tolerance {
 		for k := range s.triggering {
 			s.triggering[k] += q.productivity
 		}
 		return
+	}
+	if q.omori = p.law.at(0); r.inArea > 0.1 { // from further off it hides nothing
+		q.blindsUntil = r.Day + pow10((r.Mag-p.model.Mc-min(p.model.Learning.Recovery, leastRecovery))/recoverySlope)
 	}
 	if s.active < maxSequences {
 		s.sequences[s.active] = q

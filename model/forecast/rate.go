@@ -37,23 +37,27 @@ func (r *Region) catchUp() {
 	}
 }
 
-// outlook returns the rate model's own view, which the trees have not adjusted.
+// outlook returns the rate model's own view, which the trees have not adjusted. It is valid until the next call.
 func (r *Region) outlook() *etas.Outlook {
 	r.catchUp()
-	return r.events.rate.Outlook(catalog.Days(r.clock.now))
+	return r.events.rate.OutlookTo(&r.view, catalog.Days(r.clock.now))
 }
 
 func (r *Region) isReady(o *etas.Outlook) bool {
+	if times := r.events.store.Times(); len(times) > 0 && o.Day-times[0] >= warmDays || r.window.features != nil {
+		return true
+	}
 	mainshock, found := o.Mainshock()
-	times := r.events.store.Times()
-	return len(times) > 0 && o.Day-times[0] >= warmDays || r.window.features != nil || found && mainshock.Mag >= warmMagnitude-catalog.Tolerance
+	return found && mainshock.Mag >= warmMagnitude-catalog.Tolerance
 }
 
 // answer sets the result's probabilities and counts.
 func (r *Region) answer(result *Result, o *etas.Outlook) {
 	c := r.model.manifest
 	result.RateProbability = o.Probability(c.Magnitude, c.HorizonDays)
-	o.Adjust(r.window.adjustment())
+	if adjustment := r.window.adjustment(); adjustment != 1 {
+		o.Adjust(adjustment)
+	}
 	count := o.Count(c.Magnitude, c.HorizonDays)
 	low, high := count.Range()
 	result.Probability, result.Expected, result.ExpectedLow, result.ExpectedHigh = count.Probability, count.Expected, float64(low), float64(high)

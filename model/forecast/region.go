@@ -22,6 +22,7 @@ type Region struct {
 	window window // the trees' view of the events, which adjusts the rate model
 
 	caughtUp bool // the events and the window have read the store as it is
+	view     etas.Outlook
 	result   Result
 	upToDate bool // result is for the present events and clock
 }

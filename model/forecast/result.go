@@ -7,6 +7,7 @@ import (
 
 	"github.com/labquake/streamd/catalog"
 	"github.com/labquake/streamd/model"
+	"github.com/labquake/streamd/model/internal/num"
 	"github.com/labquake/streamd/wire"
 )
 
@@ -61,7 +62,14 @@ func emptyResult(m *Model) Result {
 
 // Message returns the result as the daemon publishes it for a region of the given name.
 func (r *Result) Message(region string) wire.CatalogPrediction {
-	c, number := r.Model.manifest, wire.Number
+	c, numbers := r.Model.manifest, make([]float64, 0, 24)
+	number := func(x float64) *float64 { // wire.Number, with one allocation for them all
+		if !num.Finite(x) {
+			return nil
+		}
+		numbers = append(numbers, x)
+		return &numbers[len(numbers)-1]
+	}
 	m5, m6 := &r.Table[0], &r.Table[1]
 	p := wire.CatalogPrediction{
 		Envelope: wire.NewEnvelope(r.Time, wire.OK), Region: region, Model: r.Model.name, Events: r.Events, Backfill: r.Backfill,
