@@ -36,6 +36,7 @@ var comparisons = []group{
 	{"channels", (*bench).capacity},
 	{"latency", (*bench).latency},
 	{"catalog", (*bench).catalogFeatures},
+	{"etas", (*bench).etasSpeed},
 	{"region", (*bench).regionCosts},
 	{"intake", (*bench).singleEvents},
 	{"csv", (*bench).readCSV},

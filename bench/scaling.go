@@ -9,6 +9,7 @@ var scalings = []group{
 	{"lab", (*bench).scaleLab},
 	{"catalogues", (*bench).scaleCatalogues},
 	{"forecast", (*bench).scaleForecast},
+	{"etas", (*bench).scaleETAS},
 	{"samples", (*bench).scaleSamples},
 	{"streams", (*bench).scaleStreams},
 	{"events", (*bench).scaleEvents},
