@@ -119,8 +119,13 @@ func (p *Page) Write(w io.Writer) error {
 // generator is the standard tag by which a page says what made it.
 const generator = `<meta name="generator" content="streamd">`
 
-// IsPage reports whether html says that this package wrote it.
-func IsPage(html []byte) bool { return bytes.Contains(html, []byte(generator)) }
+// firstStyle opens the style of the first release's pages, which lack the tag.
+const firstStyle = ":root { --ink: #1f2933; --soft: #5b6773; --rule: #dfe4ea; --accent: #0072b2; }"
+
+// IsPage reports whether this package wrote html.
+func IsPage(html []byte) bool {
+	return bytes.Contains(html, []byte(generator)) || bytes.Contains(html, []byte(firstStyle))
+}
 
 // Save writes the page as index.html in dir, which it makes if necessary, and returns its path.
 func (p *Page) Save(dir string) (string, error) {

@@ -185,6 +185,13 @@ func TestBarsShowTheGreatest(t *testing.T) {
 	}
 }
 
+func TestAPageOfTheFirstReleaseIsRecognised(t *testing.T) {
+	const head = "<title>Time to failure: biax</title>\n<style>\n"
+	if !IsPage([]byte(head+":root { --ink: #1f2933; --soft: #5b6773; --rule: #dfe4ea; --accent: #0072b2; }\n")) || IsPage([]byte(head)) {
+		t.Error("it must be known by its style, and not by its title")
+	}
+}
+
 func TestSave(t *testing.T) {
 	path, err := NewPage("Saved", "").Save(filepath.Join(t.TempDir(), "new"))
 	if page, _ := os.ReadFile(path); err != nil || !bytes.Contains(page, []byte("<h1>Saved</h1>")) || !IsPage(page) {
