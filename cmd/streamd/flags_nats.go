@@ -72,7 +72,7 @@ func loginFor(command string) string {
 	switch command {
 	case "record", "reload":
 		return "an admin's login"
-	case "status":
+	case "status", "model save":
 		return "a dashboard's login, or an admin's"
 	default:
 		return "the login of that rig or feed, or an admin's"

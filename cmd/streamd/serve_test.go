@@ -316,6 +316,7 @@ func TestConfigCommands(t *testing.T) {
 		"--password": events,
 		"replay needs the login of that rig or feed": append(events, asRig...),
 		"record needs an admin's":                    append([]string{"record", "--rig=biax", "--out", t.TempDir()}, asRig...),
+		"model save needs a dashboard's":             append([]string{"model", "save", "--rig=biax", "--out", filepath.Join(t.TempDir(), "biax.zip")}, asRig...),
 		"status needs a dashboard's":                 append([]string{"status"}, asRig...),
 	} {
 		if _, _, err := streamd(t, args...); err == nil || !strings.Contains(err.Error(), want) {
