@@ -9,7 +9,7 @@ log_level: info          # debug, info, warn or error (restart)
 
 # The embedded NATS server (restart). Port 0 takes any free port.
 listen: 127.0.0.1:4222
-data: streamd-data       # events and issued forecasts
+data: streamd-data       # events, forecasts, charts and what is learned
 websocket:               # NATS for browsers
   listen: "off"          # such as 127.0.0.1:8443
   origins: []            # the pages that may connect, such as http://localhost:8000

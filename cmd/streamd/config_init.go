@@ -16,7 +16,7 @@ import (
 type configInitCmd struct {
 	Out  string   `default:"streamd.yaml" placeholder:"FILE" help:"Where to write. An existing file is never replaced."`
 	Rig  []string `default:"rig1" placeholder:"RIG" help:"The rigs that get a login (default rig1)."`
-	Host string   `help:"The name or address by which other machines reach this one (default: its host name)."`
+	Host string   `placeholder:"NAME" help:"The name or address by which other machines reach this one (default: its host name)."`
 }
 
 func (c *configInitCmd) Run(a *app) (err error) {

@@ -23,7 +23,7 @@ type demoCmd struct {
 	Listen   string        `placeholder:"HOST:PORT" help:"Address of the NATS server (default 127.0.0.1:4222, or a free port)."`
 	HTTP     string        `placeholder:"HOST:PORT" help:"Address of the dashboard, or off (default 127.0.0.1:8080, or a free port)."`
 	Open     bool          `name:"open-to-anyone" help:"Allow listening beyond this machine with no login."`
-	Channels int           `default:"4" placeholder:"N" help:"Simulated 4 MHz channels, shared between two rigs (default 4)."`
+	Channels int           `default:"4" placeholder:"N" help:"Simulated 4 MHz channels, shared between two rigs (default 4). A third rig, which is learned, adds one."`
 	Duration time.Duration `placeholder:"TIME" help:"Stop after so long, such as 30s (default: at Ctrl-C)."`
 }
 

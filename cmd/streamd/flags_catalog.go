@@ -133,7 +133,7 @@ func isLocated(e catalog.Event) bool { return e.Deleted || !math.IsNaN(e.Latitud
 // catalogFlags is embedded in every command that reads a catalogue.
 type catalogFlags struct {
 	Columns    map[string]string `group:"Reading" mapsep:"," placeholder:"FIELD=NAME,..." help:"Names of unusual columns, such as mag=Size,date=Day,time=Clock. A number from 1 also names a column."`
-	Zone       string            `group:"Reading" help:"Zone of times that give none, such as Asia/Tokyo or +09:00. The default is UTC."`
+	Zone       string            `group:"Reading" placeholder:"ZONE" help:"Zone of times that give none, such as Asia/Tokyo or +09:00. The default is UTC."`
 	DayFirst   bool              `group:"Reading" xor:"order" help:"Read 01/02/2024 as 1 February."`
 	MonthFirst bool              `group:"Reading" xor:"order" help:"Read 01/02/2024 as 2 January."`
 }

@@ -6,8 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"path/filepath"
-	"strings"
 	"time"
 
 	"github.com/labquake/streamd/dsp"
@@ -110,16 +108,13 @@ func (f *denoiseFlags) settings() dsp.Settings { return dsp.Settings{Deviation: 
 // labBundleFlags is embedded in the commands that make a lab model.
 type labBundleFlags struct {
 	denoiseFlags
-	Name  string   `help:"The model's name in messages. The default is that of its file."`
+	Name  string   `placeholder:"NAME" help:"The model's name in messages. The default is that of its file."`
 	About string   `placeholder:"TEXT" help:"What the data is, for 'model show'. The default is the files' names."`
 	Limit []string `sep:"none" placeholder:"TEXT" help:"A limit of the model, for 'model show'. It may be repeated."`
 }
 
 func (f *labBundleFlags) trainConfig(a *app, out string, files []string) labtrain.Config {
-	c := labtrain.Config{Name: f.Name, Data: f.About, Limits: f.Limit, Settings: f.settings(), Progress: a.progress}
-	if c.Name == "" && out != "" {
-		c.Name = strings.TrimSuffix(filepath.Base(out), filepath.Ext(out))
-	}
+	c := labtrain.Config{Name: modelName(f.Name, out), Data: f.About, Limits: f.Limit, Settings: f.settings(), Progress: a.progress}
 	if c.Data == "" {
 		c.Data = catalogSource(files)
 	}

@@ -17,7 +17,7 @@ import (
 type connectionFlags struct {
 	URL      config.URL    `name:"nats" env:"STREAMD_NATS" placeholder:"URL" help:"NATS server, or several with commas."`
 	Token    config.Secret `env:"STREAMD_TOKEN" help:"Token to log in with."`
-	User     string        `env:"STREAMD_USER" help:"User to log in as."`
+	User     string        `env:"STREAMD_USER" placeholder:"NAME" help:"User to log in as."`
 	Password config.Secret `env:"STREAMD_PASSWORD" help:"That user's password."`
 	NKey     string        `name:"nkey" env:"STREAMD_NKEY" placeholder:"FILE" help:"File with an nkey seed."`
 	Creds    string        `env:"STREAMD_CREDS" placeholder:"FILE" help:"Credentials file."`

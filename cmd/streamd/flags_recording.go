@@ -13,7 +13,7 @@ import (
 // recordingFlags is embedded in every command that reads a recording.
 type recordingFlags struct {
 	Rate     float64  `group:"Recording" placeholder:"HZ" help:"Samples a second, if the file does not say or is wrong."`
-	Format   string   `group:"Recording" help:"Sample format of a raw binary file: int8, int16le, int32le, float32le, float64le, or a be form."`
+	Format   string   `group:"Recording" placeholder:"FORMAT" help:"Sample format of a raw binary file: int8, int16le, int32le, float32le, float64le, or a be form."`
 	Channels []string `group:"Recording" placeholder:"NAME" help:"The channels to read, or a name for each. For a raw file, the names or the number of the interleaved channels."`
 	Group    string   `group:"Recording" placeholder:"NAME" help:"The group of a TDMS file, by name or by number from 1. The default is the one with the most samples."`
 

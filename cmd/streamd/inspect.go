@@ -15,7 +15,7 @@ import (
 type inspectCmd struct {
 	File   string   `arg:"" help:"A recording, a feature table, a log or a catalogue; - is standard input."`
 	Kind   string   `enum:",recording,catalog,failures,stress" default:"" placeholder:"KIND" help:"Read the file as a recording, a catalogue, or a log of failures or stress. By default its content decides."`
-	Inputs []string `group:"Recording" placeholder:"NAME" help:"Read the file as a table of your own measurements, with these columns."`
+	Inputs []string `group:"Recording" placeholder:"COLUMN" help:"Read the file as a table of your own measurements, with these columns."`
 	JSON   bool     `help:"Print one JSON object."`
 
 	recordingFlags

@@ -20,7 +20,7 @@ type inputsFlag struct {
 // learnFlags is embedded in the commands that can learn as the daemon does.
 type learnFlags struct {
 	Learn bool   `help:"Learn from the failures or the stress as the daemon would, knowing each only from its own time on."`
-	Model string `help:"A bundle's path or a built-in name. The default is lanl, or with --learn no model."`
+	Model string `placeholder:"M" help:"A bundle's path or a built-in name. The default is lanl, or with --learn no model."`
 	inputsFlag
 }
 

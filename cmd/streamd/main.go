@@ -6,7 +6,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"os"
 	"os/signal"
 	"reflect"
@@ -84,14 +83,6 @@ type commands struct {
 		Print configPrintCmd `cmd:"" help:"Print the settings that serve would use, without secrets."`
 		Check configCheckCmd `cmd:"" help:"Check the settings and load their models."`
 	} `cmd:"" help:"Write, print and check the daemon's settings."`
-}
-
-// app is what a command's Run method is given. Results go to stdout; logs and progress to stderr.
-type app struct {
-	ctx    context.Context         // ends on SIGINT or SIGTERM, or at abort
-	abort  context.CancelCauseFunc // ends the command, with the cause as its error
-	stdout io.Writer
-	stderr io.Writer
 }
 
 func main() {

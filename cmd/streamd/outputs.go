@@ -9,6 +9,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 
 	"github.com/labquake/streamd/internal/report"
 	"github.com/labquake/streamd/model"
@@ -33,6 +34,14 @@ func checkOutputs(bundle, heldOut string) error {
 		return fmt.Errorf("--held-out names a file to write, but %s exists and is not a table of predictions: choose another name", heldOut)
 	}
 	return nil
+}
+
+// modelName returns --name, or else the name of the file --out, if there is one.
+func modelName(name, out string) string {
+	if name != "" || out == "" {
+		return name
+	}
+	return strings.TrimSuffix(filepath.Base(out), filepath.Ext(out))
 }
 
 func isBundle(path string) bool {

@@ -27,10 +27,10 @@ type recordCmd struct {
 	Out      string        `required:"" placeholder:"DIR" help:"Directory for the recording, which is a new file each time."`
 	Features bool          `help:"Store each window's features in place of its samples: under a thousandth of the size."`
 	Model    string        `placeholder:"BUNDLE" help:"With --features, compute them as this model reads them. The default is the rig's model in --config."`
-	Duration time.Duration `help:"Stop after this long. By default it runs until interrupted."`
+	Duration time.Duration `placeholder:"TIME" help:"Stop after this long. By default it runs until interrupted."`
 
 	Config   string   `group:"For a rig that sends no headers" env:"STREAMD_CONFIG" placeholder:"FILE" help:"The daemon's config, for the rig's format, rate, scale, channels and model."`
-	Format   string   `group:"For a rig that sends no headers" help:"Sample format; int16le by default."`
+	Format   string   `group:"For a rig that sends no headers" placeholder:"FORMAT" help:"Sample format; int16le by default."`
 	Rate     float64  `group:"For a rig that sends no headers" placeholder:"HZ" help:"Samples a second; 4e6 by default."`
 	Channels []string `group:"For a rig that sends no headers" placeholder:"NAME" help:"Names of its interleaved channels."`
 

@@ -13,7 +13,7 @@ import (
 type replayCatalogCmd struct {
 	Files []string `arg:"" name:"file" help:"Catalogues, or - for standard input."`
 	Feed  string   `required:"" placeholder:"NAME" help:"The feed to send to. A region reads the feed of its own name, unless the config names another."`
-	Speed float64  `help:"Seconds of catalogue a second: 86400 is a day a second. At 0, the default, events go as fast as the daemon takes them."`
+	Speed float64  `placeholder:"X" help:"Seconds of catalogue a second: 86400 is a day a second. At 0, the default, events go as fast as the daemon takes them."`
 
 	catalogFlags
 	natsFlags

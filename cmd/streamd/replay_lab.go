@@ -19,7 +19,7 @@ const maxReplayChunk = 1 << 24
 type replayLabCmd struct {
 	Files   []string      `arg:"" name:"file" help:"Recordings, or directories of them; - is standard input. Each is a new run."`
 	Rig     string        `default:"rig1" help:"Rig to publish as."`
-	Channel string        `help:"Name for a recording's only channel. By default it keeps its heading, or is ch1."`
+	Channel string        `placeholder:"NAME" help:"Name for a recording's only channel. By default it keeps its heading, or is ch1."`
 	Speed   float64       `default:"1" help:"Times the data's own rate; 0 is as fast as the daemon takes it."`
 	Chunk   int           `default:"32768" help:"Samples of each channel in a message."`
 	Timeout time.Duration `default:"30s" help:"How long to wait for the daemon's answer to a chunk."`

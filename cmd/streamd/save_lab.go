@@ -3,8 +3,6 @@ package main
 import (
 	"cmp"
 	"fmt"
-	"path/filepath"
-	"strings"
 
 	"github.com/labquake/streamd/internal/client"
 	"github.com/labquake/streamd/model/lab"
@@ -14,7 +12,7 @@ import (
 type modelSaveCmd struct {
 	Rig  string `required:"" placeholder:"NAME" help:"The rig whose learning to save."`
 	Out  string `required:"" placeholder:"BUNDLE" help:"Where to write the model."`
-	Name string `help:"The model's name in messages. The default is that of its file."`
+	Name string `placeholder:"NAME" help:"The model's name in messages. The default is that of its file."`
 
 	natsFlags
 }
@@ -38,8 +36,7 @@ func (c *modelSaveCmd) Run(a *app) error {
 			return fmt.Errorf("channel %s: %w", name, err)
 		}
 	}
-	name := cmp.Or(c.Name, strings.TrimSuffix(filepath.Base(c.Out), filepath.Ext(c.Out)))
-	bundle, err := lab.LearnedBundle(name, "the latest cycles of the rig "+c.Rig+", learned while it ran", channels)
+	bundle, err := lab.LearnedBundle(modelName(c.Name, c.Out), "the latest cycles of the rig "+c.Rig+", learned while it ran", channels)
 	if err != nil {
 		return err
 	}

@@ -30,13 +30,13 @@ type settingsFlags struct {
 	Config   string   `env:"STREAMD_CONFIG" placeholder:"FILE" help:"YAML settings. Flags override variables, which override the file."`
 	Listen   string   `env:"STREAMD_LISTEN" placeholder:"HOST:PORT" help:"Address of the embedded NATS server (default 127.0.0.1:4222)."`
 	HTTP     string   `env:"STREAMD_HTTP" placeholder:"HOST:PORT" help:"Address of the dashboard and metrics, or off (default 127.0.0.1:8080)."`
-	Data     string   `env:"STREAMD_DATA" placeholder:"DIR" help:"Where the embedded server stores events and forecasts (default streamd-data)."`
+	Data     string   `env:"STREAMD_DATA" placeholder:"DIR" help:"Where the embedded server stores events, forecasts and what is learned (default streamd-data)."`
 	Model    string   `env:"STREAMD_MODEL" placeholder:"M" help:"Model of every rig that the file gives no other (default lanl)."`
 	Hop      int      `env:"STREAMD_HOP" placeholder:"N" help:"Samples between windows, for those rigs (default 150000)."`
 	Rigs     []string `env:"STREAMD_RIGS" placeholder:"RIG" help:"Take only these rigs."`
 	Regions  []string `env:"STREAMD_REGIONS" placeholder:"REGION" help:"Take only these regions, or none."`
 	Instance string   `env:"STREAMD_INSTANCE" placeholder:"NAME" help:"This instance's name in statuses."`
-	Prefix   string   `env:"STREAMD_PREFIX" help:"Subject prefix (default streamd)."`
+	Prefix   string   `env:"STREAMD_PREFIX" placeholder:"PREFIX" help:"Subject prefix (default streamd)."`
 	LogLevel string   `env:"STREAMD_LOG_LEVEL" placeholder:"LEVEL" help:"debug, info, warn or error."`
 	Open     *bool    `env:"STREAMD_OPEN_TO_ANYONE" name:"open-to-anyone" help:"Allow listening beyond this machine with no login."`
 

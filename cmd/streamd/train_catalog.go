@@ -14,7 +14,7 @@ import (
 type trainCatalogCmd struct {
 	Files []string `arg:"" name:"file" help:"Catalogues, or - for standard input."`
 	targetFlags
-	Window   []int  `default:"50" placeholder:"N,..." help:"Events in a window (default 50). Given several, validation chooses one."`
+	Window   []int  `default:"50" placeholder:"N" help:"Events in a window (default 50). Given several, validation chooses one."`
 	Set      string `default:"ssf" help:"Which features: ssf (the paper's 60), positive (with b-positive and a-positive), generic or all. With none, there are no trees."`
 	TestFrom string `placeholder:"DATE" help:"Start the held-out test on this date. The default holds out the last 30% of the events."`
 	Seed     uint64 `default:"1" help:"Seed of the feature selection and the trees."`
@@ -88,17 +88,13 @@ func withTrainingAdvice(err error) error {
 // targetFlags is embedded in the commands that make a catalogue model.
 type targetFlags struct {
 	Out       string  `required:"" placeholder:"BUNDLE" help:"Where to write the model."`
-	Name      string  `help:"The model's name in messages. The default is that of its file."`
+	Name      string  `placeholder:"NAME" help:"The model's name in messages. The default is that of its file."`
 	Magnitude float64 `default:"5" help:"Forecast events of this magnitude or more."`
 	Horizon   float64 `default:"15" help:"Forecast this many days ahead."`
 }
 
 func (f *targetFlags) target() forecasttrain.Target {
-	t := forecasttrain.Target{Name: f.Name, Magnitude: f.Magnitude, HorizonDays: f.Horizon}
-	if t.Name == "" {
-		t.Name = strings.TrimSuffix(filepath.Base(f.Out), filepath.Ext(f.Out))
-	}
-	return t
+	return forecasttrain.Target{Name: modelName(f.Name, f.Out), Magnitude: f.Magnitude, HorizonDays: f.Horizon}
 }
 
 // loadCatalogData reads the events of a region and of its surroundings.

@@ -13,8 +13,8 @@ import (
 type trainLabCmd struct {
 	Files    []string `arg:"" name:"file" help:"Recordings or feature tables, or directories of them; - is standard input. Each is a separate run."`
 	Out      string   `placeholder:"BUNDLE" help:"Where to write the model."`
-	Set      string   `help:"Which features: paper (its 33) or core (the contest winners' four). The default is paper, unless a table has only core."`
-	Scale    float64  `help:"Multiplies the samples first. By default one is fitted for each channel."`
+	Set      string   `placeholder:"SET" help:"Which features: paper (its 33) or core (the contest winners' four). The default is paper, unless a table has only core."`
+	Scale    float64  `placeholder:"X" help:"Multiplies the samples first. By default one is fitted for each channel."`
 	Protocol string   `default:"cycles" enum:"cycles,paper" help:"How to score: cycles holds out whole cycles; paper is the paper's 3 shuffled folds on the contest's file."`
 	Folds    int      `default:"15" help:"The most groups of cycles to hold out in turn. Time grows in proportion."`
 	Quick    bool     `help:"Skip the models that are only compared: NN-1D, and those without the mel features."`

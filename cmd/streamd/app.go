@@ -1,6 +1,7 @@
 package main
 
 import (
+	"context"
 	"fmt"
 	"io"
 	"os"
@@ -12,6 +13,14 @@ import (
 	"github.com/labquake/streamd/internal/report"
 	"github.com/labquake/streamd/model"
 )
+
+// app is what a command's Run method is given. Results go to stdout; logs and progress to stderr.
+type app struct {
+	ctx    context.Context         // ends on SIGINT or SIGTERM, or at abort
+	abort  context.CancelCauseFunc // ends the command, with the cause as its error
+	stdout io.Writer
+	stderr io.Writer
+}
 
 // note tells the user something on stderr.
 func (a *app) note(text string) { fmt.Fprintln(a.stderr, text) }
