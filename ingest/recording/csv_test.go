@@ -160,6 +160,15 @@ func TestEmptyCellsAreNaN(t *testing.T) {
 	}
 }
 
+func TestARowOfEmptyCellsIsNoSample(t *testing.T) {
+	for _, head := range []string{"a,stress,b", "a,b,note", "note,a,b"} {
+		got := mustRead(t, save(t, "x.csv", head+"\n"+strings.Repeat("1,2,3\n,,\n, ,\r\n,4,\n", 100)), Options{Channels: []string{"a", "b"}})
+		if len(got.samples) != 400 || !math.IsNaN(float64(got.samples[398]+got.samples[399])) {
+			t.Errorf("%s: %d samples, ending %v", head, len(got.samples), got.samples[len(got.samples)-2:])
+		}
+	}
+}
+
 func TestCutOffCSV(t *testing.T) {
 	whole := "a,ttf\n" + lines(50_000, func(i int) string { return fmt.Sprintf("%d,1.5", sample(i)) })
 	for _, tail := range []string{"12", "-", "1,2e"} {

@@ -73,7 +73,6 @@ func (r *Reader) openLVM() error {
 	if s.csvSource, err = r.newCSVSource(e.table); err != nil {
 		return err
 	}
-	s.emptyFirst = e.first[0] == "" && s.times == 0
 	return r.startTable(e.table, s)
 }
 

@@ -2,6 +2,7 @@ package recording
 
 import (
 	"bytes"
+	"math"
 	"slices"
 	"strconv"
 	"unsafe"
@@ -13,8 +14,7 @@ import (
 // It stops at any other row, and so need not explain what is wrong with one.
 type scanner struct {
 	kernel.Table
-	columns    [][]float64 // parts of Values; nil for one that is passed over
-	emptyFirst bool        // every row starts with an empty field
+	columns [][]float64 // parts of Values; nil for one that is passed over
 }
 
 func newScanner(delimiter byte, decimalComma bool, width, capacity int) scanner {
@@ -47,7 +47,13 @@ func (s *scanner) scan(text []byte) (size int) {
 // otherField reads a field that the kernel could not read, and returns where the next starts, or -1.
 func (s *scanner) otherField(text []byte, at int) int {
 	switch values := s.columns[s.Column]; {
-	case s.Column == 0 && s.emptyFirst:
+	case s.Column == s.Width-1 && (text[at] == s.Delimiter || text[at] == '\r' || text[at] == '\n') && s.Delimiter != ' ':
+		if s.isBlankBefore(text, at) {
+			return -1
+		}
+		if values != nil {
+			values[s.Row] = math.NaN()
+		}
 	case values == nil:
 		at = s.skipField(text, at)
 	default:
@@ -63,6 +69,14 @@ func (s *scanner) otherField(text []byte, at int) int {
 		return -1
 	}
 	return at + 1
+}
+
+// isBlankBefore reports whether a row has only empty fields up to at. Such a row is not a sample.
+func (s *scanner) isBlankBefore(text []byte, at int) bool {
+	for at > 0 && (text[at-1] == s.Delimiter || text[at-1] == ' ') {
+		at--
+	}
+	return at == 0 || text[at-1] == '\n'
 }
 
 // number reads a number that may be long, padded or have an exponent, and returns where it ends, or -1.

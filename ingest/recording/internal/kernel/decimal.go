@@ -6,6 +6,8 @@ package kernel
 
 //go:generate go run -C _generate . -out ../kernels_amd64.s -stubs ../kernels_amd64.go -pkg kernel
 
+import "math"
+
 const maxLength = 15
 
 var powersOfTen = [...]float64{1, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7, 1e8, 1e9, 1e10, 1e11, 1e12, 1e13, 1e14, 1e15, 1e16, 1e17, 1e18, 1e19, 1e20, 1e21, 1e22}
@@ -20,7 +22,7 @@ type Table struct {
 
 // Scan takes fields from text[at] on, and returns where the first that it leaves starts. It stops
 // when the table is full, and at any field that is not a plain number followed by the delimiter
-// or, in the last column, by LF or CRLF.
+// or, in the last column, by LF or CRLF. An empty field before the last is NaN, unless spaces delimit.
 func (t *Table) Scan(text []byte, at int) int {
 	return t.scanPlain(text, t.scanVector(text, at))
 }
@@ -41,8 +43,11 @@ func (t *Table) scanPlain(text []byte, at int) int {
 				end++
 			}
 		}
-		if length == 0 || end == len(text) || text[end] != separator {
+		if end == len(text) || text[end] != separator || length == 0 && (separator == '\n' || separator == ' ') {
 			break
+		}
+		if length == 0 {
+			value = math.NaN()
 		}
 		t.Values[t.Column*t.Capacity+t.Row], at = value, end+1
 	}

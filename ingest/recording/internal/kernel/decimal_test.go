@@ -67,8 +67,20 @@ func TestScanStopsAtAnythingElse(t *testing.T) {
 	}
 }
 
+func TestAnEmptyFieldBeforeTheLastIsNaN(t *testing.T) {
+	table, text := newTable(3, 40), strings.Repeat(",,7\n", 40)
+	if at := table.Scan([]byte(text), 0); at != len(text) || slices.ContainsFunc(table.Values[:80], func(v float64) bool { return !math.IsNaN(v) }) || table.Values[80] != 7 {
+		t.Errorf("stopped at byte %d, with %v", at, table.Values)
+	}
+	table = newTable(2, 40)
+	if table.Delimiter = ' '; table.Scan([]byte(strings.Repeat(" 7\n", 40)), 0) != 0 {
+		t.Error("a leading space was taken for an empty field")
+	}
+}
+
 func FuzzVectorAgreesWithPlain(f *testing.F) {
 	f.Add([]byte(strings.Repeat("12,-1.4690999832\r\n.5,7.\n", 8)), uint8(1))
+	f.Add([]byte(strings.Repeat(",1,2\n3,,4\n", 9)), uint8(2))
 	f.Fuzz(func(t *testing.T, text []byte, width uint8) {
 		both, plain := newTable(1+int(width%3), 20), newTable(1+int(width%3), 20)
 		if both.Scan(text, 0) != plain.scanPlain(text, 0) || both.Row != plain.Row || both.Column != plain.Column ||

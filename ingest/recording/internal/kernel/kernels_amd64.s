@@ -61,11 +61,12 @@ field:
 	ADDQ       DI, R9
 	MOVQ       R9, R10
 	SUBQ       CX, R10
-	JZ         done
 	CMPQ       BX, $0x01
 	JE         last
 	CMPB       (AX)(R9*1), $0x0a
 	JE         done
+	TESTQ      R10, R10
+	JZ         empty
 	CMPQ       R10, $0x0f
 	JA         done
 	VMOVDQU    (AX)(CX*1), X9
@@ -98,13 +99,25 @@ field:
 	VDIVSD     16(SI)(R12*1), X9, X9
 	VMOVSD     X9, (DX)
 	LEAQ       1(R9), CX
-	ADDQ       strideBytes+32(FP), DX
-	DECQ       BX
-	JMP        field
+
+next:
+	ADDQ strideBytes+32(FP), DX
+	DECQ BX
+	JMP  field
+
+empty:
+	CMPB delimiter+72(FP), $0x20
+	JE   done
+	MOVQ $0x7ff8000000000001, R10
+	MOVQ R10, (DX)
+	INCQ CX
+	JMP  next
 
 last:
 	CMPB       (AX)(R9*1), $0x0a
 	JNE        done
+	TESTQ      R10, R10
+	JZ         done
 	XORQ       R12, R12
 	CMPB       -1(AX)(R9*1), $0x0d
 	SETEQ      R12

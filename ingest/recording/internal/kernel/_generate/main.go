@@ -2,6 +2,8 @@
 package main
 
 import (
+	"math"
+
 	. "github.com/mmcloughlin/avo/build"
 	. "github.com/mmcloughlin/avo/operand"
 	"github.com/mmcloughlin/avo/reg"
@@ -46,20 +48,32 @@ func main() {
 	ADDQ(k.base, k.end)
 	MOVQ(k.end, k.length)
 	SUBQ(k.start, k.length)
-	JZ(LabelRef("done"))
 	CMPQ(k.left, Imm(1))
 	JE(LabelRef("last"))
 
 	CMPB(Mem{Base: k.text, Index: k.end, Scale: 1}, Imm('\n'))
 	JE(LabelRef("done"))
+	TESTQ(k.length, k.length)
+	JZ(LabelRef("empty"))
 	k.convert()
+	Label("next")
 	ADDQ(address("strideBytes"), k.dst)
 	DECQ(k.left)
 	JMP(LabelRef("field"))
 
+	Label("empty")
+	CMPB(address("delimiter"), Imm(' '))
+	JE(LabelRef("done"))
+	MOVQ(U64(math.Float64bits(math.NaN())), k.length)
+	MOVQ(k.length, Mem{Base: k.dst})
+	INCQ(k.start)
+	JMP(LabelRef("next"))
+
 	Label("last")
 	CMPB(Mem{Base: k.text, Index: k.end, Scale: 1}, Imm('\n'))
 	JNE(LabelRef("done"))
+	TESTQ(k.length, k.length)
+	JZ(LabelRef("done"))
 	SUBQ(k.isAt(k.end, -1, '\r'), k.length)
 	k.convert()
 	SUBQ(address("rewindBytes"), k.dst)
