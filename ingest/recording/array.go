@@ -168,18 +168,21 @@ func (a *array) readInOrder(buffer []byte) (n int, err error) {
 
 // readPlanes returns a read function for channels that are stored one after another from start.
 func (a *array) readPlanes(start int64) func([]byte) (int, error) {
-	plane := make([]byte, len(a.buffer)/a.channels)
+	memory, planes := make([]byte, len(a.buffer)), make([][]byte, a.channels)
 	return func(buffer []byte) (int, error) {
-		frames, frameSize := len(buffer)/a.channels/a.size, a.channels*a.size
+		room, length := len(buffer)/a.channels, len(buffer)/a.channels
 		var end error
-		for channel := 0; channel < a.channels && frames > 0; channel++ {
-			n, err := a.r.in.file.ReadAt(plane[:frames*a.size], start+(int64(channel)*a.frames+a.index)*int64(a.size))
+		for channel := range planes {
+			n, err := a.r.in.file.ReadAt(memory[channel*room:][:length], start+(int64(channel)*a.frames+a.index)*int64(a.size))
 			if err != nil {
-				frames, end = n/a.size, err
+				length, end = n-n%a.size, err
 			}
-			kernel.CopyStrided(buffer[channel*a.size:], frameSize, plane, a.size, a.size, frames)
 		}
-		return frames * frameSize, end
+		for channel := range planes {
+			planes[channel] = memory[channel*room:][:length]
+		}
+		kernel.Interleave(buffer[:length*a.channels], planes, a.size)
+		return length * a.channels, end
 	}
 }
 

@@ -27,9 +27,12 @@ type columnSource interface {
 
 // interleaver is a source that can give frames faster than columns.
 type interleaver interface {
-	// interleave returns the memory in which later batches give these columns, as frames.
-	interleave(columns []int) ([]byte, ingest.Format)
+	// interleave asks that later batches give these columns as frames. It returns nil if they cannot.
+	interleave(columns []int) batchFrames
 }
+
+// batchFrames returns the frames of the batch that was read last.
+type batchFrames func() ([]byte, ingest.Format)
 
 // frameReader streams a recording with a row for each frame. The source gives the numbers, and
 // the table their headings.
@@ -55,8 +58,9 @@ type frameReader struct {
 	run       string
 	runs      int
 	samples   []float32
-	frames    []byte // of the batch, if the source gives them
-	format    ingest.Format
+	frames    batchFrames // nil unless the source gives them
+
+	interleaver interleaver // the source, until it has been asked after the first batch
 }
 
 // startTable reads a source as the options ask: as rows of inputs, or as samples.
@@ -69,6 +73,7 @@ func (r *Reader) startTable(t *table, source columnSource) error {
 
 func (r *Reader) startFrames(t *table, source columnSource) error {
 	c := &frameReader{r: r, table: t, source: source, columns: source.batch(), run: r.run, start: t.start}
+	c.interleaver, _ = source.(interleaver)
 	candidates, err := c.assignByHeadings()
 	if err != nil {
 		return err
@@ -165,8 +170,8 @@ func (c *frameReader) fill(b *Block) (err error) {
 		if c.err != nil {
 			return c.err
 		}
-		if source, ok := c.source.(interleaver); ok && c.frames == nil {
-			c.frames, c.format = source.interleave(c.channels)
+		if c.interleaver != nil {
+			c.frames, c.interleaver = c.interleaver.interleave(c.channels), nil
 		}
 		c.delivered = 0
 		if c.rows, c.err = c.source.read(); c.rows == 0 {
@@ -216,8 +221,9 @@ func (c *frameReader) passCut() int {
 
 func (c *frameReader) interleave(from, to int) ([]byte, ingest.Format) {
 	step := len(c.channels)
-	if size := step * c.format.Size(); c.frames != nil {
-		return c.frames[from*size : to*size], c.format
+	if c.frames != nil {
+		frames, format := c.frames()
+		return frames[from*step*format.Size() : to*step*format.Size()], format
 	}
 	c.samples = slices.Grow(c.samples[:0], (to-from)*step)[:(to-from)*step]
 	for lane, column := range c.channels {

@@ -14,9 +14,6 @@ import (
 	"github.com/labquake/streamd/internal/delimited"
 )
 
-// tdmsBatchRows is longer than a batch of text, so that a channel takes fewer reads.
-const tdmsBatchRows = 1 << 16
-
 // tdmsSource gives the channels of one group of a TDMS file as columns.
 type tdmsSource struct {
 	note     func(format string, args ...any)
@@ -26,6 +23,7 @@ type tdmsSource struct {
 	lanes    []int           // each column's position among channels, or -1
 	columns  [][]float64
 	memory   tdms.Batch
+	scale    func(rows int) // finishes a batch of frames, if they have scales
 }
 
 func (r *Reader) openTDMS() error {
@@ -90,7 +88,7 @@ func newTDMSSource(file *tdms.File, group []*tdms.Channel, lead *tdms.Channel) (
 	}
 	t := tdmsTable(group)
 	t.interval, t.start = lead.Interval, lead.Start
-	s := &tdmsSource{file: file, note: func(string, ...any) {}, memory: tdms.Batch{Rows: min(tdmsBatchRows, batchValues/len(group))}}
+	s := &tdmsSource{file: file, note: func(string, ...any) {}, memory: tdms.Batch{Rows: min(batchRows, batchValues/len(group))}}
 	for column, channel := range group {
 		s.columns, s.lanes = append(s.columns, make([]float64, s.memory.Rows)), append(s.lanes, -1)
 		if reason := cannotJoin(channel, lead); reason != "" {
@@ -192,25 +190,39 @@ func (s *tdmsSource) skip(column int) {
 	}
 }
 
-// interleave keeps the samples as they are stored if it can, since that costs next to nothing.
-func (s *tdmsSource) interleave(columns []int) ([]byte, ingest.Format) {
-	m, stored := &s.memory, s.channels[s.lanes[columns[0]]].Stored
-	format, asStored := element{stored.Kind, stored.Size, stored.BigEndian}.wireFormat()
+// interleave keeps the samples as they are stored if they have one wire format, since that costs
+// next to nothing. Any scales are then applied to whole frames.
+func (s *tdmsSource) interleave(columns []int) batchFrames {
+	var channels []*tdms.Channel
 	for _, column := range columns {
-		lane := s.lanes[column]
-		m.Lanes, m.Columns[lane] = append(m.Lanes, lane), nil
-		asStored = asStored && s.channels[lane].Stored == stored
+		channels = append(channels, s.channels[s.lanes[column]])
 	}
-	if asStored {
-		m.Frames = make([]byte, m.Rows*len(columns)*stored.Size)
-		return m.Frames, format
+	m, stored := &s.memory, channels[0].Stored
+	format, ok := element{stored.Kind, stored.Size, stored.BigEndian}.wireFormat()
+	scaler := tdms.NewFrameScaler(channels)
+	if !ok || scaler != nil && stored.Size > 4 || slices.ContainsFunc(channels, func(c *tdms.Channel) bool { return c.Stored != stored }) {
+		return nil
 	}
-	m.Floats = make([]float32, m.Rows*len(columns))
-	return ingest.Encode(m.Floats)
+	for _, column := range columns {
+		m.Lanes, m.Columns[s.lanes[column]] = append(m.Lanes, s.lanes[column]), nil
+	}
+	if scaler == nil {
+		return func() ([]byte, ingest.Format) { return m.Frames, format }
+	}
+	scaled := make([]float32, m.Rows*len(columns))
+	s.scale = func(rows int) {
+		samples := scaled[:rows*len(columns)]
+		ingest.Chunk{Data: m.Frames, Format: format}.Decode(samples, 0)
+		scaler.Apply(samples)
+	}
+	return func() ([]byte, ingest.Format) { return ingest.Encode(scaled) }
 }
 
 func (s *tdmsSource) read() (rows int, err error) {
-	if rows, err = s.reader.Read(&s.memory); rows > 0 && errors.Is(err, io.EOF) {
+	if rows, err = s.reader.Read(&s.memory); s.scale != nil {
+		s.scale(rows)
+	}
+	if rows > 0 && errors.Is(err, io.EOF) {
 		return rows, nil // the channel that has ended may yet be skipped
 	}
 	return rows, s.explain(err)

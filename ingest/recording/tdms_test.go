@@ -301,7 +301,7 @@ func FuzzTDMS(f *testing.F) {
 
 // After the first batch, samples take other paths: as they are stored, or straight to float32.
 func TestLongTDMS(t *testing.T) {
-	const count, chunks = 15_000, 6
+	const count, chunks, inFirst = 15_000, 10, 6
 	for _, layout := range []int{0, tocInterleaved, tocBigEndian, tocInterleaved | tocBigEndian} {
 		var raw []any
 		for chunk := range chunks {
@@ -316,10 +316,15 @@ func TestLongTDMS(t *testing.T) {
 			raw = append(raw, values)
 		}
 		for _, slope := range []float64{1, 0.5} {
-			path := save(t, "x.tdms", tdmsSegment(tocWhole|layout, []any{
+			// A long segment is read in parts, and the short ones after it are read ahead.
+			file := tdmsSegment(tocWhole|layout, []any{
 				tdmsObject("/'g'", -1, "NI_Scale[0]_Scale_Type", "Linear", "NI_Scale[0]_Linear_Slope", slope, "NI_Scale[0]_Linear_Y_Intercept", 0.0),
 				tdmsObject("/'g'/'a'", tdmsIndex(2, count)), tdmsObject("/'g'/'b'", tdmsIndex(2, count)), tdmsObject("/'g'/'c'", tdmsIndex(2, count)),
-			}, raw...))
+			}, raw[:inFirst]...)
+			for _, chunk := range raw[inFirst:] {
+				file = append(file, tdmsSegment(tocRaw|layout, nil, chunk)...)
+			}
+			path := save(t, "x.tdms", file)
 			for _, pick := range []string{"abc", "ca", "b", "bac"} {
 				var want []float32
 				for row := range count * chunks {

@@ -48,7 +48,7 @@ type Channel struct {
 	// Unreadable says why the values cannot be read as numbers. It is empty if they can.
 	Unreadable string
 
-	// Stored is the type of the values, if the file holds all of them in it and they need no scaling.
+	// Stored is the type of the values, if the file holds all of them in it, before any scaling.
 	Stored Type
 
 	path    string
@@ -76,7 +76,7 @@ func (o *object) note(e extent) {
 // Open reads a file's metadata.
 func Open(data io.ReaderAt, size int64) (*File, error) {
 	f := &File{data: data, size: size}
-	w := newWalker(f)
+	w := newWalker(f, 4<<10)
 	w.properties = map[string]properties{}
 	for {
 		err := w.next(func(o *object, e extent) { o.note(e) })
@@ -108,7 +108,7 @@ func splitPath(path string) (names []string) {
 
 func newChannel(o *object, group, name string, all map[string]properties) *Channel {
 	own := all[o.path]
-	c := &Channel{Group: group, Name: name, Length: o.length, Unit: own.text("unit_string"), path: o.path}
+	c := &Channel{Group: group, Name: name, Length: o.length, Unit: own.text("unit_string"), Stored: o.stored, path: o.path}
 	if interval, _ := own.number("wf_increment"); interval > 0 && !math.IsInf(interval, 0) {
 		c.Interval = interval
 	}
@@ -122,9 +122,6 @@ func newChannel(o *object, group, name string, all map[string]properties) *Chann
 	c.IsTime = o.stored.Kind == 't'
 	var err error
 	c.scaling, err = findScaling(own, all["/'"+strings.ReplaceAll(group, "'", "''")+"'"], all["/"])
-	if c.scaling.first == (linear{slope: 1}) && len(c.scaling.rest) == 0 {
-		c.Stored = o.stored
-	}
 	switch {
 	case o.length == 0:
 		c.Unreadable = "it is empty"

@@ -211,7 +211,7 @@ func propertyValue(dataType uint32, data []byte, bigEndian bool) any {
 		return timestamp(data, bigEndian)
 	case f.kind != 0:
 		var v [1]float64
-		decode(v[:], 1, data, int(f.size), f, bigEndian, linear{slope: 1})
+		decode(v[:], data, int(f.size), f, bigEndian)
 		return v[0]
 	}
 	return nil

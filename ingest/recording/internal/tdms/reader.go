@@ -8,9 +8,6 @@ import (
 	"github.com/labquake/streamd/ingest/recording/internal/kernel"
 )
 
-// Float is the type of a value once it is scaled.
-type Float interface{ float32 | float64 }
-
 // maxPieceBytes bounds what is read from the file at once, unless one row is longer.
 const maxPieceBytes = 256 << 10
 
@@ -22,6 +19,10 @@ type Reader struct {
 	byPath  map[string]*cursor
 	waiting int // extents in the cursors
 	err     error
+
+	frames  []byte   // the memory of a batch's
+	planes  [][]byte // of readPlanes
+	scratch []byte
 }
 
 // cursor is a channel's place in the file.
@@ -33,7 +34,7 @@ type cursor struct {
 
 // NewReader returns a reader of distinct channels, none of which is Unreadable.
 func (f *File) NewReader(channels []*Channel) *Reader {
-	r := &Reader{walker: newWalker(f), data: window{file: f, readAhead: 64 << 10}, byPath: map[string]*cursor{}}
+	r := &Reader{walker: newWalker(f, 2*maxPieceBytes), data: window{file: f, readAhead: 16 << 10}, byPath: map[string]*cursor{}}
 	for _, channel := range channels {
 		c := &cursor{channel: channel}
 		r.cursors, r.byPath[channel.path] = append(r.cursors, c), c
@@ -54,22 +55,24 @@ func (r *Reader) Skip(i int) {
 type Batch struct {
 	Rows int // the most that fit
 
-	// Columns has a slice for each of the reader's channels, or nil for those in Lanes.
+	// Columns has a slice of scaled values for each of the reader's channels, or nil for those in Lanes.
 	Columns [][]float64
 
-	// Lanes are positions among the reader's channels. Their values are interleaved in Frames if
-	// that is not nil, for which all must have one Stored type, and otherwise in Floats.
+	// Lanes are positions among the reader's channels, which must have one Stored type. Their values
+	// are interleaved in Frames as they are stored, with no scaling.
 	Lanes  []int
-	Frames []byte
-	Floats []float32
+	Frames []byte // set by each read, and valid until the next
 }
 
-// Read fills a batch with scaled values. It returns [io.EOF] once any of the channels has ended.
+// Read fills a batch. It returns [io.EOF] once any of the channels has ended.
 func (r *Reader) Read(b *Batch) (rows int, err error) {
-	for rows < b.Rows {
+	for inPlace := false; rows < b.Rows && !inPlace; {
 		n, err := r.nextPiece(int64(b.Rows - rows))
 		if err == nil {
-			err = r.readPiece(b, rows, n)
+			err = r.readColumns(b.Columns, rows, n)
+		}
+		if err == nil && len(b.Lanes) > 0 {
+			inPlace, err = r.readLanes(b, rows, n)
 		}
 		if err != nil {
 			return rows, err
@@ -82,38 +85,89 @@ func (r *Reader) Read(b *Batch) (rows int, err error) {
 	return rows, nil
 }
 
-// readPiece puts each channel's next n values, which lie in one chunk, in the batch from a row on.
-func (r *Reader) readPiece(b *Batch, row, n int) error {
+// readColumns puts each channel's next n values, which lie in one chunk, in its column from a row on.
+func (r *Reader) readColumns(columns [][]float64, row, n int) error {
 	for i, c := range r.cursors {
-		if c != nil && b.Columns[i] != nil {
-			if err := readScaled(r, c, b.Columns[i][row:row+n], 1, n); err != nil {
+		if c != nil && columns[i] != nil {
+			data, err := r.values(c, n)
+			if err != nil {
 				return err
 			}
+			e, values := &c.extents[0], columns[i][row:row+n]
+			decode(values, data, int(e.stride), e.field, e.bigEndian)
+			c.channel.scaling.apply(values)
 		}
-	}
-	step := len(b.Lanes)
-	for lane, i := range b.Lanes {
-		c := r.cursors[i]
-		if b.Frames == nil {
-			if err := readScaled(r, c, b.Floats[row*step+lane:(row+n)*step], step, n); err != nil {
-				return err
-			}
-			continue
-		}
-		data, err := r.values(c, n)
-		if err != nil {
-			return err
-		}
-		size := c.channel.Stored.Size
-		dst := b.Frames[(row*step+lane)*size : (row+n)*step*size]
-		if lane == 0 && r.holdsFrames(b.Lanes) {
-			copy(dst, data)
-			return nil
-		}
-		kernel.CopyStrided(dst, step*size, data, int(c.extents[0].stride), size, n)
 	}
 	return nil
 }
+
+// readLanes is readColumns for the frames. Many that the walker has read ahead are a whole batch
+// where they lie, which saves a copy.
+func (r *Reader) readLanes(b *Batch, row, n int) (inPlace bool, err error) {
+	first := r.cursors[b.Lanes[0]]
+	size := first.channel.Stored.Size
+	step := len(b.Lanes) * size
+	if row == 0 && n >= b.Rows/8 && r.holdsFrames(b.Lanes) {
+		if b.Frames = r.walker.lookUp(first.position(), int64(n*step)); b.Frames != nil {
+			return true, nil
+		}
+	}
+	r.frames = slices.Grow(r.frames[:0], b.Rows*step)
+	b.Frames = r.frames[:(row+n)*step]
+	return false, r.readFrames(b.Frames[row*step:], b.Lanes, size, n)
+}
+
+// readFrames interleaves the next n values of some channels.
+func (r *Reader) readFrames(dst []byte, lanes []int, size, n int) error {
+	if r.holdsFrames(lanes) {
+		frames, err := r.heldOrRead(dst, r.cursors[lanes[0]].position())
+		copy(dst, frames) // nothing moves if they are the same
+		return err
+	}
+	isContiguous := !slices.ContainsFunc(lanes, func(i int) bool { return r.cursors[i].extents[0].stride != int64(size) })
+	if isContiguous {
+		return r.readPlanes(dst, lanes, size, n)
+	}
+	for lane, i := range lanes {
+		data, err := r.values(r.cursors[i], n)
+		if err != nil {
+			return err
+		}
+		kernel.CopyStrided(dst[lane*size:], len(lanes)*size, data, int(r.cursors[i].extents[0].stride), size, n)
+	}
+	return nil
+}
+
+// readPlanes is readFrames for channels whose values are stored together.
+func (r *Reader) readPlanes(dst []byte, lanes []int, size, n int) error {
+	r.planes, r.scratch = r.planes[:0], slices.Grow(r.scratch[:0], len(dst))[:len(dst)]
+	for lane, i := range lanes {
+		plane, err := r.heldOrRead(r.scratch[lane*n*size:][:n*size], r.cursors[i].position())
+		if err != nil {
+			return err
+		}
+		r.planes = append(r.planes, plane)
+	}
+	kernel.Interleave(dst, r.planes, size)
+	return nil
+}
+
+// heldOrRead returns as many of the file's bytes as fit dst: from the walker if it has read them
+// ahead, and otherwise in dst.
+func (r *Reader) heldOrRead(dst []byte, offset int64) ([]byte, error) {
+	if held := r.walker.lookUp(offset, int64(len(dst))); held != nil {
+		return held, nil
+	}
+	if !r.data.isSmall(int64(len(dst))) {
+		return dst, r.data.file.readAt(dst, offset)
+	}
+	data, err := r.data.view(offset, int64(len(dst)))
+	copy(dst, data)
+	return dst, err
+}
+
+// position returns where in the file the row of the cursor's next value starts.
+func (c *cursor) position() int64 { return c.extents[0].offset + c.taken*c.extents[0].stride }
 
 // holdsFrames reports whether the file's next rows are just the channels, in their order.
 func (r *Reader) holdsFrames(lanes []int) bool {
@@ -170,30 +224,19 @@ func (r *Reader) add(o *object, e extent) {
 
 // values returns the bytes from the cursor's next value to the end of its n-th.
 func (r *Reader) values(c *cursor, n int) ([]byte, error) {
-	e := &c.extents[0]
-	from := e.offset + c.taken*e.stride
+	e, from := &c.extents[0], c.position()
 	if e.stride > maxPieceBytes {
 		return r.data.view(from+e.field.offset, e.field.size) // n is 1
 	}
-	rows, err := r.data.view(from, int64(n)*e.stride) // whole rows, which interleaved channels share
+	size := int64(n) * e.stride // whole rows, which interleaved channels share
+	if rows := r.walker.lookUp(from, size); rows != nil {
+		return rows[e.field.offset:], nil
+	}
+	rows, err := r.data.view(from, size)
 	if err != nil {
 		return nil, err
 	}
 	return rows[e.field.offset:], nil
-}
-
-// readScaled puts the cursor's next n values in every step-th place of dst.
-func readScaled[D Float](r *Reader, c *cursor, dst []D, step, n int) error {
-	data, err := r.values(c, n)
-	if err != nil {
-		return err
-	}
-	e, scaling := &c.extents[0], &c.channel.scaling
-	decode(dst, step, data, int(e.stride), e.field, e.bigEndian, scaling.first)
-	for _, coefficients := range scaling.rest {
-		applyPolynomial(dst, step, coefficients)
-	}
-	return nil
 }
 
 func (r *Reader) advance(c *cursor, n int) {

@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"math"
 	"slices"
+
+	"github.com/tphakala/simd/f32"
 )
 
 // rawInput is the input source of a scale that takes the stored values.
@@ -12,17 +14,14 @@ const rawInput = math.MaxUint32
 // scaling turns stored values into the channel's unit.
 type scaling struct {
 	scaleID uint32 // of the DAQmx scaler that gives the stored values, or rawInput
-	// first is applied as the values are decoded, and then each of rest, lowest coefficient first.
-	first linear
-	rest  [][]float64
+	// polynomials are applied in turn. Each has its lowest coefficient first.
+	polynomials [][]float64
 }
-
-type linear struct{ slope, intercept float64 }
 
 // findScaling follows the scales from the last, which gives the result, back to the stored values.
 // They are the channel's, or else its group's or the file's.
 func findScaling(levels ...properties) (scaling, error) {
-	s := scaling{scaleID: rawInput, first: linear{slope: 1}}
+	s := scaling{scaleID: rawInput}
 	i := slices.IndexFunc(levels, func(p properties) bool { return p.scales() > 0 })
 	if i < 0 || levels[i].text("NI_Scaling_Status") == "scaled" {
 		return s, nil
@@ -38,16 +37,13 @@ func findScaling(levels ...properties) (scaling, error) {
 		if err != nil {
 			return s, err
 		}
-		if s.rest = slices.Insert(s.rest, 0, coefficients); len(s.rest) > MaxScales {
+		if s.polynomials = slices.Insert(s.polynomials, 0, coefficients); len(s.polynomials) > MaxScales {
 			return s, fmt.Errorf("it has over %d scales, or they form a loop", MaxScales)
 		}
 		s.scaleID = rawInput
 		if source, ok := p.number(prefix + kind + "_Input_Source"); ok {
 			s.scaleID = uint32(int64(source))
 		}
-	}
-	if len(s.rest) > 0 && len(s.rest[0]) == 2 {
-		s.first, s.rest = linear{slope: s.rest[0][1], intercept: s.rest[0][0]}, s.rest[1:]
 	}
 	return s, nil
 }
@@ -94,13 +90,66 @@ func (p properties) polynomial(prefix, kind string) (coefficients []float64, err
 	return coefficients, nil
 }
 
-// applyPolynomial replaces every step-th value by the polynomial of it, by Horner's rule.
-func applyPolynomial[D Float](values []D, step int, coefficients []float64) {
-	for i := 0; i < len(values); i += step {
-		x, y := float64(values[i]), 0.0
-		for _, c := range slices.Backward(coefficients) {
-			y = y*x + c
+// apply scales values by Horner's rule.
+func (s *scaling) apply(values []float64) {
+	for _, coefficients := range s.polynomials {
+		for i, x := range values {
+			y := coefficients[len(coefficients)-1]
+			for k := len(coefficients) - 2; k >= 0; k-- {
+				y = y*x + coefficients[k]
+			}
+			values[i] = y
 		}
-		values[i] = D(y)
+	}
+}
+
+// FrameScaler applies each channel's scales to interleaved samples, with vector instructions. It
+// works in float32, and so is right to about 1e-7 of the largest term of a scale.
+type FrameScaler struct {
+	// coefficients has, for each scale in turn and each power from the lowest, the channels'
+	// coefficients repeated to the length of sum.
+	coefficients [][][]float32
+	sum          []float32
+}
+
+// NewFrameScaler returns nil if none of the channels has a scale.
+func NewFrameScaler(channels []*Channel) *FrameScaler {
+	const samplesInCache = 960 // with 1024, the slices would compete for the same lines of the cache
+	s := &FrameScaler{sum: make([]float32, max(1, samplesInCache/len(channels))*len(channels))}
+	for stage := 0; slices.ContainsFunc(channels, func(c *Channel) bool { return stage < len(c.scaling.polynomials) }); stage++ {
+		var powers [][]float32
+		for lane, channel := range channels {
+			polynomial := []float64{0, 1}
+			if stage < len(channel.scaling.polynomials) {
+				polynomial = channel.scaling.polynomials[stage]
+			}
+			for len(powers) < max(2, len(polynomial)) {
+				powers = append(powers, make([]float32, len(s.sum)))
+			}
+			for power, c := range polynomial {
+				for i := lane; i < len(s.sum); i += len(channels) {
+					powers[power][i] = float32(c)
+				}
+			}
+		}
+		s.coefficients = append(s.coefficients, powers)
+	}
+	if s.coefficients == nil {
+		return nil
+	}
+	return s
+}
+
+// Apply scales whole frames in place.
+func (s *FrameScaler) Apply(frames []float32) {
+	for x := range slices.Chunk(frames, len(s.sum)) {
+		for _, powers := range s.coefficients {
+			sum := powers[len(powers)-1]
+			for power := len(powers) - 2; power > 0; power-- {
+				f32.FMA(s.sum[:len(x)], sum, x, powers[power])
+				sum = s.sum
+			}
+			f32.FMA(x, sum, x, powers[0])
+		}
 	}
 }

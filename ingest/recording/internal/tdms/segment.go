@@ -25,6 +25,8 @@ type walker struct {
 	window
 	position int64 // of the next segment
 	cutOff   bool
+	// smallSegment is the size below which one read of several whole segments beats a read of each part.
+	smallSegment uint64
 
 	objects map[string]*object
 	ordered []*object // all, in the order of their first mention
@@ -39,8 +41,8 @@ type walker struct {
 	buffers []buffer
 }
 
-func newWalker(f *File) *walker {
-	return &walker{window: window{file: f}, objects: map[string]*object{}, lists: 1}
+func newWalker(f *File, smallSegment uint64) *walker {
+	return &walker{window: window{file: f}, smallSegment: smallSegment, objects: map[string]*object{}, lists: 1}
 }
 
 // extent is where a channel's values lie in one segment: in chunks that each have count of them.
@@ -96,8 +98,9 @@ func (w *walker) readSegment(visit func(*object, extent)) error {
 	case size > uint64(left): // after a crash, all of its bits are set
 		size, w.cutOff = uint64(left), true
 	}
-	if w.position, w.readAhead = start+int64(size), 4<<10; size < 16<<10 {
-		w.readAhead = 64 << 10 // one read then brings several segments
+	if w.position, w.readAhead = start+int64(size), 1<<10; size < w.smallSegment {
+		length := leadInSize + int64(size)
+		w.readAhead = max(1, maxPieceBytes/length) * length // the next are likely to be as long
 	}
 	if flags&hasMetadata != 0 {
 		if d.data, err = w.view(start, int64(metadataSize)); err != nil {
@@ -209,28 +212,4 @@ func placeBuffers(buffers []buffer) (size int64) {
 		size += b.rows * b.width
 	}
 	return size
-}
-
-// window reads parts of a file, and reads ahead for those that are small.
-type window struct {
-	file      *File
-	readAhead int64
-	offset    int64
-	held      []byte
-}
-
-// view returns bytes that lie within the file, and that are valid until the next call.
-func (w *window) view(offset, size int64) ([]byte, error) {
-	if offset < w.offset || offset+size > w.offset+int64(len(w.held)) {
-		n := size
-		if size < w.readAhead/4 {
-			n = max(size, min(w.readAhead, w.file.size-offset))
-		}
-		w.offset, w.held = offset, slices.Grow(w.held[:0], int(n))[:n]
-		if got, err := w.file.data.ReadAt(w.held, offset); got < len(w.held) {
-			w.held = nil
-			return nil, fmt.Errorf("the file has become shorter, or cannot be read: %v", err) //nolint:errorlint // an io.EOF here is not the file's proper end
-		}
-	}
-	return w.held[offset-w.offset:][:size], nil
 }
