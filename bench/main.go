@@ -40,6 +40,7 @@ var comparisons = []group{
 	{"region", (*bench).regionCosts},
 	{"intake", (*bench).singleEvents},
 	{"csv", (*bench).readCSV},
+	{"instruments", (*bench).readInstruments},
 	{"trees", (*bench).trainTrees},
 	{"network", (*bench).trainNetwork},
 	{"memory", (*bench).memory},

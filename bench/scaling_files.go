@@ -26,16 +26,18 @@ func (b *bench) scaleRecordings() {
 			[]uint32{16, 1<<16 | 1, sampleRate, 2 * sampleRate, 16<<16 | 2}, []byte("data"), uint32(2 * n), b.samples}
 		check(os.MkdirAll(b.path("segments"), 0o700))
 		for i := range windows {
-			b.writeNPY(fmt.Sprint("segments/", i, ".npy"), b.samples[i*dsp.WindowSize:][:dsp.WindowSize])
+			b.write(fmt.Sprint("segments/", i, ".npy"), npyOf(b.samples[i*dsp.WindowSize:][:dsp.WindowSize], 1, "i2"))
 		}
 		return []step{
 			read("raw int16", b.writeSamples(1), "--format=int16le"),
 			read("raw float32", b.writeArrays("floats.bin", asFloats(b.samples)), "--format=float32le"),
 			read("three interleaved channels", b.writeSamples(1), "--format=int16le", "--channels=3"),
-			read(".npy", b.writeNPY("samples.npy", b.samples)),
+			read(".npy", b.write("samples.npy", npyOf(b.samples, 1, "i2"))),
+			read("TDMS", b.write("samples.tdms", tdmsOf(b.samples[:n-n%tdmsBlock], 1, 0))),
 			read("a file for each window", "segments"),
 			read("WAV", b.writeArrays("samples.wav", wav...)),
 			read("CSV", b.write("samples.csv", func(w io.Writer) { writeContestCSV(w, b.samples) })),
+			read(".lvm, two channels", b.write("samples.lvm", textOf(lvmHead, asFloats(b.samples), false, "\t"))),
 			read("gzipped CSV", b.write("samples.csv.gz", func(w io.Writer) {
 				packed := must(gzip.NewWriterLevel(w, gzip.BestSpeed))
 				must(packed.Write(must(os.ReadFile(b.path("samples.csv")))))
@@ -43,11 +45,6 @@ func (b *bench) scaleRecordings() {
 			})),
 		}
 	})
-}
-
-func (b *bench) writeNPY(name string, samples []int16) string {
-	header := fmt.Sprintf("{'descr': '<i2', 'fortran_order': False, 'shape': (%d,), }", len(samples))
-	return b.writeArrays(name, fmt.Appendf(nil, "\x93NUMPY\x01\x00\x76\x00%-117s\n", header), samples)
 }
 
 func (b *bench) scaleLab() {
