@@ -12,8 +12,10 @@ type Scope struct {
 	// Rate is samples a second, and Seconds the window's length.
 	Rate    float64 `json:"rate"`
 	Seconds float64 `json:"window_s"`
-	// Mel is each mel band's loudest moment, lowest band first, in half decibels over one count squared.
-	Mel []byte `json:"mel"`
+	// Mel is each mel band's loudest moment, lowest band first, in half decibels over MelFloor.
+	// MelFloor is in decibels over one unit of the samples squared.
+	Mel      []byte  `json:"mel"`
+	MelFloor float32 `json:"mel_floor_db"`
 	// Raw and Denoised are the least and the greatest sample of each stretch of the
 	// window, as little-endian float32. A few messages a second have them.
 	Raw      []byte `json:"raw,omitempty"`
@@ -25,6 +27,8 @@ type Truth struct {
 	Envelope
 	// Next is when a rig next fails, or a region next has an event of its model's magnitude.
 	Next time.Time `json:"next,omitzero"`
+	// Last is when a rig last failed. Its predictions trail the simulator, and its marks trail those.
+	Last time.Time `json:"last,omitzero"`
 }
 
 // Truth takes Rig and a rig, or Catalog and a region.

@@ -218,16 +218,15 @@ func TestBytesForLabVIEWAreTaken(t *testing.T) {
 }
 
 func TestBrowserExampleShowsPredictions(t *testing.T) {
-	b := openBrowser(t)
+	chromium := startChromium(t)
 	page := httptest.NewServer(http.FileServer(http.Dir(filepath.Join(testenv.Root(), "examples", "browser"))))
 	defer page.Close()
 	address := freeAddress(t)
 	daemon := serveWith(t, fmt.Sprintf("websocket: {listen: %q, origins: [%q]}", address, page.URL))
-	b.visit(page.URL)
+	b := openWindow(chromium, t, page.URL)
 	b.await("the form", fmt.Sprintf(`document.forms[0].onsubmit && (document.forms[0].url.value = "ws://%s")`, address))
 	b.click("button")
 	b.awaitText("[role=status]", "^Connected")
 	natstest.Ask[wire.Ack](t, natstest.Connect(t, daemon.natsURL), "streamd.samples.r.c", simulatedSamples(t, 2))
 	b.awaitText("tr", `streamd.predictions.lab.r.cokfails in \d`)
-	b.visit("about:blank")
 }

@@ -62,8 +62,8 @@ func (d *Demo) Run(ctx context.Context) error {
 	return nil
 }
 
-func (d *Demo) publishTruth(at, next time.Time, path ...string) error {
-	message, err := json.Marshal(wire.Truth{Envelope: wire.NewEnvelope(at, wire.OK), Next: next.UTC()})
+func (d *Demo) publishTruth(at, last, next time.Time, path ...string) error {
+	message, err := json.Marshal(wire.Truth{Envelope: wire.NewEnvelope(at, wire.OK), Last: last.UTC(), Next: next.UTC()})
 	if err != nil {
 		return err
 	}

@@ -21,7 +21,9 @@ const (
 	history   = 3 * year
 	pace      = float64(2 * day / time.Second)
 
-	heartbeatEvery = 500 * time.Millisecond
+	heartbeatEvery = 400 * time.Millisecond
+	// longestStep of the catalogue's clock is within the day for which a forecast stands, so its chart has no gaps.
+	longestStep = 23 * time.Hour
 )
 
 // region is a simulated catalogue. It does not change, so goroutines may share it.
@@ -66,27 +68,21 @@ func (r *region) next(after time.Time) time.Time {
 func (r *region) play(ctx context.Context, d *Demo) error {
 	sender := client.EventSender{Conn: d.Conn, Subject: d.Subjects.Events(Region)}
 	sent := 0
-	advance := func(clock time.Time) error {
-		events := r.events[sent:r.count(clock)]
-		sent += len(events)
-		return sender.Send(ctx, catalog.Batch{Events: events, Heartbeat: clock})
-	}
-	// Heartbeats through the last year give the charts the forecasts between its events.
-	for clock := r.clock(0).Add(-year); clock.Before(r.clock(0)); clock = clock.Add(3 * day) {
-		if err := advance(clock); err != nil {
+	clock := r.clock(0).Add(-year) // so that the charts start with a year of forecasts
+	for start := time.Now(); sleep(ctx, heartbeatEvery) == nil; {
+		for now := r.clock(time.Since(start)); clock.Before(now); {
+			if clock = clock.Add(longestStep); clock.After(now) {
+				clock = now
+			}
+			events := r.events[sent:r.count(clock)]
+			sent += len(events)
+			if err := sender.Send(ctx, catalog.Batch{Events: events, Heartbeat: clock}); err != nil {
+				return err
+			}
+		}
+		if err := d.publishTruth(clock, time.Time{}, r.next(clock), wire.Catalog, Region); err != nil {
 			return err
 		}
 	}
-	for start := time.Now(); ; {
-		clock := r.clock(time.Since(start))
-		if err := d.publishTruth(clock, r.next(clock), wire.Catalog, Region); err != nil {
-			return err
-		}
-		if err := advance(clock); err != nil {
-			return err
-		}
-		if err := sleep(ctx, heartbeatEvery); err != nil {
-			return err
-		}
-	}
+	return ctx.Err()
 }

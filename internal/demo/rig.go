@@ -64,11 +64,12 @@ func (r *rig) play(ctx context.Context, d *Demo) error {
 		return began.Add(time.Duration(float64(frame) / r.config.Rate * float64(time.Second)))
 	}
 	samples := make([]int16, dsp.WindowSize*len(names))
+	var last time.Time
 	for chunks, failed := 0, false; ; chunks++ {
 		first := r.signal.Index()
 		failure := r.signal.Truth(first).Failure
 		if failed || chunks%truthEvery == 0 {
-			if err := d.publishTruth(timeOf(first), timeOf(failure), wire.Rig, r.name); err != nil {
+			if err := d.publishTruth(timeOf(first), last, timeOf(failure), wire.Rig, r.name); err != nil {
 				return err
 			}
 		}
@@ -85,7 +86,10 @@ func (r *rig) play(ctx context.Context, d *Demo) error {
 		if err := publisher.Send(ctx, ingest.Chunk{Data: data, Format: format, Time: timeOf(first)}); err != nil {
 			return err
 		}
-		if failed = failure <= r.signal.Index(); failed && !r.sendsStress {
+		if failed = failure <= r.signal.Index(); failed {
+			last = timeOf(failure)
+		}
+		if failed && !r.sendsStress {
 			if err := publisher.MarkTime(timeOf(failure)); err != nil {
 				return err
 			}

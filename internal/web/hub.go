@@ -3,7 +3,6 @@ package web
 import (
 	"encoding/json"
 	"fmt"
-	"strings"
 	"sync"
 
 	"github.com/nats-io/nats.go"
@@ -15,9 +14,6 @@ const (
 	maxBrowsers = 64
 	// maxMessageBytes is far above any message of the daemon's.
 	maxMessageBytes = 32 << 10
-	// keptMarks failure marks are remembered for browsers that come later: the daemon stores none.
-	keptMarks    = 256
-	maxMarkBytes = 1 << 10
 )
 
 var errTooManyBrowsers = fmt.Errorf("the dashboard is open in %d browsers, which is its limit", maxBrowsers)
@@ -26,70 +22,48 @@ var errTooManyBrowsers = fmt.Errorf("the dashboard is open in %d browsers, which
 type hub struct {
 	conn     *nats.Conn
 	subjects wire.Subjects
-	err      error // from following the marks
 
 	mu            sync.Mutex
 	mailboxes     map[*mailbox]bool
 	subscriptions []*nats.Subscription // only while there are mailboxes
-	marks         []event
 }
 
 func newHub(conn *nats.Conn, subjects wire.Subjects) *hub {
-	h := &hub{conn: conn, subjects: subjects, mailboxes: map[*mailbox]bool{}}
-	_, h.err = h.subscribe(subjects.Marks("*"), h.deliver)
-	return h
+	return &hub{conn: conn, subjects: subjects, mailboxes: map[*mailbox]bool{}}
 }
 
-// event is a message as the page takes it: [branch, path, body].
-type event struct {
-	branch, stream string
-	json           []byte
-}
-
-// subscribe passes on only JSON, compacted to one line: anyone may be able to publish on a subject.
-func (h *hub) subscribe(subject string, take func(event)) (*nats.Subscription, error) {
-	return h.conn.Subscribe(subject, func(msg *nats.Msg) {
-		if len(msg.Data) > maxMessageBytes {
-			return
-		}
-		branch, path := h.subjects.Split(msg.Subject)
-		text, err := json.Marshal([]any{branch, path, json.RawMessage(msg.Data)})
-		if err == nil {
-			take(event{branch, strings.Join(path, "."), text})
-		}
-	})
-}
-
-func (h *hub) deliver(e event) {
+// deliver passes a message on as [branch, path, body], on one line. It drops what is not
+// JSON: anyone may be able to publish on a subject.
+func (h *hub) deliver(msg *nats.Msg) {
+	if len(msg.Data) > maxMessageBytes {
+		return
+	}
+	branch, path := h.subjects.Split(msg.Subject)
+	event, err := json.Marshal([]any{branch, path, json.RawMessage(msg.Data)})
+	if err != nil {
+		return
+	}
 	h.mu.Lock()
 	defer h.mu.Unlock()
-	if e.branch == wire.BranchMarks && len(e.json) <= maxMarkBytes {
-		h.marks = append(h.marks[max(0, len(h.marks)+1-keptMarks):], e)
-	}
 	for m := range h.mailboxes {
-		m.post(e)
+		m.post(msg.Subject, event)
 	}
 }
 
 func (h *hub) join(m *mailbox) error {
 	h.mu.Lock()
 	defer h.mu.Unlock()
-	switch {
-	case h.err != nil:
-		return h.err
-	case len(h.mailboxes) == maxBrowsers:
+	switch len(h.mailboxes) {
+	case maxBrowsers:
 		return errTooManyBrowsers
-	case len(h.mailboxes) == 0:
+	case 0:
 		if err := h.listen(); err != nil {
 			return err
 		}
 	}
 	h.mailboxes[m] = true
 	hello, _ := json.Marshal([]any{"hello", nil, map[string]any{"prefix": h.subjects}}) // strings always encode
-	m.post(event{json: hello})
-	for _, mark := range h.marks {
-		m.post(mark)
-	}
+	m.post("", hello)
 	return nil
 }
 
@@ -104,7 +78,7 @@ func (h *hub) leave(m *mailbox) {
 func (h *hub) listen() error {
 	s := h.subjects
 	for _, subject := range []string{s.Predictions(">"), s.Status(">"), s.Alerts(">"), s.Truth(">")} {
-		subscription, err := h.subscribe(subject, h.deliver)
+		subscription, err := h.conn.Subscribe(subject, h.deliver)
 		if err != nil {
 			h.stopListening()
 			return err

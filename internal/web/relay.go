@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"net/http"
 	"slices"
-	"strconv"
 	"strings"
 	"time"
 
@@ -17,9 +16,14 @@ import (
 
 const (
 	// relayedAtOnce bounds the work that browsers give the daemon, and the answers held for them.
-	relayedAtOnce  = 8
-	requestTimeout = 10 * time.Second
+	relayedAtOnce = 8
+	// requestTimeout is short because a request holds one of the six connections that a browser's windows share.
+	requestTimeout  = 5 * time.Second
+	maxPayloadBytes = 256
 )
+
+// relayed are the requests that the page makes. None changes anything.
+var relayed = []string{wire.RequestStreams, wire.RequestLatest, wire.RequestChart, wire.RequestAlerts, wire.RequestMap}
 
 // relay passes a browser's request to the daemon's request API.
 type relay struct {
@@ -45,26 +49,26 @@ func (p *relay) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		defer func() { <-p.slots }()
 	case <-ctx.Done():
 	}
-	answer := p.ask(ctx, subject, payload)
+	sendJSON(w, p.ask(ctx, subject, payload))
+}
+
+func sendJSON(w http.ResponseWriter, answer []byte) {
 	w.Header().Set("Content-Type", "application/json")
 	_ = send(w, answer) // the browser has gone, and will ask again
 }
 
+// request reads /api/NAME?stream=PATH&payload=JSON. The daemon judges the payload.
 func (p *relay) request(r *http.Request) (subject string, payload []byte, err error) {
 	request := r.PathValue("request")
-	if !slices.Contains([]string{wire.RequestStreams, wire.RequestHistory, wire.RequestEvents}, request) {
-		return "", nil, fmt.Errorf("ask for streams, history or events, not %.40q", request)
+	if !slices.Contains(relayed, request) {
+		return "", nil, fmt.Errorf("ask for one of %s, not %.40q", strings.Join(relayed, ", "), request)
 	}
 	path, err := streamPath(r)
 	if err != nil {
 		return "", nil, err
 	}
-	if text := r.URL.Query().Get("limit"); text != "" {
-		limit, err := strconv.Atoi(text)
-		if err != nil {
-			return "", nil, fmt.Errorf("the limit %.40q is not a whole number", text)
-		}
-		payload, _ = json.Marshal(wire.HistoryRequest{Limit: limit}) // a number always encodes
+	if payload = []byte(r.URL.Query().Get("payload")); len(payload) > maxPayloadBytes {
+		return "", nil, fmt.Errorf("the payload has %d bytes, and the limit is %d", len(payload), maxPayloadBytes)
 	}
 	return p.subjects.API(append([]string{request}, path...)...), payload, nil
 }

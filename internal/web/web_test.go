@@ -110,13 +110,14 @@ func TestRequestsAreRelayed(t *testing.T) {
 	_, err := s.daemon.Subscribe("lab.one.api.>", func(msg *nats.Msg) { _ = msg.Respond(fmt.Appendf(nil, "%s %s", msg.Subject, msg.Data)) })
 	s.must(err)
 	s.must(s.daemon.Flush())
-	_, text := s.get("/api/history?limit=7&stream=" + url.QueryEscape("lab.a/b.é#"))
-	if want := `lab.one.api.history.lab.a/b.é# {"limit":7}`; text != want {
+	_, text := s.get(`/api/chart?payload={"points":7}&stream=` + url.QueryEscape("lab.a/b.é#"))
+	if want := `lab.one.api.chart.lab.a/b.é# {"points":7}`; text != want {
 		t.Errorf("got %q, want %q", text, want)
 	}
 	for _, path := range []string{
-		"/api/watch?stream=lab.a.b", "/api/history?stream=lab.*.b", "/api/history?stream=lab.a.b.c",
-		"/api/history?stream=lab.a.b&limit=many", "/live?stream=lab.a.%3E", "/live?stream=lab.a.b%0D%0Ac",
+		"/api/watch?stream=lab.a.b", "/api/chart?stream=lab.*.b", "/api/chart?stream=lab.a.b.c",
+		"/api/chart?stream=lab.a.b&payload=" + strings.Repeat("x", maxPayloadBytes+1),
+		"/api/scope?stream=lab.a.%3E", "/api/scope?stream=lab.a.b%0D%0Ac", "/api/scope?stream=catalog.a",
 	} {
 		if r, text := s.get(path); r.status != http.StatusBadRequest {
 			t.Errorf("%s: got %d %s", path, r.status, text)
@@ -138,60 +139,26 @@ func TestLiveCarriesOnlyJSON(t *testing.T) {
 	}
 }
 
-func TestALaterBrowserGetsTheNewestMarks(t *testing.T) {
-	s := newSite(t)
-	first := s.open("/live")
-	for i := range keptMarks + 10 {
-		s.publish("marks.r", fmt.Sprintf(`{"index":%d}`, i))
-	}
-	last := fmt.Sprintf(`"index":%d}`, keptMarks+9)
-	s.eventsUntil(first, last)
-	if got := s.eventsUntil(s.open("/live"), last); len(got) != 1+keptMarks || !strings.Contains(got[1], `"index":10}`) {
-		t.Errorf("got %d events, starting %q", len(got), got[:2])
-	}
-}
-
-func TestOnlyAnOpenChannelIsWatched(t *testing.T) {
-	s := newSite(t)
-	idle := s.own.NumSubscriptions()
-	watched, err := s.daemon.SubscribeSync("lab.one.api.watch.>")
-	s.must(err)
-	s.must(s.daemon.Flush())
-	overview, channel := s.open("/live"), s.open("/live?stream=lab.r.c")
-	for range 2 {
-		msg, err := watched.NextMsg(natstest.Patience)
-		if err != nil || msg.Subject != "lab.one.api.watch.lab.r.c" {
-			t.Fatalf("got %v, %v", msg, err)
-		}
-	}
-	s.publish("scope.r.other", `"other"`)
-	s.publish("scope.r.c", `"picture"`)
-	if got := s.eventsUntil(channel, "picture"); len(got) != 2 {
-		t.Errorf("got %q", got)
-	}
-	s.must(overview.body.Close())
-	s.must(channel.body.Close())
-	natstest.Eventually(t, "the subscriptions to end", func() bool { return s.own.NumSubscriptions() == idle })
-}
-
 func TestABrowserThatStopsReadingHoldsNobodyUp(t *testing.T) {
 	s := newSite(t)
-	stalled := s.open("/live?stream=lab.r.c")
+	stalled := s.open("/live")
 	s.must(s.own.Flush())
 	large := `"` + strings.Repeat("x", maxMessageBytes/2) + `"`
-	for range 8 * mailboxBytes / len(large) {
-		s.publish("predictions.lab.r.c", large)
+	for i := range 8 * mailboxBytes / len(large) {
+		s.publish(fmt.Sprint("predictions.lab.r.c", i), large)
 	}
 	s.must(s.daemon.Flush())
-	other := s.open("/live")
-	s.publish("predictions.lab.r.last", `"still here"`)
-	for lines := bufio.NewReader(other.body); ; {
-		line, err := lines.ReadString('\n')
-		s.must(err)
-		if strings.Contains(line, "still here") {
-			break
+	natstest.Eventually(t, "another browser to be served", func() bool {
+		other := s.open("/live")
+		defer other.body.Close()
+		s.publish("predictions.lab.r.last", `"still here"`)
+		for lines := bufio.NewReader(other.body); ; {
+			// It may itself be dropped, if it came while the flood was still being delivered.
+			if line, err := lines.ReadString('\n'); err != nil || strings.Contains(line, "still here") {
+				return err == nil
+			}
 		}
-	}
+	})
 	// It was dropped, so its stream ends short of what was published.
 	if read, _ := io.Copy(io.Discard, stalled.body); read >= 8*mailboxBytes {
 		t.Errorf("%d bytes were kept for the stalled browser", read)
@@ -211,17 +178,12 @@ func TestBrowsersAreLimited(t *testing.T) {
 	natstest.Eventually(t, "a free place", func() bool { return s.open("/live").status == http.StatusOK })
 }
 
-func TestMailboxKeepsTheFocusWholeAndOtherStreamsNewest(t *testing.T) {
-	m := newMailbox("lab.r.open")
-	for i, l := range []event{
-		{branch: "predictions", stream: "lab.r.other"}, {branch: "predictions", stream: "lab.r.open"},
-		{branch: "alerts", stream: "lab.r.other"}, {branch: "predictions", stream: "lab.r.other"},
-		{branch: "predictions", stream: "lab.r.open"}, {branch: "alerts", stream: "lab.r.other"},
-	} {
-		l.json = fmt.Append(nil, i)
-		m.post(l)
+func TestMailboxKeepsTheNewestOfEachSubject(t *testing.T) {
+	m := newMailbox()
+	for i, subject := range []string{"a", "b", "a", "c", "b"} {
+		m.post(subject, fmt.Append(nil, i))
 	}
-	for _, want := range []string{"[3,1,2,4,5]", "[]"} {
+	for _, want := range []string{"[2,4,3]", "[]"} {
 		if got, ok := m.take(); !ok || string(got) != want {
 			t.Errorf("got %s, %v; want %s", got, ok, want)
 		}

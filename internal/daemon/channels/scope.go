@@ -77,26 +77,42 @@ func (c *channel) publishScope(result *lab.Result) {
 	b, p := c.rig.service.bus, &result.Prediction
 	message := wire.Scope{
 		Envelope: p.Envelope, Rig: p.Rig, Channel: p.Channel, Index: p.Index,
-		Rate: result.Rate, Seconds: dsp.WindowSize / result.Rate, Mel: painter.loudest(result.Samples),
+		Rate: result.Rate, Seconds: dsp.WindowSize / result.Rate,
 	}
+	window, gain := painter.amplify(result.Samples)
+	message.Mel, message.MelFloor = painter.loudest(window, gain)
 	if waveform {
-		message.Raw, message.Denoised = extremes(result.Samples), extremes(painter.denoise(result.Samples, result.Settings))
+		message.Raw, message.Denoised = extremes(result.Samples), extremes(painter.denoise(window, gain, result.Settings))
 	}
 	b.Publish(b.Subjects.Scope(p.Rig, p.Channel), message)
 }
 
 // painters are pooled, so their memory is given back when nobody watches.
 var painters = sync.Pool{New: func() any {
-	return &painter{dsp.NewWorkspace(), make([]float32, max(dsp.WindowSize, dsp.Frames*dsp.MelBands))}
+	return &painter{dsp.NewWorkspace(), make([]float32, max(dsp.WindowSize, dsp.Frames*dsp.MelBands)), make([]float32, dsp.WindowSize)}
 }}
 
 type painter struct {
 	workspace *dsp.Workspace
 	scratch   []float32
+	amplified []float32
 }
 
-// loudest returns the greatest power of each mel band: a mean would hide a short burst.
-func (p *painter) loudest(window []float32) []byte {
+// amplify returns the window times a gain. Package dsp dithers by half a count, which would drown a signal in volts.
+func (p *painter) amplify(window []float32) (amplified []float32, gain float32) {
+	const faintSwing, wantedSwing, greatestGain = 16, 1 << 14, 1e18
+	swing := f32.Max(window) - f32.Min(window)
+	if !(swing > 0 && swing < faintSwing) {
+		return window, 1
+	}
+	gain = min(wantedSwing/swing, greatestGain)
+	f32.Scale(p.amplified, window, gain)
+	return p.amplified, gain
+}
+
+// loudest returns the greatest power of each mel band: a mean would hide a short burst. The levels
+// are half decibels over floor, which follows the signal. The window has been amplified by gain.
+func (p *painter) loudest(window []float32, gain float32) (levels []byte, floor float32) {
 	decibels := p.scratch[:dsp.Frames*dsp.MelBands]
 	p.workspace.MelSpectrogram(decibels, window)
 	peaks := decibels[:dsp.MelBands]
@@ -107,16 +123,20 @@ func (p *painter) loudest(window []float32) []byte {
 			}
 		}
 	}
-	levels := make([]byte, dsp.MelBands)
-	for band, peak := range peaks {
-		levels[band] = byte(min(max(2*peak+0.5, 0), math.MaxUint8))
+	levels, floor = make([]byte, dsp.MelBands), float32(math.Ceil(float64(slices.Max(peaks))))-math.MaxUint8/2
+	if wire.Number(float64(floor)) == nil { // the samples overflowed
+		return levels, 0
 	}
-	return levels
+	for band, peak := range peaks {
+		levels[band] = byte(min(max(2*(peak-floor)+0.5, 0), math.MaxUint8))
+	}
+	return levels, floor - float32(20*math.Log10(float64(gain)))
 }
 
-func (p *painter) denoise(window []float32, settings dsp.Settings) []float32 {
+func (p *painter) denoise(window []float32, gain float32, settings dsp.Settings) []float32 {
 	denoised := p.scratch[:dsp.WindowSize]
 	p.workspace.Denoise(denoised, window, settings)
+	f32.Scale(denoised, denoised, 1/gain)
 	return denoised
 }
 

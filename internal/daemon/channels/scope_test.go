@@ -51,19 +51,23 @@ func TestExtremesKeepASpike(t *testing.T) {
 
 func TestLoudestShowsAShortBurstInItsBand(t *testing.T) {
 	p := painters.Get().(*painter)
-	burst := func(amplitude float64) []byte {
+	burst := func(amplitude float64) (decibels []float32) {
 		window := make([]float32, dsp.WindowSize)
 		for i := range 4000 {
 			window[70_000+i] = float32(amplitude * math.Sin(2*math.Pi*float64(i)/16))
 		}
-		return p.loudest(window)
+		levels, floor := p.loudest(p.amplify(window))
+		for _, level := range levels {
+			decibels = append(decibels, floor+float32(level)/2)
+		}
+		return decibels
 	}
 	// 250 kHz of 4 MHz is 1378 Hz at librosa's nominal rate: Slaney mel 19.66 of 49.91, so the apex of band 50.
-	quiet, loud := burst(100), burst(1000)
+	volts, loud := burst(0.01), burst(1000)
 	if band := slices.Index(loud, slices.Max(loud)); band != 50 {
 		t.Errorf("the burst is in band %d", band)
 	}
-	if step := int(loud[50]) - int(quiet[50]); step < 39 || step > 41 {
-		t.Errorf("ten times the amplitude adds %d half decibels, want 40", step)
+	if step := loud[50] - volts[50]; step < 99.5 || step > 100.5 {
+		t.Errorf("100,000 times the amplitude adds %g decibels, want 100", step)
 	}
 }

@@ -1,8 +1,8 @@
 // The bar above every view.
 
 import { el, setText } from "./dom.js";
-import { timeOfDay } from "./format.js";
-import { setBadge } from "./widgets.js";
+import { dateAndSecond, plural } from "./format.js";
+import { setBadge, showLastAlert } from "./widgets.js";
 
 const part = (id) => document.getElementById(id);
 
@@ -14,9 +14,11 @@ export function showPlace(path) {
 
 export function showHealth(store, online) {
   const alerts = online ? [...store.all("lab"), ...store.all("catalog")].filter((stream) => stream.alarming).length : 0;
-  setBadge(part("alerts"), "alarm", alerts > 0 ? `▲ ${alerts} ${alerts === 1 ? "alert" : "alerts"}` : "");
-  if (online) setBadge(part("link"), "good", "● live");
+  setBadge(part("alerts"), "alarm", alerts > 0 ? `▲ ${plural(alerts, "alert")}` : "");
+  const last = store?.lastRaised();
+  showLastAlert(part("last-alert"), store, last, `Last alert: ${last?.names.join(" / ")},`);
+  if (online) setBadge(part("link"), "good", "● connected");
   else setBadge(part("link"), "alarm", store ? "✕ frozen: reconnecting" : "○ connecting");
   document.body.classList.toggle("offline", !online);
-  setText(part("clock"), `${timeOfDay(Date.now() / 1000)} UTC`);
+  setText(part("clock"), `${dateAndSecond(store?.now ?? Date.now() / 1000)} UTC`);
 }

@@ -1,17 +1,18 @@
 // Joins the line, the store and the view that the address asks for.
 
-import { channelView } from "./channel.js";
+import { refreshValues, startHover } from "./charts/hover.js";
+import { openLine } from "./daemon/line.js";
+import { Store } from "./daemon/store.js";
 import { keyedParts } from "./dom.js";
 import { noEvents, unknownStream } from "./empty.js";
 import { showHealth, showPlace } from "./header.js";
-import { openLink } from "./link.js";
-import { overview } from "./overview.js";
-import { regionView } from "./region.js";
+import { channelView } from "./lab/channel.js";
+import { overview } from "./overview/overview.js";
+import { regionView } from "./region/region.js";
 import { currentPath } from "./route.js";
-import { Store } from "./store.js";
 import { startTheme } from "./theme.js";
 
-let path = [], store = null, online = false, closeLink = null, frameDue = false;
+let path = null, store = null, online = false, frameDue = false;
 
 // A view is a function of what it shows, and is made afresh when that changes.
 let shown = { subject: null };
@@ -20,19 +21,20 @@ const syncView = keyedParts(document.getElementById("view"), ({ create }) => cre
 function wantedView() {
   if (path.length === 0) return { subject: store, create: () => overview(store) };
   const stream = store.get(path.join("."));
-  if (!stream) return { subject: path, create: () => ({ root: unknownStream(path) }) };
+  if (!stream) return { subject: path, create: () => unknownStream(store, path) };
   if (stream.kind === "lab") return { subject: stream, create: () => channelView(store, stream) };
   if (stream.status.events !== 0) return { subject: stream, create: () => regionView(store, stream) };
-  return { subject: stream.names, create: () => ({ root: noEvents(store.prefix, stream.names[0], String(stream.status.feed)) }) };
+  return { subject: stream.names, create: () => noEvents(store, stream) };
 }
 
 function render() {
   frameDue = false;
-  showHealth(store, online);
+  showHealth(store, online && store.listed);
   if (!store?.listed) return;
   const wanted = wantedView();
   if (wanted.subject !== shown.subject) shown = wanted;
   syncView([shown]);
+  refreshValues();
 }
 
 function renderSoon() {
@@ -40,18 +42,14 @@ function renderSoon() {
   frameDue = true;
 }
 
-// Whatever happened while the line was down is unknown, so each hello starts from the history.
-function take(letters) {
-  for (const [branch, names, body] of letters) {
-    if (branch !== "hello") {
-      store.take(branch, names, body);
-      continue;
-    }
-    store = new Store(body.prefix, store?.alerts);
-    store.list();
+// Whatever happened while the line was down is unknown, so each hello starts afresh.
+function take(events) {
+  for (const [branch, names, body] of events) {
+    if (branch === "hello") [store, shown] = [new Store(body.prefix), { subject: null }];
+    else store?.take(branch, names, body);
   }
-  store.forgetSilent();
-  online = true;
+  store?.refresh();
+  online = store !== null;
   renderSoon();
 }
 
@@ -60,25 +58,20 @@ function lost() {
   renderSoon();
 }
 
-// A hidden page holds no line, so that the daemon draws no waveforms for it.
-function connect() {
-  closeLink?.();
-  closeLink = document.hidden ? null : openLink(path.join("."), take, lost);
-}
-
+// The address also changes with a view's choices.
 function navigate() {
+  renderSoon();
+  if (path?.join(".") === currentPath().join(".")) return;
   path = currentPath();
-  if (store) store.listed = false;
-  syncView([]);
   showPlace(path);
   scrollTo(0, 0);
-  connect();
 }
 
+navigate();
+addEventListener("hashchange", navigate);
 startTheme(document.getElementById("theme"), () => {
   shown = { subject: null };
   renderSoon();
 });
-addEventListener("hashchange", navigate);
-document.addEventListener("visibilitychange", connect);
-navigate();
+startHover();
+openLine(take, lost);

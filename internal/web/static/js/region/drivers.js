@@ -1,4 +1,6 @@
-// Plain words for the features that a forecast names as its drivers.
+// The features that weigh most in a forecast, in plain words.
+
+import { el, keyedParts } from "../dom.js";
 
 const MEANINGS = [
   [/^t_days$/, "span of the newest events"],
@@ -15,7 +17,18 @@ const MEANINGS = [
   [/^x7_/, "chance of M6+ from the b-value"],
 ];
 
-export function meaningOf(feature) {
+function meaningOf(feature) {
   const [pattern, words] = MEANINGS.find(([candidate]) => candidate.test(feature)) ?? [];
   return words?.replace("$1", pattern.exec(feature)[1]) ?? "";
+}
+
+export function driversList() {
+  const list = el("ol.drivers"), root = el("div", el("h2.label", "What weighs most"), list);
+  const sync = keyedParts(list, (feature) => ({ root: el("li", { title: meaningOf(feature) }, el("code", feature), ` ${meaningOf(feature)}`) }));
+  const set = (p) => {
+    const features = [...new Set([p.driver_1, p.driver_2, p.driver_3])].filter((name) => typeof name === "string");
+    root.hidden = features.length === 0;
+    sync(features);
+  };
+  return { root, set };
 }
