@@ -137,6 +137,13 @@ func TestServerWithoutJetStreamIsNamed(t *testing.T) {
 	wantError(t, err, "no JetStream", "-js")
 }
 
+func TestServerWithoutRoomIsNamed(t *testing.T) {
+	t.Parallel()
+	url := natstest.Start(t, func(o *server.Options) { o.JetStreamMaxMemory, o.JetStreamMaxStore = 1<<30, 1<<20 }).ClientURL()
+	_, err := launch(t, settings(t, t.TempDir(), fmt.Sprintf("nats: {url: %q}", url)))
+	wantError(t, err, "no room", "JetStream limits")
+}
+
 func TestServerMayStartLaterAndRestart(t *testing.T) {
 	t.Parallel()
 	storage := t.TempDir()

@@ -205,6 +205,10 @@ func explain(stream string, err error) error {
 		errors.Is(err, jetstream.ErrJetStreamNotEnabledForAccount) {
 		return fmt.Errorf("the NATS server has no JetStream: start it with -js, or look in its log for a full disk (%w)", err)
 	}
+	const noMemory, noDisk = 10028, 10047
+	if refusal, ok := errors.AsType[*jetstream.APIError](err); ok && (refusal.ErrorCode == noMemory || refusal.ErrorCode == noDisk) {
+		return fmt.Errorf("the NATS server has no room for the stream %s: raise its JetStream limits, or lower the settings under storage (%w)", stream, err)
+	}
 	return fmt.Errorf("JetStream stream %s: %w", stream, err)
 }
 
