@@ -58,25 +58,36 @@ func (s *Store) scan(ctx context.Context, name, subject string, first, last uint
 
 // tail returns the newest limit items on a subject, oldest first, where split gives a message's
 // items. JetStream reads only forwards, so it reads ever longer stretches back from the end.
+// A message may hold hundreds of items, so only those that are needed are split.
 func tail[T any](ctx context.Context, s *Store, name, subject string, limit int, split func([]byte) ([]T, error)) ([]T, error) {
 	newest, err := s.last(ctx, name, subject)
 	if newest == nil {
 		return nil, err
 	}
-	var items []T
-	for end, length := newest.Sequence, uint64(16); end > 0 && len(items) < limit; length *= 8 {
+	var items []T // newest first
+	for end, length := newest.Sequence, uint64(16); end > 0 && len(items) < limit; length *= 4 {
 		start := end - min(end, length)
-		var stretch []T
-		err := s.scan(ctx, name, subject, start+1, end, func(_ uint64, msg jetstream.Msg) error {
-			more, err := split(msg.Data())
-			stretch = append(stretch, more...)
-			stretch = stretch[max(0, len(stretch)-limit):]
-			return err
+		var stretch []jetstream.RawStreamMsg
+		err := s.scan(ctx, name, subject, start+1, end, func(seq uint64, msg jetstream.Msg) error {
+			if stretch = append(stretch, jetstream.RawStreamMsg{Sequence: seq, Data: msg.Data()}); len(stretch) > limit-len(items) {
+				start, stretch = stretch[0].Sequence, stretch[1:]
+			}
+			return nil
 		})
 		if err != nil {
 			return nil, err
 		}
-		items, end = slices.Concat(stretch, items), start
+		for i := len(stretch) - 1; i >= 0 && len(items) < limit; i-- {
+			more, err := split(stretch[i].Data)
+			if err != nil {
+				return nil, err
+			}
+			slices.Reverse(more)
+			items = append(items, more...)
+		}
+		end = start
 	}
-	return items[max(0, len(items)-limit):], nil
+	items = items[:min(len(items), limit)]
+	slices.Reverse(items)
+	return items, nil
 }

@@ -140,6 +140,24 @@ func TestHistoryIsTheNewestOfOneStreamInOrder(t *testing.T) {
 	}
 }
 
+func TestHistoryOfARegionRunsAcrossBatchesOfAnySize(t *testing.T) {
+	t.Parallel()
+	s := newStore(t)
+	var all []json.RawMessage
+	for batch := range 30 {
+		first := len(all)
+		for range 1 + batch%3*20 {
+			all = append(all, fmt.Append(nil, len(all)))
+		}
+		must(t, s.AppendForecasts(t.Context(), "r", "model", all[first:]))
+	}
+	for _, limit := range []int{1, 50, 500, 5000} {
+		if got, err := s.History(t.Context(), limit, wire.Catalog, "r"); err != nil || !reflect.DeepEqual(got, all[max(0, len(all)-limit):]) {
+			t.Errorf("limit %d: got %s, %v", limit, got, err)
+		}
+	}
+}
+
 func TestEnsureGrowsAStreamNeverShrinksItAndRefusesANewerFormat(t *testing.T) {
 	t.Parallel()
 	s := newStore(t)
