@@ -4,6 +4,7 @@ package main
 
 import (
 	"encoding/json"
+	"errors"
 	"fmt"
 	"math/rand/v2"
 	"os"
@@ -80,6 +81,16 @@ func (r *servedRegion) send(e catalog.Event, added int) {
 	check(forecasts.Unsubscribe())
 }
 
+// askMap returns the map for a horizon, which is the region's own if it is 0.
+func (r *servedRegion) askMap(days float64) (m wire.Map) {
+	request := must(json.Marshal(wire.MapRequest{HorizonDays: days}))
+	check(json.Unmarshal(must(r.conn.Request(subjects.API(wire.RequestMap, wire.Catalog, benchRegion), request, patience)).Data, &m))
+	if !m.OK {
+		check(errors.New(m.Error))
+	}
+	return m
+}
+
 // A change is one kind of news for a region. next gives another each time, of no event twice.
 type change struct {
 	name  string
@@ -137,9 +148,10 @@ func (b *bench) regionCosts() {
 		must(export.New(region).Map())
 	}, func() {
 		served.send(there[0].next(), 1)
-		must(served.conn.Request(subjects.API("map", wire.Catalog, benchRegion), nil, patience))
+		if m := served.askMap(0); m.Rows*m.Columns < 10_000 {
+			check(fmt.Errorf("the map has only %d by %d cells", m.Rows, m.Columns))
+		}
 	})
-	served.ask(subjects.API("map", wire.Catalog, benchRegion), nil) // the maps were no refusals
 	command := func(format string) string {
 		return duration(b.onOneCore(b.streamd(), "forecast", path, "--model", bundlePath, "--format", format)())
 	}
@@ -210,6 +222,10 @@ func (b *bench) scaleEvents() {
 		steps = append(steps, client)
 		for _, c := range changesTo(events) {
 			steps = append(steps, r.each(c.name, 50, func(int) { r.send(c.next(), c.added) }))
+		}
+		steps = append(steps, r.each("`api.map`, not yet drawn", requests, func(i int) { r.askMap(float64(i + 1)) }))
+		for _, request := range []string{wire.RequestHistory, wire.RequestChart, wire.RequestEvents} {
+			steps = append(steps, r.asking(" of the region", request, wire.Catalog, benchRegion))
 		}
 		r.restart()
 		return append(steps, step{"start-up with them stored", r.usage()})

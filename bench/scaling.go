@@ -12,6 +12,7 @@ var scalings = []group{
 	{"etas", (*bench).scaleETAS},
 	{"samples", (*bench).scaleSamples},
 	{"streams", (*bench).scaleStreams},
+	{"inputs", (*bench).scaleInputs},
 	{"events", (*bench).scaleEvents},
 }
 

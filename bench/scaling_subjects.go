@@ -6,6 +6,8 @@ import (
 	"encoding/json"
 	"fmt"
 	"io"
+	"math"
+	"math/rand/v2"
 	"net/http"
 	"time"
 
@@ -17,11 +19,19 @@ import (
 	"github.com/labquake/streamd/wire"
 )
 
-const patience = time.Minute
+const (
+	patience = time.Minute
+	requests = 20 // whose mean cost is a row
+)
 
 // ask makes a request that must succeed.
 func (d *daemon) ask(subject string, payload []byte) {
 	checkAnswer(subject, must(d.conn.Request(subject, payload, patience)))
+}
+
+// asking times an empty request. path is the request's name, and then a stream's path.
+func (d *daemon) asking(remark string, path ...string) step {
+	return d.each("`api."+path[0]+"`"+remark, requests, func(int) { d.ask(subjects.API(path...), nil) })
 }
 
 func checkAnswer(subject string, answer *nats.Msg) {
@@ -76,14 +86,10 @@ func (b *bench) record(path string) step {
 }
 
 func (b *bench) scaleStreams() {
-	const requests = 20
 	b.simulateSamples(dsp.WindowSize)
 	b.scale(100, "channels", func(channels int) []step {
 		d := b.serve()
 		defer d.stop()
-		asking := func(job string, path ...string) step {
-			return d.each(job, requests, func(int) { d.ask(subjects.API(path...), nil) })
-		}
 		return []step{
 			d.during("a first window of each, with a failure mark", func() {
 				for i := range channels {
@@ -95,9 +101,8 @@ func (b *bench) scaleStreams() {
 				}
 			}),
 			d.during("their statuses for 3 s", func() { time.Sleep(3 * time.Second) }),
-			asking("`api.streams`", "streams"),
-			asking("`api.latest`", "latest", wire.Lab, "r0", "c0"),
-			asking("`api.history`", "history", wire.Lab, "r0", "c0"),
+			d.asking("", wire.RequestStreams),
+			d.asking("", wire.RequestLatest, wire.Lab, "r0", "c0"),
 			d.each("`/metrics`", requests, func(int) { d.serves("/metrics") }),
 		}
 	})
@@ -109,6 +114,40 @@ func (b *bench) scaleStreams() {
 				d.ask(subjects.Stress("r0"), must(json.Marshal(wire.StressSample{Time: time.UnixMilli(int64(i)), Value: float64(i % 5000)})))
 			}
 		})}
+	})
+}
+
+// scaleInputs sends a rig's own measurements, a row a request, and then asks for what they have left behind.
+func (b *bench) scaleInputs() {
+	const cycleRows = 100
+	b.scale(5000, "rows", func(rows int) []step {
+		d, random := b.serve(), rand.New(rand.NewPCG(1, 0))
+		defer d.stop()
+		p := must(publish.New(d.conn, publish.Config{Rig: "r0", Acknowledged: true}))
+		defer p.Close()
+		taken := d.during("`inputs` of 8 columns, with a refit every 100 rows", func() {
+			for i := range rows {
+				seconds := float64(i%cycleRows) / 10
+				row := map[string]float64{"shear_stress": stress(seconds)}
+				for column := range 8 {
+					row[fmt.Sprint("v", column)] = math.Exp(seconds/3 + random.NormFloat64()/4)
+				}
+				check(p.Inputs(b.ctx, channelName, time.UnixMilli(100*int64(i)), row))
+			}
+			check(p.Flush(b.ctx))
+		})
+		b.await("the learned cycles to be stored", func() bool {
+			var answer wire.Learned
+			check(json.Unmarshal(must(d.conn.Request(subjects.API(wire.RequestLearned, wire.Rig, "r0"), nil, patience)).Data, &answer))
+			return answer.OK
+		})
+		return []step{
+			taken,
+			d.asking(" of that channel", wire.RequestHistory, wire.Lab, "r0", channelName),
+			d.asking(" of that channel", wire.RequestChart, wire.Lab, "r0", channelName),
+			d.asking("", wire.RequestAlerts),
+			b.step("", "model", "save", "--rig=r0", "--out", fmt.Sprint("learned", rows, ".zip"), "--nats", d.url),
+		}
 	})
 }
 
