@@ -203,8 +203,11 @@ func leaseLeader(t *testing.T, conn *nats.Conn) string {
 	t.Helper()
 	js, err := jetstream.New(conn)
 	check(t, err)
-	stream, err := js.Stream(t.Context(), "KV_streamd_leases")
-	check(t, err)
+	var stream jetstream.Stream
+	natstest.Eventually(t, "a leader of the leases", func() bool { // a loaded machine can set off an election
+		stream, err = js.Stream(t.Context(), "KV_streamd_leases")
+		return err == nil && stream.CachedInfo().Cluster != nil && stream.CachedInfo().Cluster.Leader != ""
+	})
 	if replicas := stream.CachedInfo().Config.Replicas; replicas != 3 {
 		t.Errorf("the leases have %d replicas, want 3", replicas)
 	}
