@@ -18,6 +18,7 @@ import (
 	"github.com/labquake/streamd/internal/config"
 	"github.com/labquake/streamd/internal/daemon"
 	"github.com/labquake/streamd/internal/daemon/bus"
+	"github.com/labquake/streamd/internal/daemon/collector"
 	"github.com/labquake/streamd/internal/daemon/regions"
 	"github.com/labquake/streamd/internal/web"
 	"github.com/labquake/streamd/model/builtin"
@@ -97,7 +98,7 @@ func (c *serveCmd) Run(a *app, parsed *kong.Context) error {
 		return withDaemonAdvice(err)
 	}
 	parsed.Model.Children = nil // the other commands' flags would be a sixth of every collection's work
-	paceCollector()
+	collector.Pace()
 	announce(log, d, &settings)
 	for {
 		select {

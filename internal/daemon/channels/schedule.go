@@ -5,6 +5,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/labquake/streamd/internal/daemon/collector"
 	"github.com/labquake/streamd/model/lab"
 )
 
@@ -95,6 +96,8 @@ func (s *scheduler) work() {
 		c.takeTurn(worker)
 		if more {
 			runtime.Gosched() // under load, the broker and the catalogue get their turn too
+		} else {
+			collector.Idle()
 		}
 	}
 }
