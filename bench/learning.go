@@ -3,7 +3,6 @@
 package main
 
 import (
-	"fmt"
 	"math/rand/v2"
 	"slices"
 	"time"
@@ -80,14 +79,12 @@ func (l *lesson) store(d *daemon, rig string) {
 	must(d.conn.Request(subjects.Store("learned", rig, channelName), l.learned, time.Minute))
 }
 
-// awaitRestored returns once every channel has fitted its model to the stored state.
-func (b *bench) awaitRestored(d *daemon) {
+// awaitRestored returns once so many channels have read their stored state.
+func (b *bench) awaitRestored(d *daemon, channels int) {
 	isNew := func(s wire.LabStatus) bool { return s.Cycles < pastCycles }
-	for start := time.Now(); slices.ContainsFunc(must(client.Streams(b.ctx, d.conn, subjects)).Lab, isNew); time.Sleep(100 * time.Millisecond) {
-		if time.Since(start) > time.Minute {
-			check(fmt.Errorf("the channels did not restore their %d cycles", pastCycles))
-		}
-	}
+	b.await("the channels to restore their cycles", func() bool {
+		return len(slices.DeleteFunc(must(client.Streams(b.ctx, d.conn, subjects)).Lab, isNew)) == channels
+	})
 }
 
 // teach sends the stress and the mark that come before chunk n, and returns its samples.

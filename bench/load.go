@@ -63,7 +63,7 @@ func (b *bench) apply(d *daemon, l load) outcome {
 	check(d.conn.Flush())
 	time.Sleep(300 * time.Millisecond)
 	if l.lesson != nil {
-		b.awaitRestored(d)
+		b.awaitRestored(d, l.channels)
 	}
 
 	w := watch(d.conn, l.channels)
