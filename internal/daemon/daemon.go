@@ -26,6 +26,7 @@ import (
 	"github.com/labquake/streamd/internal/daemon/history"
 	"github.com/labquake/streamd/internal/daemon/lease"
 	"github.com/labquake/streamd/internal/daemon/regions"
+	"github.com/labquake/streamd/internal/daemon/routine"
 	"github.com/labquake/streamd/internal/daemon/store"
 	"github.com/labquake/streamd/wire"
 )
@@ -146,12 +147,9 @@ func defaultInstance() string {
 func (d *Daemon) onClose(step func(context.Context) error) { d.closers = append(d.closers, step) }
 
 func (d *Daemon) inBackground(run func(context.Context)) {
-	ctx, cancel := context.WithCancel(context.Background())
-	var running sync.WaitGroup
-	running.Go(func() { run(ctx) })
+	stop := routine.Start(run)
 	d.onClose(func(context.Context) error {
-		cancel()
-		running.Wait()
+		stop()
 		return nil
 	})
 }

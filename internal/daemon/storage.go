@@ -10,6 +10,7 @@ import (
 
 	"github.com/labquake/streamd/internal/config"
 	"github.com/labquake/streamd/internal/daemon/lease"
+	"github.com/labquake/streamd/internal/daemon/routine"
 	"github.com/labquake/streamd/internal/daemon/store"
 )
 
@@ -78,18 +79,11 @@ func (d *Daemon) rewindRegions(ctx context.Context, events string) error {
 
 // watchUsage keeps the size of the events at hand, so that neither /readyz nor /metrics waits for JetStream.
 func (d *Daemon) watchUsage(ctx context.Context) {
-	for tick := time.Tick(time.Second); ; {
-		attempt, cancel := context.WithTimeout(ctx, storeTimeout)
-		if usage, err := d.store.Usage(attempt); err == nil { // the leases report a JetStream that is down
+	routine.Repeat(ctx, time.Second, storeTimeout, func(ctx context.Context) {
+		if usage, err := d.store.Usage(ctx); err == nil { // the leases report a JetStream that is down
 			d.usage.Store(&usage)
 		}
-		cancel()
-		select {
-		case <-ctx.Done():
-			return
-		case <-tick:
-		}
-	}
+	})
 }
 
 // storageError says why no events can be stored, or returns nil.

@@ -127,6 +127,11 @@ func (c *Channel) Flush(w *Worker) {
 	c.stream.Flush(func(window ingest.Window) { c.predict(w, window) })
 }
 
+// Shed is Flush for a program that is short of memory. See [ingest.Stream.Shed].
+func (c *Channel) Shed(w *Worker) {
+	c.stream.Shed(func(window ingest.Window) { c.predict(w, window) })
+}
+
 // Break says that chunks may have been lost.
 func (c *Channel) Break() {
 	c.stream.Break()
@@ -138,6 +143,17 @@ func (c *Channel) Reject(err error) {
 	c.rejected++
 	c.lastRejection = err.Error()
 }
+
+// Progress returns a number that grows whenever the channel takes a new sample or row.
+// Empty chunks and repeated ones leave it as it is.
+func (c *Channel) Progress() int64 { return c.stream.Counters().Samples + c.windows }
+
+// HeldBytes returns the memory of the chunks that wait because they came out of order.
+func (c *Channel) HeldBytes() int64 { return c.stream.HeldBytes() }
+
+// NextFailures returns the failures that are known to lie within about two seconds after the newest
+// window, on the axis of [Result.Seconds]. If the input ends there, no result will bring them.
+func (c *Channel) NextFailures() []float64 { return c.timeline.near() }
 
 // Status returns the state of the newest window, and the counters.
 func (c *Channel) Status() wire.LabStatus {

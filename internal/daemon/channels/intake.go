@@ -1,6 +1,7 @@
 package channels
 
 import (
+	"errors"
 	"time"
 
 	"github.com/nats-io/nats.go"
@@ -146,4 +147,10 @@ func (r *rig) reject(names []string, cause error, unnoticed bool) {
 			c.queue.markLoss()
 		}
 	}
+}
+
+// shows reports whether a channel's status will tell of the refusal of a message to the rig.
+func (r *rig) shows(err error) bool {
+	coded, _ := errors.AsType[*ingest.Error](err)
+	return r.share.channels.Load() > 0 && (coded == nil || coded.Code != wire.CodeLimit)
 }

@@ -12,6 +12,7 @@ import (
 	"github.com/nats-io/nats.go"
 
 	"github.com/labquake/streamd/internal/daemon/lease"
+	"github.com/labquake/streamd/internal/daemon/routine"
 	"github.com/labquake/streamd/wire"
 )
 
@@ -45,9 +46,8 @@ func (r *raisedAlerts) note(alert wire.Alert) {
 
 // ClearOrphanedAlerts runs until ctx ends. stored returns the alerts that were raised before it began.
 func (s *Service) ClearOrphanedAlerts(ctx context.Context, stored func(context.Context) ([]wire.Alert, error)) {
-	var subscription *nats.Subscription
-	for tick := time.Tick(time.Second); ; {
-		attempt, cancel := context.WithTimeout(ctx, storeTimeout)
+	var subscription *nats.Subscription // it ends with the connection
+	routine.Repeat(ctx, time.Second, storeTimeout, func(attempt context.Context) {
 		if subscription == nil {
 			var err error
 			if subscription, err = s.followAlerts(attempt, stored); err != nil && ctx.Err() == nil {
@@ -55,13 +55,7 @@ func (s *Service) ClearOrphanedAlerts(ctx context.Context, stored func(context.C
 			}
 		}
 		s.checkAlerts(attempt)
-		cancel()
-		select {
-		case <-ctx.Done():
-			return // the subscription ends with the connection
-		case <-tick:
-		}
-	}
+	})
 }
 
 func (s *Service) followAlerts(ctx context.Context, stored func(context.Context) ([]wire.Alert, error)) (*nats.Subscription, error) {

@@ -16,8 +16,15 @@ import (
 
 	"github.com/labquake/streamd/internal/daemon/bus"
 	"github.com/labquake/streamd/internal/daemon/lease"
+	"github.com/labquake/streamd/model/lab"
 	"github.com/labquake/streamd/wire"
 )
+
+// Observer is told of each result before it is published. The workers call it, so it must be quick.
+type Observer interface {
+	Window(*lab.Result)
+	Rig(*wire.RigPrediction)
+}
 
 // Service is safe for concurrent use.
 type Service struct {
@@ -163,6 +170,14 @@ func waitFor(ctx context.Context, done func() bool) {
 
 // Backlog returns the bytes that wait to be read, for a worker, or for the chunks before them.
 func (s *Service) Backlog() int64 { return s.backlog.Load() + s.held.Load() + s.sidingBytes.Load() }
+
+// OwnedElsewhere reports whether another instance serves a rig.
+func (s *Service) OwnedElsewhere(ctx context.Context, rig string) (bool, error) {
+	if _, state := s.find(rig, ""); state == lease.Held {
+		return false, nil
+	}
+	return s.keeper.Taken(ctx, rigLease(rig))
+}
 
 // find returns a channel, or nil, and the state of its rig's lease: Pending if the rig is unknown.
 func (s *Service) find(rig, name string) (*channel, lease.State) {

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/labquake/streamd/internal/daemon/lease"
+	"github.com/labquake/streamd/internal/daemon/routine"
 	"github.com/labquake/streamd/model/forecast"
 	"github.com/labquake/streamd/wire"
 )
@@ -56,7 +57,7 @@ func (s *Service) startRegion(name string, settings *regionSettings, f *feed) *r
 		default:
 		}
 	})
-	stop := inBackground(r.run)
+	stop := routine.Start(r.run)
 	r.stop = func() {
 		stop()
 		r.lease.Release()

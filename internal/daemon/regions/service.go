@@ -15,6 +15,7 @@ import (
 
 	"github.com/labquake/streamd/internal/daemon/bus"
 	"github.com/labquake/streamd/internal/daemon/lease"
+	"github.com/labquake/streamd/internal/daemon/routine"
 	"github.com/labquake/streamd/internal/daemon/store"
 	"github.com/labquake/streamd/wire"
 )
@@ -40,7 +41,7 @@ type Service struct {
 func Start(b *bus.Bus, st *store.Store, keeper *lease.Keeper, settings Settings) (*Service, error) {
 	s := &Service{bus: b, store: st, keeper: keeper, fitting: make(chan struct{}, 1), feeds: map[string]*feed{}, regions: map[string]*region{}}
 	err := s.Configure(settings)
-	s.stopSweeping = inBackground(s.sweep)
+	s.stopSweeping = routine.Start(s.sweep)
 	if err != nil {
 		return s, err
 	}
@@ -175,17 +176,6 @@ func (s *Service) region(name string) *region {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	return s.regions[name]
-}
-
-// inBackground starts run, and returns a function that ends it and waits for it.
-func inBackground(run func(context.Context)) (stop func()) {
-	ctx, cancel := context.WithCancel(context.Background())
-	var running sync.WaitGroup
-	running.Go(func() { run(ctx) })
-	return func() {
-		cancel()
-		running.Wait()
-	}
 }
 
 func (s *Service) allRegions() []*region {
