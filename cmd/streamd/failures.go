@@ -106,6 +106,8 @@ func (c *failuresCmd) readStress(a *app) ([]wire.StressSample, error) {
 // stressSink keeps only the stress of a recording.
 type stressSink []wire.StressSample
 
+var _ playback.Sink = (*stressSink)(nil)
+
 func (*stressSink) Chunk(ingest.Chunk) error { return nil }
 func (*stressSink) Row(*recording.Row) error { return nil }
 func (*stressSink) Mark(wire.Failure) error  { return nil }

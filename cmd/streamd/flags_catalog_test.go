@@ -247,10 +247,11 @@ func TestEachLayoutIsReadRightOrWithTheFlagThatItsErrorAdvises(t *testing.T) {
 	}
 	for name, l := range layouts {
 		t.Run(name, func(t *testing.T) {
-			text := l.top + "\n"
+			lines := []string{l.top}
 			for n, e := range good.Events {
-				text += fill(l.row, n, e) + "\n"
+				lines = append(lines, fill(l.row, n, e))
 			}
+			text := strings.Join(lines, "\n") + "\n"
 			var got catalog.Batch
 			added := followAdvice(t, nil, l.answers, func(args []string) (err error) {
 				var flags catalogFlags
@@ -291,12 +292,12 @@ func TestTheOrderOfDayAndMonthCanBeGiven(t *testing.T) {
 type catalogOrder struct{ day, month bool }
 
 func TestAdviceOnHoursLocationsAndMcWorks(t *testing.T) {
-	text := "date,time,y,x,mag\n"
+	text := []byte("date,time,y,x,mag\n")
 	for day := 1; day <= 20; day++ {
-		text += fmt.Sprintf("2021-03-%02d,%d,-34,-71,4.%d\n2021-03-%02[1]d,23,10,10,6\n", day, day, day%10)
+		text = fmt.Appendf(text, "2021-03-%02d,%d,-34,-71,4.%d\n2021-03-%02[1]d,23,10,10,6\n", day, day, day%10)
 	}
 	path := filepath.Join(t.TempDir(), "events.csv")
-	check(t, os.WriteFile(path, []byte(text), 0o600))
+	check(t, os.WriteFile(path, text, 0o600))
 	var stdout string
 	added := followAdvice(t, nil, "y x 4", func(flags []string) (err error) {
 		stdout, _, err = streamd(t, append([]string{"features", "catalog", path, "--window=19", "--box=-36,-33,-72,-70"}, flags...)...)
