@@ -99,7 +99,7 @@ func (b *browser) await(what, expression string) {
 
 // shows is an expression: whether a visible element that the selector finds has text that matches a pattern.
 func shows(selector, pattern string) string {
-	return fmt.Sprintf("[...document.querySelectorAll(%q)].some((e) => e.checkVisibility() && new RegExp(%q).test(e.textContent))", selector, pattern)
+	return fmt.Sprintf("[...document.querySelectorAll(%q)].some((e) => e.checkVisibility() && new RegExp(%q).test(e.textContent.replaceAll(/\\s/g, ' ')))", selector, pattern)
 }
 
 func (b *browser) awaitText(selector, pattern string) {

@@ -143,7 +143,7 @@ func (s *site) remembersThroughAnOutage(t *testing.T) {
 	b := s.open(t, "lab.outage.c&seconds=10")
 	b.awaitValues(".main", before)
 	b.click("#trail a")
-	b.awaitText(".alerts li", `Raised: outage / c at [\d.]+ s, for 2020-01-01 00:00:00`)
+	b.awaitText(".alerts li", `Raised: outage / c, [\d.]+ s to go \(data's time: 2020-01-01 00:00:00`)
 	b.do(chromedp.Evaluate[chromedp.Void]("history.back()"))
 	b.awaitText(".notes", "stuck")
 

@@ -3,13 +3,16 @@
 export const NONE = "—";
 export const DAY = 86_400;
 
+// The space is one at which no line breaks.
+const inSeconds = (number) => `${number}\u00a0s`;
+
 const orNone = (format) => (value) => (Number.isFinite(value) ? format(value) : NONE);
 
 export const tenths = orNone((value) => value.toFixed(value < 100 ? 1 : 0));
 export const hundredths = orNone((value) => value.toFixed(2));
-export const seconds = orNone((value) => `${tenths(value)} s`);
+export const seconds = orNone((value) => inSeconds(tenths(value)));
 export const digits = (wanted) => orNone((value) => String(Number(value.toPrecision(wanted))).replace("-", "−"));
-export const fineSeconds = orNone((value) => `${digits(value < 1 ? 2 : 3)(value)} s`);
+export const fineSeconds = orNone((value) => inSeconds(digits(value < 1 ? 2 : 3)(value)));
 export const count = orNone((value) => value.toLocaleString("en"));
 export const signed = orNone((value) => (value < 0 ? "−" : "+") + Math.abs(value).toFixed(3));
 
@@ -29,7 +32,11 @@ export const dateAndSecond = orNone((epoch) => `${date(epoch)} ${timeOfDay(epoch
 
 /** A rig that counts seconds from a zero of its own has its times dated from 1970. */
 export const isOwnClock = (epoch) => epoch < 3650 * DAY;
-export const rigTime = orNone((epoch) => (isOwnClock(epoch) ? `${epoch.toFixed(2)} s` : `${date(epoch)} ${iso(epoch).slice(11, 22)}`));
+export const rigTime = orNone((epoch) => (isOwnClock(epoch) ? inSeconds(epoch.toFixed(2)) : `${date(epoch)} ${iso(epoch).slice(11, 22)}`));
+
+/** For a list of facts, which leaves out what is undefined. */
+export const ifKnown = (format, value) => (value === undefined ? undefined : format(value));
+export const ifAny = (value) => (value > 0 ? count(value) : undefined);
 
 export const plural = (number, noun) => `${count(number)} ${noun}${number === 1 ? "" : "s"}`;
 

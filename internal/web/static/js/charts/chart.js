@@ -27,7 +27,8 @@ export function chart(label, { x, y, series = [unseen()], bands }) {
   const paint = (layer) => (u) => {
     if (!shown[layer]) return;
     u.ctx.save();
-    u.ctx.clip(new Path2D(`M${u.bbox.left} ${u.bbox.top}h${u.bbox.width}v${u.bbox.height}h${-u.bbox.width}z`));
+    // What is on top may overhang, so that a dot at the newest time is whole.
+    if (layer === "under") u.ctx.clip(new Path2D(`M${u.bbox.left} ${u.bbox.top}h${u.bbox.width}v${u.bbox.height}h${-u.bbox.width}z`));
     u.ctx.setLineDash([]);
     shown[layer](new PlotArea(u));
     u.ctx.restore();

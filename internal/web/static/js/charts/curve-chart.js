@@ -4,9 +4,8 @@ import { colour } from "../theme.js";
 import { legend } from "../widgets.js";
 import { chart, unseen } from "./chart.js";
 import { columnOf, LOOKS, valuesAt } from "./curve.js";
-import { LEAST_STEP_PIXELS, stepPaths } from "./paths.js";
-
-const REACH_PIXELS = 8;
+import { stepPath } from "./paths.js";
+import { PlotArea } from "./plot-area.js";
 
 /**
  * The first line is drawn on top. range takes the columns and gives the y axis its ends, and under paints
@@ -26,18 +25,17 @@ export function curveChart(label, style) {
     return {
       data: [history.t, ...columns], x: [history.from, history.to], y: range(...columns),
       under: (area) => under?.(area, history),
-      values: (at) => valuesAt(history, at.x, REACH_PIXELS * at.perPixel.x, style),
+      values: (at) => valuesAt(history, at.x, at.perPixel.x, style),
     };
   });
   return { root: plot.root, legend: key, draw, close: plot.close, shows: (history) => lines.some((line) => !line.guide && history.curve[line.key]) };
 }
 
-function seriesOf({ look, steps, filled }) {
+function seriesOf({ look, steps }) {
   const { colour: name, width, dash } = LOOKS[look];
-  const paths = (u, i) => stepPaths(
-    u.data[0], u.data[i], (t) => u.valToPos(t, "x", true), (value) => u.valToPos(value, "y", true), LEAST_STEP_PIXELS * devicePixelRatio);
-  return {
-    stroke: colour(name), width, dash: dash?.map((length) => length * devicePixelRatio), points: { show: false },
-    ...(steps && { paths }), ...(filled && { fill: colour("band") }),
+  const paths = (plot, i) => {
+    const { x, y } = new PlotArea(plot);
+    return { stroke: stepPath(plot.data[0], plot.data[i], x, y, devicePixelRatio) };
   };
+  return { stroke: colour(name), width, dash: dash?.map((length) => length * devicePixelRatio), points: { show: false }, ...(steps && { paths }) };
 }

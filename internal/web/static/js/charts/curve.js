@@ -1,8 +1,10 @@
 // A curve is the daemon's answer to a request for a chart: {from, to, t, curve: {key: column}, marks}.
-// A line says how to draw one of its columns: {key, look, label, format}, and whether it is in steps, filled, a level
+// A line says how to draw one of its columns: {key, look, label, format}, and whether it is in steps, a level
 // that runs on through gaps, or a guide that is not worth a chart by itself. A band is {low, high, label, format}.
 
 import { nearest } from "./hover.js";
+
+const REACH_PIXELS = 8;
 
 /** The styles of lines, by their key's class in page.css. */
 export const LOOKS = {
@@ -21,8 +23,8 @@ export function columnOf({ t, curve }, key, level = false) {
 }
 
 /** What hover.js shows for a time. A point counts if it is within reach, or holds until then as a step. remarks may add rows. */
-export function valuesAt(history, time, reach, { lines, band, timeFormat, remarks }) {
-  const { t, curve } = history, held = t.findLastIndex((other) => other <= time);
+export function valuesAt(history, time, perPixel, { lines, band, timeFormat, remarks }) {
+  const { t, curve } = history, reach = REACH_PIXELS * perPixel, held = t.findLastIndex((other) => other <= time);
   const hasValue = (i) => lines.some(({ key }) => Number.isFinite(curve[key]?.[i]));
   const inStep = lines.some((line) => line.steps) && hasValue(held);
   const index = inStep ? held : nearest([held, held + 1, held - 1].filter(hasValue), (i) => t[i] - time, hasValue(held) && hasValue(held + 1) ? Infinity : reach);

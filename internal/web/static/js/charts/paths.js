@@ -1,6 +1,6 @@
 // Columns of values as paths. x and y turn a time and a value into pixels, and null is a gap.
 
-export const LEAST_STEP_PIXELS = 4;
+const LEAST_STEP_PIXELS = 4;
 
 export function linePath(times, values, x, y) {
   const path = new Path2D();
@@ -10,18 +10,17 @@ export function linePath(times, values, x, y) {
   return path;
 }
 
-/** Holds each value until the next point: a slope up to an event would look like foresight. One before a gap is at least leastWidth wide, if there is room. */
-export function stepPaths(times, values, x, y, leastWidth) {
-  const stroke = new Path2D(), fill = new Path2D();
+/** Holds each value until the next point: a slope up to an event would look like foresight. One before a gap is widened to be seen, if there is room. */
+export function stepPath(times, values, x, y, pixelRatio = 1) {
+  const path = new Path2D();
   values.forEach((value, i) => {
     if (value === null) return;
     const left = x(times[i]), end = x(times[i + 1] ?? times[i]), room = times[i + 2] === undefined ? Infinity : x(times[i + 2]);
-    const right = Number.isFinite(values[i + 1]) ? end : Math.max(end, Math.min(left + leastWidth, room));
-    stroke[Number.isFinite(values[i - 1]) ? "lineTo" : "moveTo"](left, y(value));
-    stroke.lineTo(right, y(value));
-    fill.rect(left, y(value), right - left, y(0) - y(value));
+    const right = Number.isFinite(values[i + 1]) ? end : Math.max(end, Math.min(left + LEAST_STEP_PIXELS * pixelRatio, room));
+    path[Number.isFinite(values[i - 1]) ? "lineTo" : "moveTo"](left, y(value));
+    path.lineTo(right, y(value));
   });
-  return { stroke, fill };
+  return path;
 }
 
 export function bandPath(times, lows, highs, x, y) {

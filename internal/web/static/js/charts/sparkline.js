@@ -2,10 +2,9 @@
 
 import { colour } from "../theme.js";
 import { columnOf, LOOKS, valuesAt } from "./curve.js";
-import { bandPath, LEAST_STEP_PIXELS, linePath, stepPaths } from "./paths.js";
+import { bandPath, linePath, stepPath } from "./paths.js";
 import { surface } from "./surface.js";
 
-const REACH_PIXELS = 8;
 const MARGIN = 3;
 
 /** style is as a curve chart's. */
@@ -29,11 +28,9 @@ function paint(history, style, context, width, height) {
   context.fill(bandPath(t, lows, highs, x, y));
   for (const line of lines.toReversed()) {
     const { colour: name, width: thickness, dash = [] } = LOOKS[line.look], values = columnOf(history, line.key, line.level);
-    const paths = line.steps ? stepPaths(t, values, x, y, LEAST_STEP_PIXELS) : { stroke: linePath(t, values, x, y) };
-    if (line.filled) context.fill(paths.fill);
     Object.assign(context, { strokeStyle: colour(name), lineWidth: 0.7 * thickness, lineJoin: "round" });
     context.setLineDash(dash.map((length) => 0.7 * length));
-    context.stroke(paths.stroke);
+    context.stroke((line.steps ? stepPath : linePath)(t, values, x, y));
   }
-  return (left) => valuesAt(history, from + left * perPixel, REACH_PIXELS * perPixel, style);
+  return (left) => valuesAt(history, from + left * perPixel, perPixel, style);
 }

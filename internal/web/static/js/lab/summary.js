@@ -1,7 +1,7 @@
 // A channel's countdown in figures, with its counters.
 
 import { el, setText } from "../dom.js";
-import { asSentence, count, digits, fineSeconds, interval, percent, seconds, tenths } from "../format.js";
+import { asSentence, count, digits, fineSeconds, ifAny, ifKnown, interval, percent, seconds, tenths } from "../format.js";
 import { badges, facts, reading, showLastAlert } from "../widgets.js";
 import { grounds } from "./learning.js";
 
@@ -9,9 +9,6 @@ import { grounds } from "./learning.js";
 export function simulatedTruth(truth, { t }) {
   return truth && seconds(Math.max(0, (t <= truth.last ? truth.last : truth.next) - t));
 }
-
-const ifKnown = (format, value) => (value === undefined ? undefined : format(value));
-const ifAny = (value) => (value > 0 ? count(value) : undefined);
 
 export function summaryPanel(store, stream) {
   const state = badges(store, stream), value = reading("s"), hint = el("p.quiet.hint"), alert = el("p.last-alert");

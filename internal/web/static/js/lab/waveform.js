@@ -2,7 +2,9 @@
 
 import { numberAxis, tickLabels } from "../charts/axes.js";
 import { chart } from "../charts/chart.js";
+import { nearest } from "../charts/hover.js";
 import { fromZero } from "../charts/range.js";
+import { Choice } from "../choice.js";
 import { el, setText } from "../dom.js";
 import { digits, duration } from "../format.js";
 import { colour } from "../theme.js";
@@ -13,26 +15,31 @@ const FRESH_S = 3;
 
 export function waveformPanel(store, stream) {
   const plot = chart("The raw and the denoised waveform", { x: { values: tickLabels((ms) => `${ms} ms`) }, y: numberAxis });
-  const title = el("span"), root = panel("waveform", { title, keys: { raw: "raw", signal: "denoised" } }, plot.root);
+  const title = el("span"), span = new Choice("share", "Time span", [[1, "whole"], [0.25, "loudest 25%"], [0.1, "loudest 10%"]]);
+  const root = panel("waveform", { title, keys: { raw: "raw", signal: "denoised" }, menus: [span.menu()] }, plot.root);
   const update = ({ waveform, refusal }) => {
+    const share = span.sync();
     if (!waveform) return setText(title, refusal || "No window yet");
     const age = store.now - waveform.arrived;
     const isOld = stream.stopped || stream.state === "gap" || age > Math.max(FRESH_S, 2 * waveform.window_s);
     root.classList.toggle("old", isOld);
     setText(title, isOld ? `Last whole window, ${duration(age)} ago` : "Newest window");
-    plot.draw(waveform.number, () => frame(waveform));
+    plot.draw(`${waveform.number} ${share}`, () => frame(waveform, share));
   };
   return { root, update, close: plot.close };
 }
 
-function frame({ raw: extremes, denoised, window_s }) {
+/** Shows a share of the window, around its greatest swing. */
+function frame({ raw: extremes, denoised, window_s }, share) {
   // The denoised signal is centred; the raw one is drawn over the same axis.
   const centre = median(extremes.filter((_, i) => i % 2 === 0).map((low, i) => (low + extremes[2 * i + 1]) / 2));
   const raw = extremes.map((value) => value - centre), [, top] = fromZero(raw.map(Math.abs));
   const milliseconds = 1000 * window_s, stretches = raw.length / 2;
+  const peak = raw.indexOf(nearest(raw, (value) => top - Math.abs(value))) / raw.length;
+  const start = Math.min(Math.max(peak - share / 2, 0), 1 - share);
   return {
-    x: [0, milliseconds], y: [-top, top],
-    over(area) {
+    x: [start * milliseconds, (start + share) * milliseconds], y: [-top, top],
+    under(area) {
       fillEnvelope(area, raw, milliseconds, "raw");
       fillEnvelope(area, denoised, milliseconds, "signal");
     },

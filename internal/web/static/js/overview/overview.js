@@ -46,8 +46,8 @@ export function overview(store) {
 }
 
 function describeAlert({ active, names, key, value, status, t, issued, region }) {
-  const level = key === "probability" ? percent(value) : seconds(value);
-  const ownTime = Math.abs(t - issued) > SAME_TIME_S ? `, for ${!region && isOwnClock(t) ? rigTime(t) : dateAndSecond(t)}` : "";
-  const why = active || status === "ok" ? ` at ${level}` : ` (${inWords(status)})`;
-  return [issued, `${active ? "▲ Raised" : "▽ Cleared"}: ${names.join(" / ")}${why}${ownTime}`];
+  const level = key === "probability" ? `${percent(value)} likely` : `${seconds(value)} to go`;
+  const ownTime = Math.abs(t - issued) > SAME_TIME_S ? ` (data's time: ${!region && isOwnClock(t) ? rigTime(t) : dateAndSecond(t)})` : "";
+  const why = active || status === "ok" ? level : inWords(status);
+  return [issued, `${active ? "▲ Raised" : "▽ Cleared"}: ${names.join(" / ")}, ${why}${ownTime}`];
 }

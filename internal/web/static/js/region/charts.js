@@ -16,7 +16,7 @@ export const probabilityStyle = {
   ...timeline, y: { values: tickLabels((p) => `${Number((100 * p).toFixed(2))}%`) },
   range: (...columns) => [0, Math.min(1, fromZero([0.01, 1.05 * extent(...columns)[1]])[1])],
   lines: [
-    { key: "probability", look: "signal", label: "forecast", format: percent, steps: true, filled: true },
+    { key: "probability", look: "signal", label: "forecast", format: percent, steps: true },
     { key: "base_rate", look: "truth", label: "base rate", format: percent, level: true },
   ],
   remarks({ marks, magnitude, horizon_days }, time) {
@@ -43,10 +43,10 @@ export function magnitudeChart() {
 }
 
 function magnitudeFrame({ from, to, events, magnitude }) {
-  const margin = (to - from) / 100, [smallest, largest] = extent(events.map((event) => event.mag), [magnitude]);
+  const [smallest, largest] = extent(events.map((event) => event.mag), [magnitude]);
   const symbols = symbolsOf(events, magnitude);
   return {
-    x: [from - margin, to + margin], y: [smallest - 0.2, largest + 0.3 + (largest - smallest) / 10],
+    x: [from, to], y: [smallest - 0.2, largest + 0.3 + (largest - smallest) / 10],
     over(area) {
       for (const { t, mag, radius, large } of symbols) area.dot(t, mag, radius, large ? "alarm" : "signal", large);
     },

@@ -15,7 +15,8 @@ const optionsOf = (own, others, words) => [...new Set([own, ...others])].map((va
 export function mapPanel(stream, answer, span) {
   const magnitude = new Choice("magnitude", "Magnitude", []), horizon = new Choice("horizon", "Horizon", []);
   const map = forecastMap({ labelled: true }), refusal = el("p.quiet"), figures = mapFigures();
-  const [least, most, large] = [el("span"), el("span"), el("span")], levels = el("p.levels", least, el("span.key.heat"), most);
+  const [meaning, least, most, large] = [el("span"), el("span"), el("span"), el("span")];
+  const levels = el("p.levels", meaning, el("span.ramp", least, el("span.key.heat"), most));
   const keys = legend({ truth: "region", "small.plain": "smaller", large, newest: "newest" });
   const root = panel("map", { title: "Where", menus: [magnitude.menu(), horizon.menu()] },
     figures.root, refusal, map.root, el("footer", levels, keys, span.menu()));
@@ -40,8 +41,9 @@ export function mapPanel(stream, answer, span) {
     if (grid === described) return;
     described = grid;
     const [low, high] = levelsOf(grid);
-    setText(least, `Expected in a ${grid.cell_degrees}° cell: ${digits(1)(low)}`);
-    setText(most, `${digits(1)(high)}, from ${date(epochOf(grid.time))}`);
+    setText(meaning, `Expected in a ${grid.cell_degrees}° cell, as of ${date(epochOf(grid.time))}: `);
+    setText(least, digits(1)(low));
+    setText(most, digits(1)(high));
   };
   return { root, update };
 }
@@ -53,7 +55,7 @@ function mapFigures() {
     expected.set(digits(answer.expected < 10 ? 2 : 3)(answer.expected), `expected${range}`);
     chance.set(percent(answer.probability), `chance of ${question(answer)}`);
     larger.set(percent(p_larger_7d),
-      p_larger_7d === undefined ? "chance of a larger one: no sequence now" : `chance of one larger than the M${mainshock_mag} within 7 days`);
+      p_larger_7d === undefined ? "chance of a larger one: no sequence" : `chance of more than the M${mainshock_mag} in 7 days`);
   };
   return { root: el("div.map-figures", expected.root, chance.root, larger.root), set };
 }

@@ -1,7 +1,7 @@
 // A region's forecast in figures, with its date, and how far to trust it.
 
 import { el, setText } from "../dom.js";
-import { asSentence, count, dateAndTime, DAY, duration, hundredths, percent, percentDigits, question, signed } from "../format.js";
+import { asSentence, count, dateAndTime, DAY, duration, hundredths, ifAny, ifKnown, percent, percentDigits, question, signed } from "../format.js";
 import { badges, facts, reading, showLastAlert } from "../widgets.js";
 
 /** A forecast's date, and its age if it is not today's. */
@@ -9,8 +9,6 @@ export function asOf(store, stream) {
   const { t } = stream.latest, age = stream.isPast && !store.isSimulated(stream) ? `, ${duration(store.now - t)} ago` : "";
   return `As of ${dateAndTime(t)} UTC${age}`;
 }
-
-const ifAny = (value) => (value > 0 ? count(value) : undefined);
 
 export function summaryPanel(store, stream) {
   const state = badges(store, stream), asked = el("p.label"), value = reading("%"), dated = el("p.as-of"), alert = el("p.last-alert");
@@ -30,7 +28,7 @@ export function summaryPanel(store, stream) {
     list.set({
       "Truth": truth && (truth.next - p.t <= p.horizon_days * DAY ? "one comes" : "none comes"),
       "Base rate": percent(p.base_rate),
-      "Trees alone": p.trees_probability === undefined ? undefined : percent(p.trees_probability),
+      "Trees alone": ifKnown(percent, p.trees_probability),
       "Rate model alone": percent(p.rate_probability),
       "b-value": hundredths(p.b_value),
       "Events": count(status.events),
