@@ -82,12 +82,14 @@ func (s *site) tellsARigOfVoltsWhatToSend(t *testing.T) {
 		const rows = Array.from({length: canvas.height}, (_, y) => copy.getImageData(80, y, canvas.width - 120, 1).data);
 		return rows.filter((row) => row.some((value, i) => i % 4 === 0 && row[i+3] > 200 && value < 190)).length > canvas.height / 4;
 	})(document.querySelector(".waveform canvas"))`)
+	b.choose(".waveform select", "loudest 10%")
+	b.awaitValues(".waveform", `^(?!0 ms.*37\.5 ms)[\d.]+ ms`)
 	b.awaitValues(".mel", `peak at \d+ kHz −\d[\d.]* dB`)
 
 	unlabelled := sender{t: t, site: s, subject: "streamd.samples.unlabelled.c"}
 	b = s.open(t, "lab.unlabelled.c")
 	b.meanwhile = func() { unlabelled.send(data[:windowBytes]) }
-	b.awaitText(".hint", "float.*Streamd-Format|Streamd-Format.*float")
+	b.awaitText(".teaching h2", "look like floats.*Streamd-Format")
 }
 
 func (s *site) showsAFastReplay(t *testing.T) {
@@ -160,9 +162,10 @@ func (s *site) remembersThroughAnOutage(t *testing.T) {
 	b.awaitText("#link", "reconnecting")
 	b.awaitText(".offline .summary .reading", "^—")
 	s.start()
+	b.awaitText("#link", "● connected")
+	b.awaitValues(".either .main", before) // though the new daemon has not heard of the channel
 	rig.next += 100
 	rig.sendAll(samples)
-	b.awaitText("#link", "● connected")
 	b.awaitValues(".main", before+`.*daemon down.*predicted`)
 	b.awaitText(".notes", "stuck")
 	b.click("#trail a")

@@ -20,6 +20,8 @@ import (
 const dashboardSettings = `
 lab:
   alert: {raise: 100, clear: 200}
+rigs:
+  outage: {stale_after: 1h} # or a slow test would end the rig's input before it ends the daemon
 regions:
   past: {model: chile}
   aftershocks: {model: chile}
@@ -120,6 +122,8 @@ func (s *site) saysWhyItIsEmpty(t *testing.T) {
 	b.awaitText(".empty", "streamd replay lab")
 	b.click(`.tile[href$="elsewhere"]`)
 	b.awaitText(".empty", "has no events yet.*streamd replay catalog events.csv --feed elsewhere")
+	natstest.Ask[wire.EventsAck](t, s.conn, "streamd.events.elsewhere", []byte(`{"time":"2020-01-01T00:00:00Z","mag":"<b>large</b>"}`))
+	b.awaitText(".cause", "<b>large</b>")
 	s.sendEvents(t, "elsewhere", `{"time":"2020-01-01T00:00:00Z","latitude":-33,"longitude":-71,"mag":5}`)
 	b.awaitText(".empty h1", "has kept none of the events")
 	b.awaitText(".cause", "outside")

@@ -41,7 +41,7 @@ export const ifAny = (value) => (value > 0 ? count(value) : undefined);
 export const plural = (number, noun) => `${count(number)} ${noun}${number === 1 ? "" : "s"}`;
 
 export const duration = orNone((length) => {
-  if (length < 100) return `${Math.max(0, Math.round(length))} s`;
+  if (length < 100) return inSeconds(Math.max(0, Math.round(length)));
   if (length < 6000) return `${Math.round(length / 60)} min`;
   if (length < 2 * DAY) return `${Math.round(length / 3600)} h`;
   return length < 730 * DAY ? `${Math.round(length / DAY)} days` : `${Math.floor(length / (365.25 * DAY))} years`;

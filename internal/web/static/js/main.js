@@ -6,7 +6,7 @@ import { Store } from "./daemon/store.js";
 import { keyedParts } from "./dom.js";
 import { noEvents, unknownStream } from "./empty.js";
 import { showHealth, showPlace } from "./header.js";
-import { channelView } from "./lab/channel.js";
+import { absentChannelView, channelView } from "./lab/channel.js";
 import { overview } from "./overview/overview.js";
 import { regionView } from "./region/region.js";
 import { currentPath } from "./route.js";
@@ -21,7 +21,7 @@ const syncView = keyedParts(document.getElementById("view"), ({ create }) => cre
 function wantedView() {
   if (path.length === 0) return { subject: store, create: () => overview(store) };
   const stream = store.get(path.join("."));
-  if (!stream) return { subject: path, create: () => unknownStream(store, path) };
+  if (!stream) return { subject: path, create: () => (path[0] === "lab" ? absentChannelView : unknownStream)(store, path) };
   if (stream.kind === "lab") return { subject: stream, create: () => channelView(store, stream) };
   if (stream.status.events !== 0) return { subject: stream, create: () => regionView(store, stream) };
   return { subject: stream.names, create: () => noEvents(store, stream) };

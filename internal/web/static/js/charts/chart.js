@@ -4,6 +4,7 @@ import { el } from "../dom.js";
 import { colour, rem } from "../theme.js";
 import { showValuesOf } from "./hover.js";
 import { PlotArea } from "./plot-area.js";
+import { clamp } from "./range.js";
 
 const { uPlot } = globalThis;
 
@@ -62,7 +63,7 @@ export function chart(label, { x, y, series = [unseen()], bands }) {
 function valuesAt(plot, { x, y, values }, left, top) {
   const { offsetLeft, offsetTop, offsetWidth, offsetHeight } = plot.over;
   const perPixel = { x: (x[1] - x[0]) / offsetWidth, y: (y[1] - y[0]) / offsetHeight };
-  const across = Math.min(Math.max(left - offsetLeft, 0), offsetWidth);
+  const across = clamp(left - offsetLeft, 0, offsetWidth);
   const found = values({ x: x[0] + across * perPixel.x, y: y[1] - (top - offsetTop) * perPixel.y, perPixel });
   return found && { ...found, x: found.x === undefined ? undefined : offsetLeft + (found.x - x[0]) / perPixel.x };
 }

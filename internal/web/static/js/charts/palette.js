@@ -1,6 +1,7 @@
 // Colours for a scale of levels, from a gradient in page.css.
 
 import { colour } from "../theme.js";
+import { clamp } from "./range.js";
 
 const SHADES = 256;
 
@@ -12,7 +13,7 @@ export function palette(variable) {
   context.fillStyle = gradient;
   context.fillRect(0, 0, SHADES, 1);
   const pixels = new Uint32Array(context.getImageData(0, 0, SHADES, 1).data.buffer);
-  return (share) => pixels[Math.round(Math.min(Math.max(share, 0), 1) * (SHADES - 1))];
+  return (share) => pixels[Math.round(clamp(share, 0, 1) * (SHADES - 1))];
 }
 
 /** A picture to draw from. fill sets its pixels, row by row from the top. */

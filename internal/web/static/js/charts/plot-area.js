@@ -19,7 +19,7 @@ export class PlotArea {
     context.beginPath();
     for (const [from, to] of spans) context.rect(this.x(from), box.top, Math.max(this.x(to) - this.x(from), 2 * unit), box.height);
     context.fill();
-    Object.assign(context, { fillStyle: colour("caution"), font: `${11 * unit}px ${colour("mono")}`, textAlign: "left", textBaseline: "top" });
+    this.#setPen("caution");
     let free = box.left;
     for (const [from, , words] of spans) {
       const left = Math.max(this.x(from), box.left) + 3 * unit;
@@ -27,6 +27,14 @@ export class PlotArea {
       context.fillText(words, left, box.top + 12 * unit);
       free = left + context.measureText(`${words} `).width;
     }
+  }
+
+  /** Says why there is nothing before an x, if the words have room. */
+  explainBefore(x, words) {
+    const { context, box } = this;
+    this.#setPen("quiet");
+    const spare = this.x(x) - box.left - context.measureText(words).width;
+    if (spare > 0) context.fillText(words, box.left + spare / 2, box.top + box.height / 2);
   }
 
   /** A pointer and a hairline at each x; only a tick if they are so many that they would hide the chart. */
@@ -52,5 +60,9 @@ export class PlotArea {
   bar(from, to, value, name) {
     this.context.fillStyle = colour(name);
     this.context.fillRect(this.x(from), this.y(value), Math.max(1, this.x(to) - this.x(from)), this.y(0) - this.y(value));
+  }
+
+  #setPen(name) {
+    Object.assign(this.context, { fillStyle: colour(name), font: `${11 * this.unit}px ${colour("mono")}`, textAlign: "left", textBaseline: "top" });
   }
 }

@@ -1,5 +1,7 @@
 // The ranges of axes.
 
+export const clamp = (value, low, high) => Math.min(Math.max(value, low), high);
+
 /** The next round number at or above a positive value. */
 export function roundUp(value) {
   const decade = 10 ** Math.floor(Math.log10(value));

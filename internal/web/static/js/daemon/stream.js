@@ -14,13 +14,14 @@ export class Stream {
   /** The newest prediction, with its time in seconds as t. */
   latest = {};
   alert = false;
-  heard = performance.now();
+  heard;
   #state = "warming";
   #hint = "";
   #stored;
 
-  constructor(path) {
+  constructor(path, heard = performance.now()) {
     [this.kind, ...this.names] = path;
+    this.heard = heard;
     this.key = path.join(".");
     this.#stored = new Answer("latest", this.key, dated);
   }
@@ -40,7 +41,7 @@ export class Stream {
 
   /** Whether a region's newest forecast is of a day that has gone by. */
   get isPast() {
-    return this.kind === "catalog" && epochOf(this.status.time) - this.latest.t > DAY;
+    return this.kind === "catalog" && epochOf(this.status.time) - (this.latest.t ?? epochOf(this.status.clock)) > DAY;
   }
 
   /** The newest prediction if it still stands. A countdown soon does not; a dated forecast does. */

@@ -2,7 +2,9 @@
 
 import { curveChart } from "../charts/curve-chart.js";
 import { rigSpan } from "../choice.js";
+import { Stream } from "../daemon/stream.js";
 import { el } from "../dom.js";
+import { unknownStream } from "../empty.js";
 import { duration, epochOf } from "../format.js";
 import { log, panel } from "../widgets.js";
 import { countdownStyle, signalAloneStyle, stressStyle } from "./charts.js";
@@ -16,6 +18,8 @@ import { summaryPanel } from "./summary.js";
 import { waveformPanel } from "./waveform.js";
 
 const HISTORY_MS = 1000;
+// The history of a channel that no daemon serves is read from the disk for each request.
+const SILENT_HISTORY_MS = 5000;
 
 export function channelView(store, stream) {
   const history = new ChannelHistory(store, stream), scope = new Scope(stream), span = rigSpan();
@@ -33,7 +37,7 @@ export function channelView(store, stream) {
 
   const update = () => {
     stream.recall();
-    history.refresh(HISTORY_MS, { span_s: span.sync() });
+    history.refresh(stream.state === "silent" ? SILENT_HISTORY_MS : HISTORY_MS, { span_s: span.sync() });
     root.classList.toggle("stopped", stream.stopped);
     summary.update();
     teaching.update();
@@ -42,16 +46,28 @@ export function channelView(store, stream) {
     notes.set(history.answer.value?.notes ?? null);
 
     const hasSamples = stream.status.samples > 0 || (stream.status.windows === 0 && inputs.root.hidden);
-    waveform.root.hidden = spectrogram.root.hidden = !hasSamples;
-    if (!hasSamples) return;
-    scope.refresh();
+    if (hasSamples) scope.refresh();
+    // A channel that stopped before any page showed it has no pictures.
+    waveform.root.hidden = spectrogram.root.hidden = !hasSamples || (stream.stopped && scope.columns.length === 0);
     waveform.update(scope);
     spectrogram.update(scope, history);
   };
   const close = () => {
     for (const part of [history, scope, countdown, stress, signalAlone, inputs, estimates, errors, waveform, spectrogram]) part.close();
   };
-  return { root, update, close };
+  return { root, update, close, history };
+}
+
+/** A channel that has not been heard of since a restart, or for long, may still have a history. */
+export function absentChannelView(store, path) {
+  const channel = channelView(store, new Stream(path, -Infinity)), unknown = unknownStream(store, path);
+  const update = () => {
+    channel.update();
+    unknown.update();
+    unknown.root.hidden = channel.history.value !== null;
+    channel.root.hidden = !unknown.root.hidden;
+  };
+  return { root: el("div.either", channel.root, unknown.root), update, close: channel.close };
 }
 
 /** A panel that is there only while the history has something for it, or always. */
@@ -67,5 +83,5 @@ function curvePanel(area, title, style, span, { always = false } = {}) {
 // A silence has no length until it has ended.
 function describeNote({ time, until, text, cause }, isNewest) {
   const length = epochOf(until) - epochOf(time);
-  return [epochOf(time), length >= 1 && !(isNewest && cause === "stale") ? `${text} (${duration(length)})` : text];
+  return [epochOf(time), length >= 1 && !(isNewest && cause === "stale") ? `${text} (over ${duration(length)})` : text];
 }

@@ -3,6 +3,7 @@
 import { rigClock } from "../charts/axes.js";
 import { chart } from "../charts/chart.js";
 import { palette, picture } from "../charts/palette.js";
+import { clamp } from "../charts/range.js";
 import { Choice } from "../choice.js";
 import { el, setText } from "../dom.js";
 import { digits, rigTime } from "../format.js";
@@ -39,16 +40,20 @@ export function spectrogramPanel() {
     span.options = span.options.map(([windows]) => [windows, `${digits(3)(windows * window_s)} s`]);
     const length = span.sync() * window_s;
     if (!newest) return;
+    const blanks = history.answer.value?.spans.filter(({ cause }) => BLANK.includes(cause)) ?? [];
     // It scrolls on while chunks are lost.
-    const end = Math.max(newest.t, history.answer.value?.to ?? 0);
+    const end = Math.max(newest.t, blanks.at(-1)?.to ?? 0);
     plot.draw(`${version} ${history.answer.version} ${length}`, () => {
-      const slots = slotsOf(columns, end - length, end, history.answer.value?.spans ?? []), floor = floorOf(slots);
+      const slots = slotsOf(columns, end - length, end, blanks), floor = floorOf(slots);
       nyquist = newest.rate / 2;
       setText(levels, `${digits(3)(floor)} to ${digits(3)(floor + RANGE_DB)} dB`);
       return {
         x: [end - length, end], y: [0, 1],
-        under: (area) => paint(area, slots, (decibels) => shade((decibels - floor) / RANGE_DB)),
-        values: ({ x, y }) => valuesAt(slots[Math.min(Math.floor(SLOTS * (1 + (x - end) / length)), SLOTS - 1)], x, y, nyquist),
+        under(area) {
+          paint(area, slots, (decibels) => shade((decibels - floor) / RANGE_DB));
+          area.explainBefore(columns[0].t, "drawn only while open");
+        },
+        values: ({ x, y }) => valuesAt(slots[clamp(Math.floor(SLOTS * (1 + (x - end) / length)), 0, SLOTS - 1)], x, y, nyquist),
       };
     });
   };
@@ -59,8 +64,8 @@ export function spectrogramPanel() {
  * Divides the span evenly, and gives each slot its columns. The daemon draws only some windows of a fast
  * replay, so a column stands for the time since the one before, unless the samples of that time are missing.
  */
-function slotsOf(columns, from, to, spans) {
-  const step = (to - from) / SLOTS, blanks = spans.filter(({ cause }) => BLANK.includes(cause));
+function slotsOf(columns, from, to, blanks) {
+  const step = (to - from) / SLOTS;
   let next = 0;
   return Array.from({ length: SLOTS }, (_, slot) => {
     const start = from + slot * step, middle = start + step / 2;

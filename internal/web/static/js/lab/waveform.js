@@ -3,7 +3,7 @@
 import { numberAxis, tickLabels } from "../charts/axes.js";
 import { chart } from "../charts/chart.js";
 import { nearest } from "../charts/hover.js";
-import { fromZero } from "../charts/range.js";
+import { clamp, fromZero } from "../charts/range.js";
 import { Choice } from "../choice.js";
 import { el, setText } from "../dom.js";
 import { digits, duration } from "../format.js";
@@ -19,7 +19,7 @@ export function waveformPanel(store, stream) {
   const root = panel("waveform", { title, keys: { raw: "raw", signal: "denoised" }, menus: [span.menu()] }, plot.root);
   const update = ({ waveform, refusal }) => {
     const share = span.sync();
-    if (!waveform) return setText(title, refusal || "No window yet");
+    if (!waveform) return setText(title, refusal || "Waiting for a window");
     const age = store.now - waveform.arrived;
     const isOld = stream.stopped || stream.state === "gap" || age > Math.max(FRESH_S, 2 * waveform.window_s);
     root.classList.toggle("old", isOld);
@@ -36,7 +36,7 @@ function frame({ raw: extremes, denoised, window_s }, share) {
   const raw = extremes.map((value) => value - centre), [, top] = fromZero(raw.map(Math.abs));
   const milliseconds = 1000 * window_s, stretches = raw.length / 2;
   const peak = raw.indexOf(nearest(raw, (value) => top - Math.abs(value))) / raw.length;
-  const start = Math.min(Math.max(peak - share / 2, 0), 1 - share);
+  const start = clamp(peak - share / 2, 0, 1 - share);
   return {
     x: [start * milliseconds, (start + share) * milliseconds], y: [-top, top],
     under(area) {

@@ -11,6 +11,7 @@ import { channelTile } from "./tiles.js";
 export function rigRow(store, name, channels, span) {
   const tag = simulatedTag(), value = reading("s"), label = el("p.label"), alert = el("p.last-alert"), list = facts(), tiles = el("div.tiles");
   const summary = el("section.panel", el("header", el("h2.name", name), tag), el("div.rig-figures", el("div", label, value.root, alert), list.root));
+  const root = el("div.rig", summary, tiles);
   const sync = keyedParts(tiles, (stream) => channelTile(store, stream, span));
   const update = () => {
     const streams = channels(), live = streams.some((stream) => stream.current.time), alarming = streams.some((stream) => stream.alarming);
@@ -28,7 +29,8 @@ export function rigRow(store, name, channels, span) {
       "Rests on": basisInBrief(joint) ?? NONE,
       "Channels": `${joint.channels ?? 0} of ${streams.length}`,
     });
+    root.style.setProperty("--channels", streams.length);
     sync(streams);
   };
-  return { root: el("div.rig", summary, tiles), update, close: () => sync([]) };
+  return { root, update, close: () => sync([]) };
 }

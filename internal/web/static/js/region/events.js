@@ -1,5 +1,6 @@
 // How an earthquake is shown, on a chart and on the map.
 
+import { clamp } from "../charts/range.js";
 import { dateAndTime } from "../format.js";
 
 // As the daemon allows for magnitudes that were stored in binary.
@@ -12,8 +13,8 @@ const CROWD = 60;
 
 /** The events in the order to draw them, each with whether it is large, and a radius in pixels that grows with its magnitude. */
 export function symbolsOf(events, magnitude) {
-  const scale = Math.min(Math.max(Math.sqrt(CROWD / events.filter((event) => isTarget(event, magnitude)).length), 0.4), 1);
-  const radiusOf = ({ mag }) => Math.min(Math.max(3.2 * scale * 1.5 ** (mag - magnitude), 1), 12);
+  const scale = clamp(Math.sqrt(CROWD / events.filter((event) => isTarget(event, magnitude)).length), 0.4, 1);
+  const radiusOf = ({ mag }) => clamp(3.2 * scale * 1.5 ** (mag - magnitude), 1, 12);
   return events.map((event) => ({ ...event, large: isTarget(event, magnitude), radius: radiusOf(event) })).sort((a, b) => a.mag - b.mag);
 }
 

@@ -1,6 +1,6 @@
 // What a map has beside its data: land, a grid of degrees and a scale. Each function paints on a context through a Projection.
 
-import { roundUp } from "../charts/range.js";
+import { clamp, roundUp } from "../charts/range.js";
 import { count } from "../format.js";
 import { colour, rem } from "../theme.js";
 import { latitudeText, longitudeText } from "./events.js";
@@ -18,7 +18,7 @@ export function landPath(view) {
       let lastX, lastY;
       for (const [longitude, latitude] of points) {
         // What lies outside is drawn just outside, which keeps the path short.
-        const x = Math.min(Math.max(view.x(longitude + turn), -2), view.width + 2), y = Math.min(Math.max(view.y(latitude), -2), view.height + 2);
+        const x = clamp(view.x(longitude + turn), -2, view.width + 2), y = clamp(view.y(latitude), -2, view.height + 2);
         if (Math.abs(x - lastX) + Math.abs(y - lastY) < 0.7) continue;
         ring.lineTo((lastX = x), (lastY = y));
       }

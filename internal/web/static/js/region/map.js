@@ -2,7 +2,7 @@
 
 import { nearest } from "../charts/hover.js";
 import { palette, picture } from "../charts/palette.js";
-import { extent } from "../charts/range.js";
+import { clamp, extent } from "../charts/range.js";
 import { surface } from "../charts/surface.js";
 import { digits, question } from "../format.js";
 import { colour } from "../theme.js";
@@ -20,7 +20,7 @@ const FINE_COAST_PIXELS = 10;
 /** The expected counts at the two ends of the colours. */
 export function levelsOf(grid) {
   const [least, most] = extent(grid.cells.flat().filter((count) => count > 0));
-  return [Math.min(Math.max(least, most / WIDEST_RATIO), most / NARROWEST_RATIO), most];
+  return [clamp(least, most / WIDEST_RATIO, most / NARROWEST_RATIO), most];
 }
 
 /** draw takes the daemon's map, or null, and the events with the magnitude from which they count as large. */
