@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"math"
 	"slices"
+
+	"github.com/tphakala/simd/f64"
 )
 
 // Sizes of the feature set.
@@ -98,6 +100,9 @@ func (x *Extractor) Extract(dst, times, mags []float64, i int) bool {
 	row[featureBeta], row[featureZ] = betaValue(window, background), zValue(window, background)
 	row[FeatureX6] = x.largestOfWeek(times, mags, i)
 	x.magnitudes.describe(row, mags[first:i+1], first, window.Span)
+	if math.Abs(f64.Sum(row[:])) <= math.MaxFloat64 { // the quick way to see that none is infinite
+		return true
+	}
 	for k, v := range row {
 		if math.Abs(v) > math.MaxFloat64 {
 			row[k] = math.NaN()

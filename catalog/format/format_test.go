@@ -257,6 +257,26 @@ func TestInputThatCannotBeTrustedNamesTheCause(t *testing.T) {
 	}
 }
 
+// Rows are read from a buffer that later ones overwrite.
+func TestEventsOfALongTableKeepTheirText(t *testing.T) {
+	const rows, start = 3000, 1_600_000_000
+	text := []byte("id,ids,time,mag,type,magType,place\n")
+	for i := range rows {
+		text = fmt.Appendf(text, "a%[1]d,b%[1]d,%[2]d,3,t%[1]d,m%[1]d,\"two\nlines\"\n", i, start+i)
+		text = fmt.Appendf(text, "c%[1]d,d%[1]d,%[2]d,3,t%[1]d,m%[1]d,one line\n", i, start+i)
+	}
+	events := mustParse(t, string(text), format.Options{}).Events
+	if len(events) != 2*rows {
+		t.Fatalf("got %d events", len(events))
+	}
+	for n, e := range events {
+		want := fmt.Sprintf("%[1]c%[3]d [%[2]c%[3]d] t%[3]d m%[3]d %[4]d", "ac"[n%2], "bd"[n%2], n/2, start+n/2)
+		if got := fmt.Sprintf("%s %v %s %s %d", e.ID, e.IDs, e.Type, e.MagType, e.Time.Unix()); got != want {
+			t.Fatalf("got %s, want %s", got, want)
+		}
+	}
+}
+
 func TestUnpackedSizeIsLimited(t *testing.T) {
 	if testing.Short() {
 		t.Skip("unpacks 16 MiB")

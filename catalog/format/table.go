@@ -60,7 +60,7 @@ func (c *collector) readTable(text io.Reader) error {
 			return err
 		}
 	}
-	for ; err == nil; cells, err = t.Next() {
+	for ; err == nil; cells, err = t.Borrow() {
 		if err := c.addRow(shape, row{cells, t.Text(), t.Line()}); err != nil {
 			return err
 		}
@@ -81,6 +81,7 @@ func (c *collector) reserve(sample []row) {
 	c.batch.Events = make([]catalog.Event, 0, min(expected+expected/16, catalog.MaxEvents))
 }
 
+// addRow keeps nothing of the row's text, which may be borrowed.
 func (c *collector) addRow(shape *rowShape, in row) error {
 	r := record{line: in.line}
 	cells, fits := shape.fit(in)

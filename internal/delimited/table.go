@@ -6,6 +6,7 @@ import (
 	"io"
 	"slices"
 	"strings"
+	"unsafe"
 )
 
 // Errors from [NewTable].
@@ -151,17 +152,26 @@ func (t *Table) Unit(column int) (unit string) {
 // Next returns the trimmed fields of the next row, or [io.EOF]. It passes over
 // blank rows, "# " comments and repeats of the header. Rows may differ in
 // length. The slice is reused, and its strings share the memory of their line.
-func (t *Table) Next() ([]string, error) {
+func (t *Table) Next() ([]string, error) { return t.next(false) }
+
+// Borrow is [Table.Next] without the copy of the line. The next read overwrites the fields and
+// [Table.Text], so a caller must clone what it keeps.
+func (t *Table) Borrow() ([]string, error) { return t.next(true) }
+
+func (t *Table) next(borrow bool) ([]string, error) {
 	for {
 		line, next, err := t.lines.peek(0)
 		if err != nil {
 			return nil, err
 		}
 		t.line = t.lines.taken + 1
-		record, count := string(line), 1
+		record, count := unsafe.String(unsafe.SliceData(line), len(line)), 1
+		if !borrow {
+			record = string(line)
+		}
 		fields, wellQuoted := split(t.fields[:0], record, t.Delimiter)
 		if !wellQuoted {
-			record, next, count = t.lines.joinQuoted(record, next, t.Delimiter)
+			record, next, count = t.lines.joinQuoted(string(line), next, t.Delimiter)
 			fields, _ = split(fields[:0], record, t.Delimiter)
 		}
 		t.lines.advance(next, count)
