@@ -36,6 +36,7 @@ linters:
             - "${base-path}/internal/delimited/**"
             - "!$test"
           deny: &module [{pkg: github.com/labquake/streamd, desc: see docs/architecture.md}]
+          allow: [github.com/labquake/streamd/internal/delimited/internal]
         dsp:
           list-mode: lax
           files:

@@ -350,10 +350,11 @@ func TestAnyMixOfKnownHeadingsAndCellsGivesValidEventsOrAnError(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		delimiter := rapid.SampledFrom([]string{",", " ", "|"}).Draw(t, "delimiter")
 		header := append(rapid.SliceOfN(rapid.SampledFrom(headings), 1, 7).Draw(t, "header"), "mag")
-		text := strings.Join(header, delimiter)
+		lines := []string{strings.Join(header, delimiter)}
 		for _, row := range rapid.SliceOfN(rapid.SliceOfN(rapid.SampledFrom(cells), len(header)-1, len(header)+2), 0, 3).Draw(t, "rows") {
-			text += "\n" + strings.Join(row, delimiter)
+			lines = append(lines, strings.Join(row, delimiter))
 		}
+		text := strings.Join(lines, "\n")
 		columns := rapid.MapOfN(rapid.SampledFrom([]string{"time", "date", "excel_day", "hour", "mag"}), rapid.SampledFrom([]string{"x", "time", "2", ""}), 0, 1)
 		b, _, _ := format.Read(strings.NewReader(text), format.Options{Columns: columns.Draw(t, "columns")})
 		if _, err := catalog.Load(catalog.Region{}, b.Events); err != nil {
