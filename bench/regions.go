@@ -219,7 +219,7 @@ func (b *bench) scaleEvents() {
 		events := must(format.ReadFile(path, format.Options{})).Events
 		var client step
 		steps := []step{r.during("taking in a catalogue", func() { client = r.load(path, len(events)) })}
-		steps = append(steps, client)
+		steps = append(steps, client, r.during("the first `api.chart` after that", func() { b.awaitAnswer(r.daemon, wire.RequestChart, wire.Catalog, benchRegion) }))
 		for _, c := range changesTo(events) {
 			steps = append(steps, r.each(c.name, 50, func(int) { r.send(c.next(), c.added) }))
 		}

@@ -50,6 +50,15 @@ func (b *bench) await(what string, holds func() bool) {
 	}
 }
 
+// awaitAnswer repeats an empty request until it is no longer refused.
+func (b *bench) awaitAnswer(d *daemon, path ...string) {
+	b.await("an answer to "+subjects.API(path...), func() bool {
+		var ack wire.Ack
+		check(json.Unmarshal(must(d.conn.Request(subjects.API(path...), nil, patience)).Data, &ack))
+		return ack.OK
+	})
+}
+
 func (b *bench) scaleSamples() {
 	b.scale(60, "windows", func(windows int) []step {
 		b.simulateSamples(windows * dsp.WindowSize)
@@ -136,11 +145,7 @@ func (b *bench) scaleInputs() {
 			}
 			check(p.Flush(b.ctx))
 		})
-		b.await("the learned cycles to be stored", func() bool {
-			var answer wire.Learned
-			check(json.Unmarshal(must(d.conn.Request(subjects.API(wire.RequestLearned, wire.Rig, "r0"), nil, patience)).Data, &answer))
-			return answer.OK
-		})
+		b.awaitAnswer(d, wire.RequestLearned, wire.Rig, "r0")
 		return []step{
 			taken,
 			d.asking(" of that channel", wire.RequestHistory, wire.Lab, "r0", channelName),

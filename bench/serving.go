@@ -17,7 +17,7 @@ func (b *bench) load(channels, chunk, seconds int) load {
 
 // capacity bisects with short trials, then steps down until a long one passes, and then until one passes while learning.
 func (b *bench) capacity() {
-	const mostPerCore = 31
+	const mostPerCore = 47
 	cores, cycle := runtime.NumCPU(), simulateCycle()
 	for _, row := range []struct{ model, set string }{{"lanl", "core"}, {"lanl-mel", "paper"}} {
 		carries := func(l load) (outcome, bool) {
