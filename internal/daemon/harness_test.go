@@ -167,6 +167,9 @@ func windows(t *testing.T, n int) []byte {
 	return slices.Clone(simulated.data[:n*windowBytes])
 }
 
+// noPause is a header that dates every chunk alike. By their arrival, a stall of the test would pass for a pause of the rig.
+var noPause = []string{ingest.HeaderTime, "2020-01-01T00:00:00Z"}
+
 // send publishes samples as requests of one window, each of which must be taken.
 func send(t *testing.T, conn *nats.Conn, subject string, samples []byte, headers ...string) {
 	t.Helper()

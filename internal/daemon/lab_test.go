@@ -29,7 +29,7 @@ func TestBareChunksOfAnySizeAndInterleavedOnesAgree(t *testing.T) {
 	conn := start(t, labOnly+"rigs: {pair: {channels: [x, y]}}").connect()
 	samples := windows(t, 3)
 	whole := natstest.Collect[wire.LabPrediction](t, conn, "streamd.predictions.lab.r.whole")
-	send(t, conn, "streamd.samples.r.whole", samples)
+	send(t, conn, "streamd.samples.r.whole", samples, noPause...)
 	want := whole.Count(3)
 	if want[2].Status != wire.OK || want[2].TTF == nil || want[2].Index != 3*dsp.WindowSize {
 		t.Fatalf("got %+v, want a countdown at the third window", want[2])
@@ -157,9 +157,7 @@ func TestSilentChannelGoesStaleLosesItsGaugesAndIsFreed(t *testing.T) {
 	natstest.Eventually(t, "a stale status", func() bool {
 		return slices.ContainsFunc(statuses.All()[before:], func(s wire.LabStatus) bool { return s.Status == wire.Stale && s.StatusCode == 3 })
 	})
-	if strings.Contains(d.metrics(), "streamd_lab_ttf_seconds") {
-		t.Error("a stale channel still has its gauge")
-	}
+	natstest.Eventually(t, "the gauge to go", func() bool { return !strings.Contains(d.metrics(), "streamd_lab_ttf_seconds") })
 	if latest := natstest.Ask[wire.LabPrediction](t, conn, "streamd.api.latest.lab.r.c", nil); latest.TTF == nil {
 		t.Errorf("got %+v, want the last prediction", latest)
 	}

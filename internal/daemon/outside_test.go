@@ -222,7 +222,7 @@ func TestTwoInstancesNeitherDoubleNorSplitAStream(t *testing.T) {
 	}
 	forecasts.Count(10)
 	owner := statuses.Find("a status", func(s wire.LabStatus) bool { return s.Windows == 3 }).Instance
-	if len(predictions.All()) != 3 || len(forecasts.All()) != 10 {
+	if len(predictions.Count(3)) != 3 || len(forecasts.All()) != 10 {
 		t.Fatalf("got %d predictions and %d forecasts, want 3 and 10", len(predictions.All()), len(forecasts.All()))
 	}
 

@@ -35,9 +35,9 @@ func TestReloadLosesNoSampleAndKeepsTheCountdown(t *testing.T) {
 	steady := natstest.Collect[wire.LabPrediction](t, conn, "streamd.predictions.lab.r.steady")
 	reloaded := natstest.Collect[wire.LabPrediction](t, conn, "streamd.predictions.lab.r.reloaded")
 	samples := windows(t, 3)
-	send(t, conn, "streamd.samples.r.steady", samples)
+	send(t, conn, "streamd.samples.r.steady", samples, noPause...)
 	for chunk := range slices.Chunk(samples, 200_000) {
-		must(t, conn.Publish("streamd.samples.r.reloaded", chunk))
+		publishChunk(t, conn, "streamd.samples.r.reloaded", chunk, noPause...)
 		must(t, d.Reload(settings(t, dir, labOnly+"lab: {features: true}")))
 	}
 	if got, want := countdowns(reloaded.Count(3)), countdowns(steady.Count(3)); !slices.Equal(got, want) {
