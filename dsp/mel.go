@@ -14,12 +14,14 @@ const MelBands = 128
 
 // melStage builds a mel spectrogram and its mean over frames.
 type melStage struct {
-	power buffer // by frame, then band
-	means buffer // by band, in decibels
+	power     []float32 // by frame, then band
+	withSpare buffer    // power, and room for the second frame of the last pair
+	means     buffer    // by band, in decibels
 }
 
-func (m *melStage) add(t int, spectrum []float32) {
-	melBank().Apply(m.power.sized(Frames * MelBands)[t*MelBands:], spectrum)
+func (m *melStage) add(t int, spectra *kernel.SpectrumPair) {
+	melBank().Apply(m.withSpare.sized((Frames + 1) * MelBands)[t*MelBands:], spectra)
+	m.power = m.withSpare[:Frames*MelBands]
 }
 
 func (m *melStage) decibels(dst []float32) {

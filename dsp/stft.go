@@ -6,7 +6,7 @@ const (
 	// Frames is the number of short-time spectra in a window. Frame t is the 2,048
 	// samples centred on sample 512·t, under a periodic Hann taper.
 	Frames   = 1 + WindowSize/frameHop
-	frameHop = 512
+	frameHop = kernel.FrameHop
 
 	// The method leaves librosa at its default sample rate, whatever the sensor's rate is.
 	// These frequencies are therefore nominal: they only place the mel and contrast bands.
@@ -18,25 +18,27 @@ const (
 	minRatio = 1e-8
 )
 
-// shortTime gives the short-time power spectra of a signal, a frame at a time, so
+// shortTime gives the short-time power spectra of a signal, two frames at a time, so
 // that they are used while still in the cache and never stored.
 type shortTime struct {
 	fft    kernel.FrameFFT
 	padded buffer
 }
 
-// power returns the spectrum of frame t of y, valid until the next call.
-func (s *shortTime) power(y []float32, t int) []float32 {
-	return s.fft.Power(s.frame(y, t))
+// each gives use the spectra of frames t and t+1 of y, for each even t. The very last one is past the end of the window.
+func (s *shortTime) each(y []float32, use func(t int, spectra *kernel.SpectrumPair)) {
+	for t := 0; t < Frames; t += 2 {
+		use(t, s.fft.Power(s.pair(y, t), t > 0))
+	}
 }
 
-// frame returns the samples of frame t, reflecting y about its end samples.
-func (s *shortTime) frame(y []float32, t int) []float32 {
+// pair returns the samples of frames t and t+1, reflecting y about its end samples.
+func (s *shortTime) pair(y []float32, t int) []float32 {
 	start, last := t*frameHop-kernel.FrameSize/2, len(y)-1
-	if start >= 0 && start+kernel.FrameSize <= len(y) {
+	if start >= 0 && start+kernel.PairSize <= len(y) {
 		return y[start:]
 	}
-	padded := s.padded.sized(kernel.FrameSize)
+	padded := s.padded.sized(kernel.PairSize)
 	before := max(-start, 0)
 	for i := range before {
 		padded[i] = y[before-i]
@@ -50,19 +52,20 @@ func (s *shortTime) frame(y []float32, t int) []float32 {
 
 // shortTimeStages runs the wanted stages that read the short-time spectra of y.
 func (w *Workspace) shortTimeStages(y []float32, want stages) {
-	for t := range Frames {
-		power := w.frames.power(y, t)
+	w.frames.each(y, func(t int, spectra *kernel.SpectrumPair) {
 		if want.mel {
-			w.mel.add(t, power)
+			w.mel.add(t, spectra)
 		}
-		if want.contrast != 0 {
-			w.contrast.add(t, y, power, want.contrast)
+		for i := 0; want.contrast != 0 && i < min(len(spectra), Frames-t); i++ {
+			w.contrast.add(t+i, y, spectra[i][:], want.contrast)
 		}
-	}
+	})
 	if w.contrast.needsFloors(want.contrast) {
-		for t := range Frames {
-			w.contrast.raiseFloors(w.frames.power(y, t))
-		}
+		w.frames.each(y, func(t int, spectra *kernel.SpectrumPair) {
+			for i := range min(len(spectra), Frames-t) {
+				w.contrast.raiseFloors(spectra[i][:])
+			}
+		})
 	}
 }
 

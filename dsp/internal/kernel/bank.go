@@ -1,70 +1,85 @@
 package kernel
 
-import "github.com/tphakala/simd/f32"
-
 // A Band weighs the bins of a spectrum from First on.
 type Band struct {
 	First   int
 	Weights []float32
 }
 
-// Bank applies many bands to a frame's spectrum. It is immutable.
+// Bank applies many bands to spectra. It is immutable.
 type Bank struct {
-	bands []Band // padded to whole vectors
-
 	// The kernel takes eight bands together, padded with zeros to one length. For
 	// each such group, layout holds that length in vectors, then the first bins.
 	layout  []int32
 	weights []float32
+
+	// The portable form reads each bin once, for the last band that has begun and for the one before.
+	edges  []int // each band's first bin, then the end of the spectrum
+	shares [FrameBins]struct{ last, before float32 }
 }
 
-// NewBank returns the bank of the given bands, which lie within FrameBins.
+// NewBank returns the bank of the given bands. They are a multiple of eight in number, lie in
+// rising order within FrameBins, and overlap only their neighbours.
 func NewBank(bands []Band) *Bank {
 	b := new(Bank)
 	for _, band := range bands {
-		b.bands = append(b.bands, band.padded(band.vectors()))
+		b.edges = append(b.edges, band.First)
 	}
-	for ; len(bands) >= lanes; bands = bands[lanes:] {
+	b.edges = append(b.edges, FrameBins)
+	for i, band := range bands {
+		for at, weight := range band.Weights {
+			if bin := band.First + at; bin < b.edges[i+1] {
+				b.shares[bin].last = weight
+			} else {
+				b.shares[bin].before = weight
+			}
+		}
+	}
+	for ; len(bands) > 0; bands = bands[lanes:] {
 		b.pack(bands[:lanes])
 	}
 	return b
 }
 
-func (b Band) vectors() int { return max(1, (len(b.Weights)+lanes-1)/lanes) }
-
-// padded returns the same band with zeros added, up to that many vectors within the spectrum.
-func (b Band) padded(vectors int) Band {
-	padded := Band{min(b.First, FrameBins-vectors*lanes), make([]float32, vectors*lanes)}
-	copy(padded.Weights[b.First-padded.First:], b.Weights)
-	return padded
-}
-
 func (b *Bank) pack(group []Band) {
 	vectors := 1
 	for _, band := range group {
-		vectors = max(vectors, band.vectors())
+		vectors = max(vectors, (len(band.Weights)+lanes-1)/lanes)
 	}
 	b.layout = append(b.layout, int32(vectors))
 	packed := make([]float32, vectors*lanes*lanes)
 	for i, band := range group {
-		band = band.padded(vectors)
-		b.layout = append(b.layout, int32(band.First))
+		first := min(band.First, FrameBins-vectors*lanes) // the padding stays within the spectrum
+		b.layout = append(b.layout, int32(first))
 		for at, weight := range band.Weights {
+			at += band.First - first
 			packed[(at/lanes*lanes+i)*lanes+at%lanes] = weight
 		}
 	}
 	b.weights = append(b.weights, packed...)
 }
 
-// Apply sets dst[i] to the weighted sum of spectrum[:FrameBins] in band i.
-func (b *Bank) Apply(dst, spectrum []float32) {
-	dst, spectrum = dst[:len(b.bands)], spectrum[:FrameBins]
-	n := vectorPart(len(dst), lanes)
-	if n > 0 {
-		bandSumsAVX2(dst[:n], spectrum, b.weights, b.layout)
+// Apply sets dst to each band's weighted sum of the first spectrum, followed by those of the second.
+func (b *Bank) Apply(dst []float32, spectra *SpectrumPair) {
+	bands := len(b.edges) - 1
+	first, second := dst[:bands], dst[bands:2*bands]
+	if vector {
+		bandSumsAVX2(first, spectra[0][:], b.weights, b.layout)
+		bandSumsAVX2(second, spectra[1][:], b.weights, b.layout)
+		return
 	}
-	for i := n; i < len(dst); i++ {
-		band := &b.bands[i]
-		dst[i] = f32.DotProductUnsafe(band.Weights, spectrum[band.First:][:len(band.Weights)])
+	var last0, last1 float32
+	bin := uint(b.edges[0])
+	for i, end := range b.edges[1:] {
+		before0, before1 := last0, last1
+		for last0, last1 = 0, 0; bin < uint(end) && bin < FrameBins; bin++ {
+			share, power0, power1 := b.shares[bin], spectra[0][bin], spectra[1][bin]
+			last0, before0 = last0+share.last*power0, before0+share.before*power0
+			last1, before1 = last1+share.last*power1, before1+share.before*power1
+		}
+		if i > 0 {
+			first[i-1], second[i-1] = before0, before1
+		}
 	}
+	first[bands-1], second[bands-1] = last0, last1
 }

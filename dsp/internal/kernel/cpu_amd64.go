@@ -4,4 +4,4 @@ package kernel
 
 import "github.com/tphakala/simd/cpu"
 
-func supported() bool { return cpu.HasAVX2() && cpu.HasFMA() }
+func supported() (avx2, avx512 bool) { return cpu.HasAVX2() && cpu.HasFMA(), cpu.HasAVX512VL() }

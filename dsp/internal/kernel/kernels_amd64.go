@@ -54,6 +54,11 @@ func synthesiseAVX2(dst []float32, approx []float32, detail []float32, h *[8]flo
 //go:noescape
 func framePowerAVX2(dst []float32, frame []float32, taper []float32, twiddles []complex64, laneTwiddles []float32, work []float32)
 
+// framePowerAVX512 does the same for two frames that are a hop apart.
+//
+//go:noescape
+func framePowerAVX512(dst []float32, frame []float32, taper []float32, twiddles []complex64, laneTwiddles []float32, work []float32)
+
 // bandSumsAVX2 gives 8 bands at a time.
 //
 //go:noescape

@@ -791,7 +791,15 @@ DATA reversed<>+16(SB)/4, $0x00000003
 DATA reversed<>+20(SB)/4, $0x00000002
 DATA reversed<>+24(SB)/4, $0x00000001
 DATA reversed<>+28(SB)/4, $0x00000000
-GLOBL reversed<>(SB), RODATA|NOPTR, $32
+DATA reversed<>+32(SB)/4, $0x0000000f
+DATA reversed<>+36(SB)/4, $0x0000000e
+DATA reversed<>+40(SB)/4, $0x0000000d
+DATA reversed<>+44(SB)/4, $0x0000000c
+DATA reversed<>+48(SB)/4, $0x0000000b
+DATA reversed<>+52(SB)/4, $0x0000000a
+DATA reversed<>+56(SB)/4, $0x00000009
+DATA reversed<>+60(SB)/4, $0x00000008
+GLOBL reversed<>(SB), RODATA|NOPTR, $64
 
 // func framePowerAVX2(dst []float32, frame []float32, taper []float32, twiddles []complex64, laneTwiddles []float32, work []float32)
 // Requires: AVX, AVX2, FMA3, MMX+
@@ -1754,7 +1762,15 @@ DATA constant0<>+16(SB)/4, $(0.70710677)
 DATA constant0<>+20(SB)/4, $(0.70710677)
 DATA constant0<>+24(SB)/4, $(0.70710677)
 DATA constant0<>+28(SB)/4, $(0.70710677)
-GLOBL constant0<>(SB), RODATA|NOPTR, $32
+DATA constant0<>+32(SB)/4, $(0.70710677)
+DATA constant0<>+36(SB)/4, $(0.70710677)
+DATA constant0<>+40(SB)/4, $(0.70710677)
+DATA constant0<>+44(SB)/4, $(0.70710677)
+DATA constant0<>+48(SB)/4, $(0.70710677)
+DATA constant0<>+52(SB)/4, $(0.70710677)
+DATA constant0<>+56(SB)/4, $(0.70710677)
+DATA constant0<>+60(SB)/4, $(0.70710677)
+GLOBL constant0<>(SB), RODATA|NOPTR, $64
 
 DATA constant1<>+0(SB)/4, $(0.41421357)
 DATA constant1<>+4(SB)/4, $(0.41421357)
@@ -1764,7 +1780,15 @@ DATA constant1<>+16(SB)/4, $(0.41421357)
 DATA constant1<>+20(SB)/4, $(0.41421357)
 DATA constant1<>+24(SB)/4, $(0.41421357)
 DATA constant1<>+28(SB)/4, $(0.41421357)
-GLOBL constant1<>(SB), RODATA|NOPTR, $32
+DATA constant1<>+32(SB)/4, $(0.41421357)
+DATA constant1<>+36(SB)/4, $(0.41421357)
+DATA constant1<>+40(SB)/4, $(0.41421357)
+DATA constant1<>+44(SB)/4, $(0.41421357)
+DATA constant1<>+48(SB)/4, $(0.41421357)
+DATA constant1<>+52(SB)/4, $(0.41421357)
+DATA constant1<>+56(SB)/4, $(0.41421357)
+DATA constant1<>+60(SB)/4, $(0.41421357)
+GLOBL constant1<>(SB), RODATA|NOPTR, $64
 
 DATA constant2<>+0(SB)/4, $(0.9238795)
 DATA constant2<>+4(SB)/4, $(0.9238795)
@@ -1774,7 +1798,15 @@ DATA constant2<>+16(SB)/4, $(0.9238795)
 DATA constant2<>+20(SB)/4, $(0.9238795)
 DATA constant2<>+24(SB)/4, $(0.9238795)
 DATA constant2<>+28(SB)/4, $(0.9238795)
-GLOBL constant2<>(SB), RODATA|NOPTR, $32
+DATA constant2<>+32(SB)/4, $(0.9238795)
+DATA constant2<>+36(SB)/4, $(0.9238795)
+DATA constant2<>+40(SB)/4, $(0.9238795)
+DATA constant2<>+44(SB)/4, $(0.9238795)
+DATA constant2<>+48(SB)/4, $(0.9238795)
+DATA constant2<>+52(SB)/4, $(0.9238795)
+DATA constant2<>+56(SB)/4, $(0.9238795)
+DATA constant2<>+60(SB)/4, $(0.9238795)
+GLOBL constant2<>(SB), RODATA|NOPTR, $64
 
 DATA constant3<>+0(SB)/4, $(-1.0)
 DATA constant3<>+4(SB)/4, $(-1.0)
@@ -1784,7 +1816,15 @@ DATA constant3<>+16(SB)/4, $(-1.0)
 DATA constant3<>+20(SB)/4, $(-1.0)
 DATA constant3<>+24(SB)/4, $(-1.0)
 DATA constant3<>+28(SB)/4, $(-1.0)
-GLOBL constant3<>(SB), RODATA|NOPTR, $32
+DATA constant3<>+32(SB)/4, $(-1.0)
+DATA constant3<>+36(SB)/4, $(-1.0)
+DATA constant3<>+40(SB)/4, $(-1.0)
+DATA constant3<>+44(SB)/4, $(-1.0)
+DATA constant3<>+48(SB)/4, $(-1.0)
+DATA constant3<>+52(SB)/4, $(-1.0)
+DATA constant3<>+56(SB)/4, $(-1.0)
+DATA constant3<>+60(SB)/4, $(-1.0)
+GLOBL constant3<>(SB), RODATA|NOPTR, $64
 
 DATA constant4<>+0(SB)/4, $(0.19891237)
 DATA constant4<>+4(SB)/4, $(0.19891237)
@@ -1794,7 +1834,15 @@ DATA constant4<>+16(SB)/4, $(0.19891237)
 DATA constant4<>+20(SB)/4, $(0.19891237)
 DATA constant4<>+24(SB)/4, $(0.19891237)
 DATA constant4<>+28(SB)/4, $(0.19891237)
-GLOBL constant4<>(SB), RODATA|NOPTR, $32
+DATA constant4<>+32(SB)/4, $(0.19891237)
+DATA constant4<>+36(SB)/4, $(0.19891237)
+DATA constant4<>+40(SB)/4, $(0.19891237)
+DATA constant4<>+44(SB)/4, $(0.19891237)
+DATA constant4<>+48(SB)/4, $(0.19891237)
+DATA constant4<>+52(SB)/4, $(0.19891237)
+DATA constant4<>+56(SB)/4, $(0.19891237)
+DATA constant4<>+60(SB)/4, $(0.19891237)
+GLOBL constant4<>(SB), RODATA|NOPTR, $64
 
 DATA constant5<>+0(SB)/4, $(0.6681786)
 DATA constant5<>+4(SB)/4, $(0.6681786)
@@ -1804,7 +1852,15 @@ DATA constant5<>+16(SB)/4, $(0.6681786)
 DATA constant5<>+20(SB)/4, $(0.6681786)
 DATA constant5<>+24(SB)/4, $(0.6681786)
 DATA constant5<>+28(SB)/4, $(0.6681786)
-GLOBL constant5<>(SB), RODATA|NOPTR, $32
+DATA constant5<>+32(SB)/4, $(0.6681786)
+DATA constant5<>+36(SB)/4, $(0.6681786)
+DATA constant5<>+40(SB)/4, $(0.6681786)
+DATA constant5<>+44(SB)/4, $(0.6681786)
+DATA constant5<>+48(SB)/4, $(0.6681786)
+DATA constant5<>+52(SB)/4, $(0.6681786)
+DATA constant5<>+56(SB)/4, $(0.6681786)
+DATA constant5<>+60(SB)/4, $(0.6681786)
+GLOBL constant5<>(SB), RODATA|NOPTR, $64
 
 DATA constant6<>+0(SB)/4, $(0.84775907)
 DATA constant6<>+4(SB)/4, $(0.84775907)
@@ -1814,7 +1870,15 @@ DATA constant6<>+16(SB)/4, $(0.84775907)
 DATA constant6<>+20(SB)/4, $(0.84775907)
 DATA constant6<>+24(SB)/4, $(0.84775907)
 DATA constant6<>+28(SB)/4, $(0.84775907)
-GLOBL constant6<>(SB), RODATA|NOPTR, $32
+DATA constant6<>+32(SB)/4, $(0.84775907)
+DATA constant6<>+36(SB)/4, $(0.84775907)
+DATA constant6<>+40(SB)/4, $(0.84775907)
+DATA constant6<>+44(SB)/4, $(0.84775907)
+DATA constant6<>+48(SB)/4, $(0.84775907)
+DATA constant6<>+52(SB)/4, $(0.84775907)
+DATA constant6<>+56(SB)/4, $(0.84775907)
+DATA constant6<>+60(SB)/4, $(0.84775907)
+GLOBL constant6<>(SB), RODATA|NOPTR, $64
 
 DATA constant7<>+0(SB)/4, $(0.98078525)
 DATA constant7<>+4(SB)/4, $(0.98078525)
@@ -1824,7 +1888,15 @@ DATA constant7<>+16(SB)/4, $(0.98078525)
 DATA constant7<>+20(SB)/4, $(0.98078525)
 DATA constant7<>+24(SB)/4, $(0.98078525)
 DATA constant7<>+28(SB)/4, $(0.98078525)
-GLOBL constant7<>(SB), RODATA|NOPTR, $32
+DATA constant7<>+32(SB)/4, $(0.98078525)
+DATA constant7<>+36(SB)/4, $(0.98078525)
+DATA constant7<>+40(SB)/4, $(0.98078525)
+DATA constant7<>+44(SB)/4, $(0.98078525)
+DATA constant7<>+48(SB)/4, $(0.98078525)
+DATA constant7<>+52(SB)/4, $(0.98078525)
+DATA constant7<>+56(SB)/4, $(0.98078525)
+DATA constant7<>+60(SB)/4, $(0.98078525)
+GLOBL constant7<>(SB), RODATA|NOPTR, $64
 
 DATA constant8<>+0(SB)/4, $(0.6532815)
 DATA constant8<>+4(SB)/4, $(0.6532815)
@@ -1834,7 +1906,15 @@ DATA constant8<>+16(SB)/4, $(0.6532815)
 DATA constant8<>+20(SB)/4, $(0.6532815)
 DATA constant8<>+24(SB)/4, $(0.6532815)
 DATA constant8<>+28(SB)/4, $(0.6532815)
-GLOBL constant8<>(SB), RODATA|NOPTR, $32
+DATA constant8<>+32(SB)/4, $(0.6532815)
+DATA constant8<>+36(SB)/4, $(0.6532815)
+DATA constant8<>+40(SB)/4, $(0.6532815)
+DATA constant8<>+44(SB)/4, $(0.6532815)
+DATA constant8<>+48(SB)/4, $(0.6532815)
+DATA constant8<>+52(SB)/4, $(0.6532815)
+DATA constant8<>+56(SB)/4, $(0.6532815)
+DATA constant8<>+60(SB)/4, $(0.6532815)
+GLOBL constant8<>(SB), RODATA|NOPTR, $64
 
 DATA constant9<>+0(SB)/4, $(0.90612745)
 DATA constant9<>+4(SB)/4, $(0.90612745)
@@ -1844,7 +1924,15 @@ DATA constant9<>+16(SB)/4, $(0.90612745)
 DATA constant9<>+20(SB)/4, $(0.90612745)
 DATA constant9<>+24(SB)/4, $(0.90612745)
 DATA constant9<>+28(SB)/4, $(0.90612745)
-GLOBL constant9<>(SB), RODATA|NOPTR, $32
+DATA constant9<>+32(SB)/4, $(0.90612745)
+DATA constant9<>+36(SB)/4, $(0.90612745)
+DATA constant9<>+40(SB)/4, $(0.90612745)
+DATA constant9<>+44(SB)/4, $(0.90612745)
+DATA constant9<>+48(SB)/4, $(0.90612745)
+DATA constant9<>+52(SB)/4, $(0.90612745)
+DATA constant9<>+56(SB)/4, $(0.90612745)
+DATA constant9<>+60(SB)/4, $(0.90612745)
+GLOBL constant9<>(SB), RODATA|NOPTR, $64
 
 DATA constant10<>+0(SB)/4, $(0.69351995)
 DATA constant10<>+4(SB)/4, $(0.69351995)
@@ -1854,7 +1942,967 @@ DATA constant10<>+16(SB)/4, $(0.69351995)
 DATA constant10<>+20(SB)/4, $(0.69351995)
 DATA constant10<>+24(SB)/4, $(0.69351995)
 DATA constant10<>+28(SB)/4, $(0.69351995)
-GLOBL constant10<>(SB), RODATA|NOPTR, $32
+DATA constant10<>+32(SB)/4, $(0.69351995)
+DATA constant10<>+36(SB)/4, $(0.69351995)
+DATA constant10<>+40(SB)/4, $(0.69351995)
+DATA constant10<>+44(SB)/4, $(0.69351995)
+DATA constant10<>+48(SB)/4, $(0.69351995)
+DATA constant10<>+52(SB)/4, $(0.69351995)
+DATA constant10<>+56(SB)/4, $(0.69351995)
+DATA constant10<>+60(SB)/4, $(0.69351995)
+GLOBL constant10<>(SB), RODATA|NOPTR, $64
+
+// func framePowerAVX512(dst []float32, frame []float32, taper []float32, twiddles []complex64, laneTwiddles []float32, work []float32)
+// Requires: AVX, AVX512F, MMX+
+TEXT ·framePowerAVX512(SB), $3136-144
+	LEAQ  64(SP), AX
+	ANDQ  $-64, AX
+	MOVL  $0x0000f0f0, CX
+	KMOVW CX, K1
+
+	// Taper and radix 16
+	MOVQ frame_base+24(FP), CX
+	MOVQ taper_base+48(FP), DX
+	MOVQ work_base+120(FP), BX
+	LEAQ 10240(CX), SI
+	MOVQ $+16, DI
+
+loop16:
+	PREFETCHT0      (SI)
+	PREFETCHT0      64(SI)
+	PREFETCHT0      128(SI)
+	PREFETCHT0      192(SI)
+	ADDQ            $+256, SI
+	VBROADCASTF64X4 (DX), Z0
+	VBROADCASTF64X4 4096(CX), Z1
+	VINSERTF64X4    $0x01, 6144(CX), Z1, Z2
+	VBROADCASTF64X4 (CX), Z3
+	VINSERTF64X4    $0x01, 2048(CX), Z3, Z4
+	VMULPS          Z4, Z0, Z5
+	VFNMADD231PS    Z2, Z0, Z2
+	VADDPS          Z2, Z5, Z6
+	VSUBPS          Z2, Z5, Z7
+	VBROADCASTF64X4 128(DX), Z8
+	VBROADCASTF64X4 6144(CX), Z9
+	VINSERTF64X4    $0x01, 8192(CX), Z9, Z10
+	VBROADCASTF64X4 2048(CX), Z11
+	VINSERTF64X4    $0x01, 4096(CX), Z11, Z12
+	VMULPS          Z12, Z8, Z13
+	VFNMADD231PS    Z10, Z8, Z10
+	VADDPS          Z10, Z13, Z14
+	VSUBPS          Z10, Z13, Z15
+	VADDPS          Z14, Z6, Z16
+	VSUBPS          Z14, Z6, Z17
+	VBROADCASTF64X4 32(DX), Z18
+	VBROADCASTF64X4 4608(CX), Z19
+	VINSERTF64X4    $0x01, 6656(CX), Z19, Z20
+	VBROADCASTF64X4 512(CX), Z21
+	VINSERTF64X4    $0x01, 2560(CX), Z21, Z22
+	VMULPS          Z22, Z18, Z23
+	VFNMADD231PS    Z20, Z18, Z20
+	VADDPS          Z20, Z23, Z24
+	VSUBPS          Z20, Z23, Z25
+	VBROADCASTF64X4 160(DX), Z26
+	VBROADCASTF64X4 6656(CX), Z27
+	VINSERTF64X4    $0x01, 8704(CX), Z27, Z28
+	VBROADCASTF64X4 2560(CX), Z29
+	VINSERTF64X4    $0x01, 4608(CX), Z29, Z30
+	VMULPS          Z30, Z26, Z31
+	VFNMADD231PS    Z28, Z26, Z28
+	VADDPS          Z28, Z31, Z1
+	VSUBPS          Z28, Z31, Z3
+	VADDPS          Z1, Z24, Z4
+	VSUBPS          Z1, Z24, Z0
+	VBROADCASTF64X4 64(DX), Z5
+	VBROADCASTF64X4 5120(CX), Z2
+	VINSERTF64X4    $0x01, 7168(CX), Z2, Z9
+	VBROADCASTF64X4 1024(CX), Z11
+	VINSERTF64X4    $0x01, 3072(CX), Z11, Z12
+	VMULPS          Z12, Z5, Z8
+	VFNMADD231PS    Z9, Z5, Z9
+	VADDPS          Z9, Z8, Z13
+	VSUBPS          Z9, Z8, Z10
+	VBROADCASTF64X4 192(DX), Z6
+	VBROADCASTF64X4 7168(CX), Z14
+	VINSERTF64X4    $0x01, 9216(CX), Z14, Z19
+	VBROADCASTF64X4 3072(CX), Z21
+	VINSERTF64X4    $0x01, 5120(CX), Z21, Z22
+	VMULPS          Z22, Z6, Z18
+	VFNMADD231PS    Z19, Z6, Z19
+	VADDPS          Z19, Z18, Z23
+	VSUBPS          Z19, Z18, Z20
+	VADDPS          Z23, Z13, Z27
+	VSUBPS          Z23, Z13, Z29
+	VBROADCASTF64X4 96(DX), Z30
+	VBROADCASTF64X4 5632(CX), Z26
+	VINSERTF64X4    $0x01, 7680(CX), Z26, Z31
+	VBROADCASTF64X4 1536(CX), Z28
+	VINSERTF64X4    $0x01, 3584(CX), Z28, Z24
+	VMULPS          Z24, Z30, Z1
+	VFNMADD231PS    Z31, Z30, Z31
+	VADDPS          Z31, Z1, Z2
+	VSUBPS          Z31, Z1, Z11
+	VBROADCASTF64X4 224(DX), Z12
+	VBROADCASTF64X4 7680(CX), Z5
+	VINSERTF64X4    $0x01, 9728(CX), Z5, Z8
+	VBROADCASTF64X4 3584(CX), Z9
+	VINSERTF64X4    $0x01, 5632(CX), Z9, Z14
+	VMULPS          Z14, Z12, Z21
+	VFNMADD231PS    Z8, Z12, Z8
+	VADDPS          Z8, Z21, Z22
+	VSUBPS          Z8, Z21, Z6
+	VADDPS          Z22, Z2, Z18
+	VSUBPS          Z22, Z2, Z19
+	VADDPS          Z27, Z16, Z13
+	VSUBPS          Z27, Z16, Z23
+	VMOVUPS         Z23, 512(BX)
+	VADDPS          Z18, Z4, Z26
+	VSUBPS          Z4, Z18, Z28
+	VMOVUPS         Z28, 576(BX)
+	VADDPS          Z26, Z13, Z24
+	VMOVUPS         Z24, (BX)
+	VSUBPS          Z26, Z13, Z30
+	VMOVUPS         Z30, 1024(BX)
+	VSUBPS          Z20, Z10, Z1
+	VADDPS          Z10, Z20, Z31
+	VMOVUPS         constant0<>+0(SB), Z5
+	VFMADD213PS     Z7, Z1, Z5
+	VFNMADD231PS    constant0<>+0(SB), Z1, Z7
+	VMOVUPS         constant0<>+0(SB), Z9
+	VFMADD213PS     Z15, Z31, Z9
+	VFMSUB231PS     constant0<>+0(SB), Z31, Z15
+	VMOVUPS         constant1<>+0(SB), Z14
+	VFNMADD213PS    Z25, Z3, Z14
+	VFMADD231PS     constant1<>+0(SB), Z25, Z3
+	VMOVUPS         constant1<>+0(SB), Z12
+	VFMSUB213PS     Z6, Z11, Z12
+	VFMADD231PS     constant1<>+0(SB), Z6, Z11
+	VADDPS          Z12, Z14, Z21
+	VSUBPS          Z12, Z14, Z8
+	VADDPS          Z11, Z3, Z2
+	VSUBPS          Z3, Z11, Z22
+	VMOVUPS         constant2<>+0(SB), Z16
+	VFMADD213PS     Z5, Z21, Z16
+	VMOVUPS         Z16, 128(BX)
+	VFNMADD231PS    constant2<>+0(SB), Z21, Z5
+	VMOVUPS         Z5, 896(BX)
+	VMOVUPS         constant2<>+0(SB), Z27
+	VFMADD213PS     Z9, Z2, Z27
+	VMULPS          constant3<>+0(SB), Z27, Z23
+	VMOVUPS         Z23, 192(BX)
+	VFNMADD231PS    constant2<>+0(SB), Z2, Z9
+	VMOVUPS         Z9, 960(BX)
+	VMOVUPS         constant2<>+0(SB), Z4
+	VFMADD213PS     Z7, Z22, Z4
+	VMOVUPS         Z4, 640(BX)
+	VFNMADD231PS    constant2<>+0(SB), Z22, Z7
+	VMOVUPS         Z7, 384(BX)
+	VMOVUPS         constant2<>+0(SB), Z18
+	VFNMADD213PS    Z15, Z8, Z18
+	VMOVUPS         Z18, 704(BX)
+	VFMADD231PS     constant2<>+0(SB), Z8, Z15
+	VMULPS          constant3<>+0(SB), Z15, Z28
+	VMOVUPS         Z28, 448(BX)
+	VSUBPS          Z19, Z0, Z24
+	VADDPS          Z19, Z0, Z13
+	VMOVUPS         constant0<>+0(SB), Z26
+	VFMADD213PS     Z17, Z24, Z26
+	VMOVUPS         Z26, 256(BX)
+	VFNMADD231PS    constant0<>+0(SB), Z24, Z17
+	VMOVUPS         Z17, 768(BX)
+	VMOVUPS         constant0<>+0(SB), Z30
+	VFMADD213PS     Z29, Z13, Z30
+	VMULPS          constant3<>+0(SB), Z30, Z10
+	VMOVUPS         Z10, 320(BX)
+	VFNMADD231PS    constant0<>+0(SB), Z13, Z29
+	VMOVUPS         Z29, 832(BX)
+	ADDQ            $+32, CX
+	ADDQ            $+256, DX
+	ADDQ            $+1152, BX
+	SUBQ            $+1, DI
+	JG              loop16
+
+	// Radix 16 on the real rows
+	MOVQ         work_base+120(FP), CX
+	VMOVUPS      9216(CX), Z0
+	VADDPS       (CX), Z0, Z1
+	VMOVUPS      (CX), Z2
+	VSUBPS       Z0, Z2, Z3
+	VMOVUPS      13824(CX), Z4
+	VADDPS       4608(CX), Z4, Z5
+	VMOVUPS      4608(CX), Z6
+	VSUBPS       Z4, Z6, Z7
+	VADDPS       Z5, Z1, Z8
+	VSUBPS       Z5, Z1, Z9
+	VMOVUPS      10368(CX), Z10
+	VADDPS       1152(CX), Z10, Z11
+	VMOVUPS      1152(CX), Z12
+	VSUBPS       Z10, Z12, Z13
+	VMOVUPS      14976(CX), Z14
+	VADDPS       5760(CX), Z14, Z15
+	VMOVUPS      5760(CX), Z16
+	VSUBPS       Z14, Z16, Z17
+	VADDPS       Z15, Z11, Z18
+	VSUBPS       Z15, Z11, Z19
+	VMOVUPS      11520(CX), Z20
+	VADDPS       2304(CX), Z20, Z21
+	VMOVUPS      2304(CX), Z22
+	VSUBPS       Z20, Z22, Z23
+	VMOVUPS      16128(CX), Z24
+	VADDPS       6912(CX), Z24, Z25
+	VMOVUPS      6912(CX), Z26
+	VSUBPS       Z24, Z26, Z27
+	VADDPS       Z25, Z21, Z28
+	VSUBPS       Z25, Z21, Z29
+	VMOVUPS      12672(CX), Z30
+	VADDPS       3456(CX), Z30, Z31
+	VMOVUPS      3456(CX), Z0
+	VSUBPS       Z30, Z0, Z2
+	VMOVUPS      17280(CX), Z4
+	VADDPS       8064(CX), Z4, Z6
+	VMOVUPS      8064(CX), Z1
+	VSUBPS       Z4, Z1, Z5
+	VADDPS       Z6, Z31, Z10
+	VSUBPS       Z6, Z31, Z12
+	VADDPS       Z28, Z8, Z14
+	VSUBPS       Z28, Z8, Z16
+	VMOVUPS      Z16, 13824(CX)
+	VADDPS       Z10, Z18, Z11
+	VSUBPS       Z10, Z18, Z15
+	VMOVUPS      Z15, 13888(CX)
+	VADDPS       Z11, Z14, Z20
+	VMOVUPS      Z20, (CX)
+	VSUBPS       Z11, Z14, Z22
+	VMOVUPS      Z22, 9216(CX)
+	VSUBPS       Z27, Z23, Z24
+	VADDPS       Z23, Z27, Z26
+	VMOVUPS      constant0<>+0(SB), Z21
+	VFMADD213PS  Z3, Z24, Z21
+	VFNMADD231PS constant0<>+0(SB), Z24, Z3
+	VMOVUPS      constant0<>+0(SB), Z25
+	VFMADD213PS  Z7, Z26, Z25
+	VFMSUB231PS  constant0<>+0(SB), Z26, Z7
+	VMOVUPS      constant1<>+0(SB), Z30
+	VFNMADD213PS Z13, Z17, Z30
+	VFMADD231PS  constant1<>+0(SB), Z13, Z17
+	VMOVUPS      constant1<>+0(SB), Z0
+	VFMSUB213PS  Z5, Z2, Z0
+	VFMADD231PS  constant1<>+0(SB), Z5, Z2
+	VADDPS       Z0, Z30, Z4
+	VSUBPS       Z0, Z30, Z1
+	VADDPS       Z2, Z17, Z31
+	VSUBPS       Z17, Z2, Z6
+	VMOVUPS      constant2<>+0(SB), Z8
+	VFMADD213PS  Z21, Z4, Z8
+	VMOVUPS      Z8, 17280(CX)
+	VFNMADD231PS constant2<>+0(SB), Z4, Z21
+	VMOVUPS      Z21, 10368(CX)
+	VMOVUPS      constant2<>+0(SB), Z28
+	VFMADD213PS  Z25, Z31, Z28
+	VMOVUPS      Z28, 17344(CX)
+	VFMSUB231PS  constant2<>+0(SB), Z31, Z25
+	VMOVUPS      Z25, 10432(CX)
+	VMOVUPS      constant2<>+0(SB), Z16
+	VFMADD213PS  Z3, Z6, Z16
+	VMOVUPS      Z16, 12672(CX)
+	VFNMADD231PS constant2<>+0(SB), Z6, Z3
+	VMOVUPS      Z3, 14976(CX)
+	VMOVUPS      constant2<>+0(SB), Z18
+	VFMSUB213PS  Z7, Z1, Z18
+	VMOVUPS      Z18, 12736(CX)
+	VFMADD231PS  constant2<>+0(SB), Z1, Z7
+	VMOVUPS      Z7, 15040(CX)
+	VSUBPS       Z12, Z19, Z10
+	VADDPS       Z12, Z19, Z15
+	VMOVUPS      constant0<>+0(SB), Z20
+	VFMADD213PS  Z9, Z10, Z20
+	VMOVUPS      Z20, 16128(CX)
+	VFNMADD231PS constant0<>+0(SB), Z10, Z9
+	VMOVUPS      Z9, 11520(CX)
+	VMOVUPS      constant0<>+0(SB), Z14
+	VFMADD213PS  Z29, Z15, Z14
+	VMOVUPS      Z14, 16192(CX)
+	VFMSUB231PS  constant0<>+0(SB), Z15, Z29
+	VMOVUPS      Z29, 11584(CX)
+	VMOVUPS      5632(CX), Z0
+	VSUBPS       14848(CX), Z0, Z1
+	VADDPS       14848(CX), Z0, Z2
+	VMOVUPS      1024(CX), Z3
+	VFMADD231PS  constant0<>+0(SB), Z1, Z3
+	VMOVUPS      1024(CX), Z4
+	VFNMADD132PS constant0<>+0(SB), Z4, Z1
+	VMOVUPS      10240(CX), Z5
+	VFMADD231PS  constant0<>+0(SB), Z2, Z5
+	VMOVUPS      10240(CX), Z6
+	VFNMADD132PS constant0<>+0(SB), Z6, Z2
+	VMOVUPS      11392(CX), Z7
+	VMOVUPS      2176(CX), Z8
+	VFNMADD231PS constant4<>+0(SB), Z7, Z8
+	VMOVUPS      2176(CX), Z9
+	VFMADD231PS  constant4<>+0(SB), Z7, Z9
+	VMOVUPS      constant4<>+0(SB), Z10
+	VFMADD132PS  2176(CX), Z7, Z10
+	VMOVUPS      2176(CX), Z11
+	VFNMADD231PS constant4<>+0(SB), Z11, Z7
+	VMOVUPS      6784(CX), Z12
+	VMOVUPS      16000(CX), Z13
+	VFMSUB231PS  constant5<>+0(SB), Z12, Z13
+	VMOVUPS      16000(CX), Z14
+	VFMADD231PS  constant5<>+0(SB), Z12, Z14
+	VMOVUPS      constant5<>+0(SB), Z15
+	VFMADD132PS  16000(CX), Z12, Z15
+	VMOVUPS      16000(CX), Z16
+	VFMSUB231PS  constant5<>+0(SB), Z16, Z12
+	VFMADD231PS  constant6<>+0(SB), Z13, Z8
+	VFMADD231PS  constant6<>+0(SB), Z15, Z10
+	VFMADD231PS  constant6<>+0(SB), Z12, Z9
+	VFNMADD231PS constant6<>+0(SB), Z14, Z7
+	VMOVUPS      12544(CX), Z17
+	VMOVUPS      3328(CX), Z18
+	VFNMADD231PS constant1<>+0(SB), Z17, Z18
+	VMOVUPS      3328(CX), Z19
+	VFMADD231PS  constant1<>+0(SB), Z17, Z19
+	VMOVUPS      constant1<>+0(SB), Z20
+	VFMADD132PS  3328(CX), Z17, Z20
+	VMOVUPS      3328(CX), Z21
+	VFNMADD231PS constant1<>+0(SB), Z21, Z17
+	VMOVUPS      7936(CX), Z22
+	VMOVUPS      17152(CX), Z23
+	VFMSUB231PS  constant1<>+0(SB), Z22, Z23
+	VMOVUPS      17152(CX), Z24
+	VFMADD231PS  constant1<>+0(SB), Z22, Z24
+	VMOVUPS      constant1<>+0(SB), Z25
+	VFMADD132PS  17152(CX), Z22, Z25
+	VMOVUPS      17152(CX), Z26
+	VFMSUB231PS  constant1<>+0(SB), Z26, Z22
+	VADDPS       Z23, Z18, Z27
+	VADDPS       Z25, Z20, Z28
+	VADDPS       Z22, Z19, Z29
+	VSUBPS       Z24, Z17, Z30
+	VMOVUPS      13696(CX), Z31
+	VMOVUPS      4480(CX), Z0
+	VFNMADD231PS constant5<>+0(SB), Z31, Z0
+	VMOVUPS      4480(CX), Z4
+	VFMADD231PS  constant5<>+0(SB), Z31, Z4
+	VMOVUPS      constant5<>+0(SB), Z6
+	VFMADD132PS  4480(CX), Z31, Z6
+	VMOVUPS      4480(CX), Z11
+	VFNMADD231PS constant5<>+0(SB), Z11, Z31
+	VMOVUPS      9088(CX), Z16
+	VMOVUPS      18304(CX), Z13
+	VFMSUB231PS  constant4<>+0(SB), Z16, Z13
+	VMOVUPS      18304(CX), Z15
+	VFMADD231PS  constant4<>+0(SB), Z16, Z15
+	VMOVUPS      constant4<>+0(SB), Z12
+	VFMADD132PS  18304(CX), Z16, Z12
+	VMOVUPS      18304(CX), Z14
+	VFMSUB231PS  constant4<>+0(SB), Z14, Z16
+	VFMADD231PS  constant6<>+0(SB), Z0, Z13
+	VFMADD231PS  constant6<>+0(SB), Z6, Z12
+	VFMADD231PS  constant6<>+0(SB), Z4, Z16
+	VFMSUB231PS  constant6<>+0(SB), Z31, Z15
+	VMOVUPS      constant2<>+0(SB), Z21
+	VFMADD213PS  Z3, Z27, Z21
+	VFNMADD231PS constant2<>+0(SB), Z27, Z3
+	VMOVUPS      constant2<>+0(SB), Z26
+	VFMADD213PS  Z5, Z28, Z26
+	VFMSUB231PS  constant2<>+0(SB), Z28, Z5
+	VADDPS       Z13, Z8, Z18
+	VSUBPS       Z13, Z8, Z23
+	VADDPS       Z12, Z10, Z20
+	VSUBPS       Z10, Z12, Z25
+	VMOVUPS      constant7<>+0(SB), Z19
+	VFMADD213PS  Z21, Z18, Z19
+	VMOVUPS      Z19, 1024(CX)
+	VFNMADD231PS constant7<>+0(SB), Z18, Z21
+	VMOVUPS      Z21, 9088(CX)
+	VMOVUPS      constant7<>+0(SB), Z22
+	VFMADD213PS  Z26, Z20, Z22
+	VMULPS       constant3<>+0(SB), Z22, Z17
+	VMOVUPS      Z17, 1088(CX)
+	VFNMADD231PS constant7<>+0(SB), Z20, Z26
+	VMOVUPS      Z26, 9152(CX)
+	VMOVUPS      constant7<>+0(SB), Z24
+	VFMADD213PS  Z3, Z25, Z24
+	VMOVUPS      Z24, 5632(CX)
+	VFNMADD231PS constant7<>+0(SB), Z25, Z3
+	VMOVUPS      Z3, 4480(CX)
+	VMOVUPS      constant7<>+0(SB), Z11
+	VFNMADD213PS Z5, Z23, Z11
+	VMOVUPS      Z11, 5696(CX)
+	VFMADD231PS  constant7<>+0(SB), Z23, Z5
+	VMULPS       constant3<>+0(SB), Z5, Z14
+	VMOVUPS      Z14, 4544(CX)
+	VADDPS       Z30, Z29, Z0
+	VSUBPS       Z29, Z30, Z6
+	VMOVUPS      constant8<>+0(SB), Z4
+	VFMADD213PS  Z1, Z0, Z4
+	VFNMADD231PS constant8<>+0(SB), Z0, Z1
+	VMOVUPS      constant8<>+0(SB), Z31
+	VFMADD213PS  Z2, Z6, Z31
+	VFNMADD231PS constant8<>+0(SB), Z6, Z2
+	VMOVUPS      constant1<>+0(SB), Z27
+	VFMADD213PS  Z9, Z7, Z27
+	VFNMADD231PS constant1<>+0(SB), Z9, Z7
+	VMOVUPS      constant1<>+0(SB), Z28
+	VFMADD213PS  Z15, Z16, Z28
+	VFMSUB231PS  constant1<>+0(SB), Z15, Z16
+	VADDPS       Z28, Z27, Z8
+	VSUBPS       Z28, Z27, Z13
+	VADDPS       Z16, Z7, Z10
+	VSUBPS       Z16, Z7, Z12
+	VMOVUPS      constant9<>+0(SB), Z19
+	VFMADD213PS  Z4, Z8, Z19
+	VMOVUPS      Z19, 2176(CX)
+	VFNMADD231PS constant9<>+0(SB), Z8, Z4
+	VMOVUPS      Z4, 7936(CX)
+	VMOVUPS      constant9<>+0(SB), Z18
+	VFMADD213PS  Z31, Z10, Z18
+	VMOVUPS      Z18, 2240(CX)
+	VFMSUB231PS  constant9<>+0(SB), Z10, Z31
+	VMOVUPS      Z31, 8000(CX)
+	VMOVUPS      constant9<>+0(SB), Z21
+	VFMADD213PS  Z1, Z12, Z21
+	VMOVUPS      Z21, 6784(CX)
+	VFNMADD231PS constant9<>+0(SB), Z12, Z1
+	VMOVUPS      Z1, 3328(CX)
+	VMOVUPS      constant9<>+0(SB), Z22
+	VFNMADD213PS Z2, Z13, Z22
+	VMOVUPS      Z22, 6848(CX)
+	VFMADD231PS  constant9<>+0(SB), Z13, Z2
+	VMULPS       constant3<>+0(SB), Z2, Z17
+	VMOVUPS      Z17, 3392(CX)
+
+	// Radix 16 on the complex rows
+	MOVQ work_base+120(FP), CX
+	LEAQ 128(CX), CX
+	MOVQ twiddles_base+72(FP), DX
+	MOVQ $+7, BX
+
+loop17:
+	VBROADCASTSS 56(DX), Z0
+	VBROADCASTSS 60(DX), Z1
+	VMULPS       9216(CX), Z0, Z2
+	VMULPS       9216(CX), Z1, Z3
+	VFNMADD231PS 9280(CX), Z1, Z2
+	VFMADD231PS  9280(CX), Z0, Z3
+	VADDPS       (CX), Z2, Z4
+	VMOVUPS      (CX), Z5
+	VSUBPS       Z2, Z5, Z6
+	VADDPS       64(CX), Z3, Z7
+	VMOVUPS      64(CX), Z8
+	VSUBPS       Z3, Z8, Z9
+	VBROADCASTSS 24(DX), Z10
+	VBROADCASTSS 28(DX), Z11
+	VMULPS       4608(CX), Z10, Z12
+	VMULPS       4608(CX), Z11, Z13
+	VFNMADD231PS 4672(CX), Z11, Z12
+	VFMADD231PS  4672(CX), Z10, Z13
+	VBROADCASTSS 88(DX), Z14
+	VBROADCASTSS 92(DX), Z15
+	VMULPS       13824(CX), Z14, Z16
+	VMULPS       13824(CX), Z15, Z17
+	VFNMADD231PS 13888(CX), Z15, Z16
+	VFMADD231PS  13888(CX), Z14, Z17
+	VADDPS       Z16, Z12, Z18
+	VSUBPS       Z16, Z12, Z19
+	VADDPS       Z17, Z13, Z20
+	VSUBPS       Z17, Z13, Z21
+	VADDPS       Z18, Z4, Z22
+	VSUBPS       Z18, Z4, Z23
+	VADDPS       Z20, Z7, Z24
+	VSUBPS       Z20, Z7, Z25
+	VADDPS       Z21, Z6, Z26
+	VSUBPS       Z21, Z6, Z27
+	VSUBPS       Z19, Z9, Z28
+	VADDPS       Z19, Z9, Z29
+	VBROADCASTSS (DX), Z30
+	VBROADCASTSS 4(DX), Z31
+	VMULPS       1152(CX), Z30, Z1
+	VMULPS       1152(CX), Z31, Z0
+	VFNMADD231PS 1216(CX), Z31, Z1
+	VFMADD231PS  1216(CX), Z30, Z0
+	VBROADCASTSS 64(DX), Z2
+	VBROADCASTSS 68(DX), Z5
+	VMULPS       10368(CX), Z2, Z3
+	VMULPS       10368(CX), Z5, Z8
+	VFNMADD231PS 10432(CX), Z5, Z3
+	VFMADD231PS  10432(CX), Z2, Z8
+	VADDPS       Z3, Z1, Z11
+	VSUBPS       Z3, Z1, Z10
+	VADDPS       Z8, Z0, Z15
+	VSUBPS       Z8, Z0, Z14
+	VBROADCASTSS 32(DX), Z12
+	VBROADCASTSS 36(DX), Z16
+	VMULPS       5760(CX), Z12, Z13
+	VMULPS       5760(CX), Z16, Z17
+	VFNMADD231PS 5824(CX), Z16, Z13
+	VFMADD231PS  5824(CX), Z12, Z17
+	VBROADCASTSS 96(DX), Z4
+	VBROADCASTSS 100(DX), Z18
+	VMULPS       14976(CX), Z4, Z7
+	VMULPS       14976(CX), Z18, Z20
+	VFNMADD231PS 15040(CX), Z18, Z7
+	VFMADD231PS  15040(CX), Z4, Z20
+	VADDPS       Z7, Z13, Z6
+	VSUBPS       Z7, Z13, Z21
+	VADDPS       Z20, Z17, Z9
+	VSUBPS       Z20, Z17, Z19
+	VADDPS       Z6, Z11, Z31
+	VSUBPS       Z6, Z11, Z30
+	VADDPS       Z9, Z15, Z5
+	VSUBPS       Z9, Z15, Z2
+	VADDPS       Z19, Z10, Z1
+	VSUBPS       Z19, Z10, Z3
+	VSUBPS       Z21, Z14, Z0
+	VADDPS       Z21, Z14, Z8
+	VBROADCASTSS 8(DX), Z16
+	VBROADCASTSS 12(DX), Z12
+	VMULPS       2304(CX), Z16, Z18
+	VMULPS       2304(CX), Z12, Z4
+	VFNMADD231PS 2368(CX), Z12, Z18
+	VFMADD231PS  2368(CX), Z16, Z4
+	VBROADCASTSS 72(DX), Z13
+	VBROADCASTSS 76(DX), Z7
+	VMULPS       11520(CX), Z13, Z17
+	VMULPS       11520(CX), Z7, Z20
+	VFNMADD231PS 11584(CX), Z7, Z17
+	VFMADD231PS  11584(CX), Z13, Z20
+	VADDPS       Z17, Z18, Z11
+	VSUBPS       Z17, Z18, Z6
+	VADDPS       Z20, Z4, Z15
+	VSUBPS       Z20, Z4, Z9
+	VBROADCASTSS 40(DX), Z10
+	VBROADCASTSS 44(DX), Z19
+	VMULPS       6912(CX), Z10, Z14
+	VMULPS       6912(CX), Z19, Z21
+	VFNMADD231PS 6976(CX), Z19, Z14
+	VFMADD231PS  6976(CX), Z10, Z21
+	VBROADCASTSS 104(DX), Z12
+	VBROADCASTSS 108(DX), Z16
+	VMULPS       16128(CX), Z12, Z7
+	VMULPS       16128(CX), Z16, Z13
+	VFNMADD231PS 16192(CX), Z16, Z7
+	VFMADD231PS  16192(CX), Z12, Z13
+	VADDPS       Z7, Z14, Z18
+	VSUBPS       Z7, Z14, Z17
+	VADDPS       Z13, Z21, Z4
+	VSUBPS       Z13, Z21, Z20
+	VADDPS       Z18, Z11, Z19
+	VSUBPS       Z18, Z11, Z10
+	VADDPS       Z4, Z15, Z16
+	VSUBPS       Z4, Z15, Z12
+	VADDPS       Z20, Z6, Z14
+	VSUBPS       Z20, Z6, Z7
+	VSUBPS       Z17, Z9, Z21
+	VADDPS       Z17, Z9, Z13
+	VBROADCASTSS 16(DX), Z11
+	VBROADCASTSS 20(DX), Z18
+	VMULPS       3456(CX), Z11, Z15
+	VMULPS       3456(CX), Z18, Z4
+	VFNMADD231PS 3520(CX), Z18, Z15
+	VFMADD231PS  3520(CX), Z11, Z4
+	VBROADCASTSS 80(DX), Z6
+	VBROADCASTSS 84(DX), Z20
+	VMULPS       12672(CX), Z6, Z9
+	VMULPS       12672(CX), Z20, Z17
+	VFNMADD231PS 12736(CX), Z20, Z9
+	VFMADD231PS  12736(CX), Z6, Z17
+	VADDPS       Z9, Z15, Z18
+	VSUBPS       Z9, Z15, Z11
+	VADDPS       Z17, Z4, Z20
+	VSUBPS       Z17, Z4, Z6
+	VBROADCASTSS 48(DX), Z15
+	VBROADCASTSS 52(DX), Z9
+	VMULPS       8064(CX), Z15, Z4
+	VMULPS       8064(CX), Z9, Z17
+	VFNMADD231PS 8128(CX), Z9, Z4
+	VFMADD231PS  8128(CX), Z15, Z17
+	VBROADCASTSS 112(DX), Z9
+	VBROADCASTSS 116(DX), Z15
+	VMOVUPS      Z3, (AX)
+	VMULPS       17280(CX), Z9, Z3
+	VMOVUPS      Z8, 64(AX)
+	VMULPS       17280(CX), Z15, Z8
+	VFNMADD231PS 17344(CX), Z15, Z3
+	VFMADD231PS  17344(CX), Z9, Z8
+	VADDPS       Z3, Z4, Z15
+	VSUBPS       Z3, Z4, Z9
+	VADDPS       Z8, Z17, Z4
+	VSUBPS       Z8, Z17, Z3
+	VADDPS       Z15, Z18, Z17
+	VSUBPS       Z15, Z18, Z8
+	VADDPS       Z4, Z20, Z18
+	VSUBPS       Z4, Z20, Z15
+	VADDPS       Z3, Z11, Z20
+	VSUBPS       Z3, Z11, Z4
+	VSUBPS       Z9, Z6, Z11
+	VADDPS       Z9, Z6, Z3
+	VADDPS       Z19, Z22, Z6
+	VSUBPS       Z19, Z22, Z9
+	VADDPS       Z16, Z24, Z22
+	VSUBPS       Z16, Z24, Z19
+	VADDPS       Z17, Z31, Z24
+	VSUBPS       Z17, Z31, Z16
+	VADDPS       Z18, Z5, Z31
+	VSUBPS       Z18, Z5, Z17
+	VADDPS       Z24, Z6, Z5
+	VMOVUPS      Z5, (CX)
+	VSUBPS       Z24, Z6, Z18
+	VMOVUPS      Z18, 9216(CX)
+	VADDPS       Z31, Z22, Z5
+	VMOVUPS      Z5, 64(CX)
+	VSUBPS       Z31, Z22, Z6
+	VMOVUPS      Z6, 9280(CX)
+	VADDPS       Z17, Z9, Z24
+	VMOVUPS      Z24, 4608(CX)
+	VSUBPS       Z17, Z9, Z18
+	VMOVUPS      Z18, 13824(CX)
+	VSUBPS       Z16, Z19, Z5
+	VMOVUPS      Z5, 4672(CX)
+	VADDPS       Z16, Z19, Z22
+	VMOVUPS      Z22, 13888(CX)
+	VADDPS       Z21, Z14, Z31
+	VSUBPS       Z14, Z21, Z6
+	VMOVUPS      constant0<>+0(SB), Z24
+	VFMADD213PS  Z26, Z31, Z24
+	VFNMADD231PS constant0<>+0(SB), Z31, Z26
+	VMOVUPS      constant0<>+0(SB), Z9
+	VFMADD213PS  Z28, Z6, Z9
+	VFNMADD231PS constant0<>+0(SB), Z6, Z28
+	VMOVUPS      constant1<>+0(SB), Z17
+	VFMADD213PS  Z1, Z0, Z17
+	VFNMADD231PS constant1<>+0(SB), Z1, Z0
+	VMOVUPS      constant1<>+0(SB), Z18
+	VFMADD213PS  Z11, Z20, Z18
+	VFMSUB231PS  constant1<>+0(SB), Z11, Z20
+	VADDPS       Z18, Z17, Z5
+	VSUBPS       Z18, Z17, Z19
+	VADDPS       Z20, Z0, Z16
+	VSUBPS       Z20, Z0, Z22
+	VMOVUPS      constant2<>+0(SB), Z14
+	VFMADD213PS  Z24, Z5, Z14
+	VMOVUPS      Z14, 1152(CX)
+	VFNMADD231PS constant2<>+0(SB), Z5, Z24
+	VMOVUPS      Z24, 10368(CX)
+	VMOVUPS      constant2<>+0(SB), Z21
+	VFMADD213PS  Z9, Z16, Z21
+	VMOVUPS      Z21, 1216(CX)
+	VFNMADD231PS constant2<>+0(SB), Z16, Z9
+	VMOVUPS      Z9, 10432(CX)
+	VMOVUPS      constant2<>+0(SB), Z31
+	VFMADD213PS  Z26, Z22, Z31
+	VMOVUPS      Z31, 5760(CX)
+	VFNMADD231PS constant2<>+0(SB), Z22, Z26
+	VMOVUPS      Z26, 14976(CX)
+	VMOVUPS      constant2<>+0(SB), Z6
+	VFNMADD213PS Z28, Z19, Z6
+	VMOVUPS      Z6, 5824(CX)
+	VFMADD231PS  constant2<>+0(SB), Z19, Z28
+	VMOVUPS      Z28, 15040(CX)
+	VADDPS       Z12, Z23, Z1
+	VSUBPS       Z12, Z23, Z11
+	VSUBPS       Z10, Z25, Z17
+	VADDPS       Z10, Z25, Z18
+	VADDPS       Z2, Z30, Z0
+	VSUBPS       Z30, Z2, Z20
+	VSUBPS       Z8, Z15, Z14
+	VADDPS       Z8, Z15, Z5
+	VADDPS       Z14, Z0, Z24
+	VSUBPS       Z14, Z0, Z21
+	VSUBPS       Z5, Z20, Z16
+	VADDPS       Z5, Z20, Z9
+	VMOVUPS      constant0<>+0(SB), Z31
+	VFMADD213PS  Z1, Z24, Z31
+	VMOVUPS      Z31, 2304(CX)
+	VFNMADD231PS constant0<>+0(SB), Z24, Z1
+	VMOVUPS      Z1, 11520(CX)
+	VMOVUPS      constant0<>+0(SB), Z22
+	VFMADD213PS  Z17, Z16, Z22
+	VMOVUPS      Z22, 2368(CX)
+	VFNMADD231PS constant0<>+0(SB), Z16, Z17
+	VMOVUPS      Z17, 11584(CX)
+	VMOVUPS      constant0<>+0(SB), Z26
+	VFMADD213PS  Z11, Z9, Z26
+	VMOVUPS      Z26, 6912(CX)
+	VFNMADD231PS constant0<>+0(SB), Z9, Z11
+	VMOVUPS      Z11, 16128(CX)
+	VMOVUPS      constant0<>+0(SB), Z6
+	VFNMADD213PS Z18, Z21, Z6
+	VMOVUPS      Z6, 6976(CX)
+	VFMADD231PS  constant0<>+0(SB), Z21, Z18
+	VMOVUPS      Z18, 16192(CX)
+	VSUBPS       Z7, Z13, Z19
+	VADDPS       Z7, Z13, Z28
+	VMOVUPS      constant0<>+0(SB), Z23
+	VFMADD213PS  Z27, Z19, Z23
+	VFNMADD231PS constant0<>+0(SB), Z19, Z27
+	VMOVUPS      constant0<>+0(SB), Z12
+	VFNMADD213PS Z29, Z28, Z12
+	VFMADD231PS  constant0<>+0(SB), Z28, Z29
+	VMOVUPS      (AX), Z25
+	VMOVUPS      64(AX), Z10
+	VFMADD231PS  constant1<>+0(SB), Z25, Z10
+	VMOVUPS      64(AX), Z30
+	VFMSUB231PS  constant1<>+0(SB), Z30, Z25
+	VMOVUPS      constant1<>+0(SB), Z2
+	VFMADD213PS  Z4, Z3, Z2
+	VFMSUB231PS  constant1<>+0(SB), Z4, Z3
+	VSUBPS       Z2, Z10, Z8
+	VADDPS       Z2, Z10, Z15
+	VADDPS       Z3, Z25, Z0
+	VSUBPS       Z3, Z25, Z14
+	VMOVUPS      constant2<>+0(SB), Z20
+	VFMADD213PS  Z23, Z8, Z20
+	VMOVUPS      Z20, 3456(CX)
+	VFNMADD231PS constant2<>+0(SB), Z8, Z23
+	VMOVUPS      Z23, 12672(CX)
+	VMOVUPS      constant2<>+0(SB), Z5
+	VFMADD213PS  Z12, Z0, Z5
+	VMOVUPS      Z5, 3520(CX)
+	VFNMADD231PS constant2<>+0(SB), Z0, Z12
+	VMOVUPS      Z12, 12736(CX)
+	VMOVUPS      constant2<>+0(SB), Z31
+	VFMADD213PS  Z27, Z14, Z31
+	VMOVUPS      Z31, 8064(CX)
+	VFNMADD231PS constant2<>+0(SB), Z14, Z27
+	VMOVUPS      Z27, 17280(CX)
+	VMOVUPS      constant2<>+0(SB), Z24
+	VFNMADD213PS Z29, Z15, Z24
+	VMOVUPS      Z24, 8128(CX)
+	VFMADD231PS  constant2<>+0(SB), Z15, Z29
+	VMOVUPS      Z29, 17344(CX)
+	ADDQ         $+128, CX
+	ADDQ         $+120, DX
+	SUBQ         $+1, BX
+	JG           loop17
+
+	// Transpose, radix 8 and power
+	MOVQ laneTwiddles_base+96(FP), AX
+	MOVQ work_base+120(FP), CX
+	LEAQ 128(CX), CX
+	MOVQ dst_base+0(FP), DX
+	LEAQ 4(DX), DX
+	MOVQ dst_base+0(FP), BX
+	LEAQ -32(BX), BX
+	MOVQ $+2, SI
+
+loop18:
+	MOVQ $+8, DI
+
+loop19:
+	VMOVUPS         (CX), Z0
+	VBLENDMPS       496(CX), Z0, K1, Z1
+	VMOVUPS         128(CX), Z2
+	VBLENDMPS       624(CX), Z2, K1, Z3
+	VSHUFPS         $0x88, Z3, Z1, Z4
+	VSHUFPS         $0xdd, Z3, Z1, Z5
+	VMOVUPS         256(CX), Z6
+	VBLENDMPS       752(CX), Z6, K1, Z7
+	VMOVUPS         384(CX), Z8
+	VBLENDMPS       880(CX), Z8, K1, Z9
+	VSHUFPS         $0x88, Z9, Z7, Z10
+	VSHUFPS         $0xdd, Z9, Z7, Z11
+	VSHUFPS         $0x88, Z10, Z4, Z12
+	VSHUFPS         $0xdd, Z10, Z4, Z13
+	VSHUFPS         $0x88, Z11, Z5, Z14
+	VSHUFPS         $0xdd, Z11, Z5, Z15
+	VMOVUPS         64(CX), Z16
+	VBLENDMPS       560(CX), Z16, K1, Z17
+	VMOVUPS         192(CX), Z18
+	VBLENDMPS       688(CX), Z18, K1, Z19
+	VSHUFPS         $0x88, Z19, Z17, Z20
+	VSHUFPS         $0xdd, Z19, Z17, Z21
+	VMOVUPS         320(CX), Z22
+	VBLENDMPS       816(CX), Z22, K1, Z23
+	VMOVUPS         448(CX), Z24
+	VBLENDMPS       944(CX), Z24, K1, Z25
+	VSHUFPS         $0x88, Z25, Z23, Z26
+	VSHUFPS         $0xdd, Z25, Z23, Z27
+	VSHUFPS         $0x88, Z26, Z20, Z28
+	VSHUFPS         $0xdd, Z26, Z20, Z29
+	VSHUFPS         $0x88, Z27, Z21, Z30
+	VSHUFPS         $0xdd, Z27, Z21, Z31
+	VMOVUPS         16(CX), Z0
+	VBLENDMPS       512(CX), Z0, K1, Z2
+	VMOVUPS         144(CX), Z1
+	VBLENDMPS       640(CX), Z1, K1, Z3
+	VSHUFPS         $0x88, Z3, Z2, Z6
+	VSHUFPS         $0xdd, Z3, Z2, Z8
+	VMOVUPS         272(CX), Z7
+	VBLENDMPS       768(CX), Z7, K1, Z9
+	VMOVUPS         400(CX), Z4
+	VBLENDMPS       896(CX), Z4, K1, Z10
+	VSHUFPS         $0x88, Z10, Z9, Z5
+	VSHUFPS         $0xdd, Z10, Z9, Z11
+	VSHUFPS         $0x88, Z5, Z6, Z16
+	VSHUFPS         $0xdd, Z5, Z6, Z18
+	VSHUFPS         $0x88, Z11, Z8, Z17
+	VSHUFPS         $0xdd, Z11, Z8, Z19
+	VMOVUPS         80(CX), Z22
+	VBLENDMPS       576(CX), Z22, K1, Z24
+	VMOVUPS         208(CX), Z23
+	VBLENDMPS       704(CX), Z23, K1, Z25
+	VSHUFPS         $0x88, Z25, Z24, Z20
+	VSHUFPS         $0xdd, Z25, Z24, Z26
+	VMOVUPS         336(CX), Z21
+	VBLENDMPS       832(CX), Z21, K1, Z27
+	VMOVUPS         464(CX), Z0
+	VBLENDMPS       960(CX), Z0, K1, Z1
+	VSHUFPS         $0x88, Z1, Z27, Z2
+	VSHUFPS         $0xdd, Z1, Z27, Z3
+	VSHUFPS         $0x88, Z2, Z20, Z7
+	VSHUFPS         $0xdd, Z2, Z20, Z4
+	VSHUFPS         $0x88, Z3, Z26, Z9
+	VSHUFPS         $0xdd, Z3, Z26, Z10
+	VBROADCASTF64X4 192(AX), Z6
+	VBROADCASTF64X4 224(AX), Z5
+	VMULPS          Z6, Z16, Z8
+	VMULPS          Z5, Z16, Z11
+	VFNMADD231PS    Z7, Z5, Z8
+	VFMADD231PS     Z6, Z7, Z11
+	VADDPS          Z8, Z12, Z22
+	VSUBPS          Z8, Z12, Z23
+	VADDPS          Z11, Z28, Z24
+	VSUBPS          Z11, Z28, Z25
+	VBROADCASTF64X4 (AX), Z21
+	VBROADCASTF64X4 32(AX), Z0
+	VMULPS          Z21, Z14, Z27
+	VMULPS          Z0, Z14, Z1
+	VFNMADD231PS    Z30, Z0, Z27
+	VFMADD231PS     Z21, Z30, Z1
+	VBROADCASTF64X4 256(AX), Z20
+	VBROADCASTF64X4 288(AX), Z2
+	VMULPS          Z20, Z17, Z26
+	VMULPS          Z2, Z17, Z3
+	VFNMADD231PS    Z9, Z2, Z26
+	VFMADD231PS     Z20, Z9, Z3
+	VADDPS          Z26, Z27, Z16
+	VSUBPS          Z26, Z27, Z5
+	VADDPS          Z3, Z1, Z7
+	VSUBPS          Z3, Z1, Z6
+	VBROADCASTF64X4 64(AX), Z12
+	VBROADCASTF64X4 96(AX), Z8
+	VMULPS          Z12, Z13, Z28
+	VMULPS          Z8, Z13, Z11
+	VFNMADD231PS    Z29, Z8, Z28
+	VFMADD231PS     Z12, Z29, Z11
+	VBROADCASTF64X4 320(AX), Z14
+	VBROADCASTF64X4 352(AX), Z0
+	VMULPS          Z14, Z18, Z30
+	VMULPS          Z0, Z18, Z21
+	VFNMADD231PS    Z4, Z0, Z30
+	VFMADD231PS     Z14, Z4, Z21
+	VADDPS          Z30, Z28, Z17
+	VSUBPS          Z30, Z28, Z2
+	VADDPS          Z21, Z11, Z9
+	VSUBPS          Z21, Z11, Z20
+	VBROADCASTF64X4 128(AX), Z27
+	VBROADCASTF64X4 160(AX), Z26
+	VMULPS          Z27, Z15, Z1
+	VMULPS          Z26, Z15, Z3
+	VFNMADD231PS    Z31, Z26, Z1
+	VFMADD231PS     Z27, Z31, Z3
+	VBROADCASTF64X4 384(AX), Z13
+	VBROADCASTF64X4 416(AX), Z8
+	VMULPS          Z13, Z19, Z29
+	VMULPS          Z8, Z19, Z12
+	VFNMADD231PS    Z10, Z8, Z29
+	VFMADD231PS     Z13, Z10, Z12
+	VADDPS          Z29, Z1, Z18
+	VSUBPS          Z29, Z1, Z0
+	VADDPS          Z12, Z3, Z4
+	VSUBPS          Z12, Z3, Z14
+	VADDPS          Z17, Z22, Z28
+	VSUBPS          Z17, Z22, Z30
+	VADDPS          Z9, Z24, Z11
+	VSUBPS          Z9, Z24, Z21
+	VADDPS          Z18, Z16, Z15
+	VSUBPS          Z18, Z16, Z26
+	VADDPS          Z4, Z7, Z31
+	VSUBPS          Z4, Z7, Z27
+	VADDPS          Z15, Z28, Z19
+	VSUBPS          Z15, Z28, Z8
+	VADDPS          Z31, Z11, Z10
+	VSUBPS          Z31, Z11, Z13
+	VADDPS          Z27, Z30, Z1
+	VSUBPS          Z27, Z30, Z29
+	VSUBPS          Z26, Z21, Z3
+	VADDPS          Z26, Z21, Z12
+	VADDPS          Z20, Z23, Z22
+	VSUBPS          Z20, Z23, Z17
+	VSUBPS          Z2, Z25, Z24
+	VADDPS          Z2, Z25, Z9
+	VADDPS          Z6, Z5, Z16
+	VSUBPS          Z5, Z6, Z18
+	VSUBPS          Z0, Z14, Z7
+	VADDPS          Z0, Z14, Z4
+	VADDPS          Z7, Z16, Z28
+	VSUBPS          Z7, Z16, Z15
+	VSUBPS          Z4, Z18, Z11
+	VADDPS          Z4, Z18, Z31
+	VMOVUPS         constant0<>+0(SB), Z30
+	VFMADD213PS     Z22, Z28, Z30
+	VFNMADD231PS    constant0<>+0(SB), Z28, Z22
+	VMOVUPS         constant0<>+0(SB), Z27
+	VFMADD213PS     Z24, Z11, Z27
+	VFNMADD231PS    constant0<>+0(SB), Z11, Z24
+	VMOVUPS         constant0<>+0(SB), Z21
+	VFMADD213PS     Z17, Z31, Z21
+	VFNMADD231PS    constant0<>+0(SB), Z31, Z17
+	VMOVUPS         constant0<>+0(SB), Z26
+	VFNMADD213PS    Z9, Z15, Z26
+	VFMADD231PS     constant0<>+0(SB), Z15, Z9
+	VMULPS          Z19, Z19, Z23
+	VFMADD231PS     Z10, Z10, Z23
+	VMOVUPS         Y23, (DX)
+	VEXTRACTF64X4   $0x01, Z23, 4160(DX)
+	VMULPS          Z30, Z30, Z20
+	VFMADD231PS     Z27, Z27, Z20
+	VMOVUPS         Y20, 1024(DX)
+	VEXTRACTF64X4   $0x01, Z20, 5184(DX)
+	VMULPS          Z1, Z1, Z25
+	VFMADD231PS     Z3, Z3, Z25
+	VMOVUPS         Y25, 2048(DX)
+	VEXTRACTF64X4   $0x01, Z25, 6208(DX)
+	VMULPS          Z21, Z21, Z2
+	VFMADD231PS     Z26, Z26, Z2
+	VMOVUPS         Y2, 3072(DX)
+	VEXTRACTF64X4   $0x01, Z2, 7232(DX)
+	VMULPS          Z8, Z8, Z5
+	VFMADD231PS     Z13, Z13, Z5
+	VMOVUPS         reversed<>+0(SB), Z6
+	VPERMPS         Z5, Z6, Z0
+	VMOVUPS         Y0, 4096(BX)
+	VEXTRACTF64X4   $0x01, Z0, 8256(BX)
+	VMULPS          Z22, Z22, Z14
+	VFMADD231PS     Z24, Z24, Z14
+	VPERMPS         Z14, Z6, Z16
+	VMOVUPS         Y16, 3072(BX)
+	VEXTRACTF64X4   $0x01, Z16, 7232(BX)
+	VMULPS          Z29, Z29, Z7
+	VFMADD231PS     Z12, Z12, Z7
+	VPERMPS         Z7, Z6, Z18
+	VMOVUPS         Y18, 2048(BX)
+	VEXTRACTF64X4   $0x01, Z18, 6208(BX)
+	VMULPS          Z17, Z17, Z4
+	VFMADD231PS     Z9, Z9, Z4
+	VPERMPS         Z4, Z6, Z28
+	VMOVUPS         Y28, 1024(BX)
+	VEXTRACTF64X4   $0x01, Z28, 5184(BX)
+	ADDQ            $+1152, CX
+	ADDQ            $+448, AX
+	ADDQ            $+64, DX
+	ADDQ            $-64, BX
+	SUBQ            $+1, DI
+	JG              loop19
+	ADDQ            $-128, CX
+	ADDQ            $-4, DX
+	ADDQ            $+4, BX
+	SUBQ            $+1, SI
+	JG              loop18
+	VZEROUPPER
+	RET
 
 // func bandSumsAVX2(dst []float32, spectrum []float32, weights []float32, layout []int32)
 // Requires: AVX, FMA3
@@ -1864,7 +2912,7 @@ TEXT ·bandSumsAVX2(SB), $0-96
 	MOVQ layout_base+72(FP), DX
 	MOVQ dst_len+8(FP), BX
 
-loop16:
+loop20:
 	MOVQ    spectrum_base+24(FP), SI
 	MOVLQSX (DX), DI
 	MOVLQSX 4(DX), R8
@@ -1884,7 +2932,7 @@ loop16:
 	MOVLQSX 32(DX), R15
 	VXORPS  Y7, Y7, Y7
 
-loop17:
+loop21:
 	VMOVUPS     (SI)(R8*4), Y8
 	VFMADD231PS (CX), Y8, Y0
 	VMOVUPS     (SI)(R9*4), Y8
@@ -1904,7 +2952,7 @@ loop17:
 	ADDQ        $+32, SI
 	ADDQ        $+256, CX
 	SUBQ        $+1, DI
-	JG          loop17
+	JG          loop21
 	VSHUFPS     $0x88, Y1, Y0, Y8
 	VSHUFPS     $0xdd, Y1, Y0, Y0
 	VADDPS      Y0, Y8, Y0
@@ -1930,7 +2978,7 @@ loop17:
 	ADDQ        $+32, AX
 	ADDQ        $+36, DX
 	SUBQ        $+8, BX
-	JG          loop16
+	JG          loop20
 	VZEROUPPER
 	RET
 
@@ -1944,7 +2992,7 @@ TEXT ·firstColumnsAVX2(SB), $1568-144
 	MOVQ work_base+120(FP), BX
 	MOVQ $+20, SI
 
-loop18:
+loop22:
 	PREFETCHT1   96(CX)
 	PREFETCHT1   96(DX)
 	PREFETCHT1   30096(CX)
@@ -2369,12 +3417,12 @@ loop18:
 	ADDQ         $+1500, DX
 	ADDQ         $+1280, BX
 	SUBQ         $+1, SI
-	JG           loop18
+	JG           loop22
 	MOVQ         work_base+120(FP), CX
 	MOVQ         twiddles_base+96(FP), DX
 	MOVQ         $+20, BX
 
-loop19:
+loop23:
 	VBROADCASTSS 24(DX), Y0
 	VBROADCASTSS 28(DX), Y1
 	VMULPS       5120(CX), Y0, Y2
@@ -2838,13 +3886,13 @@ loop19:
 	ADDQ         $+64, CX
 	ADDQ         $+152, DX
 	SUBQ         $+1, BX
-	JG           loop19
+	JG           loop23
 	MOVQ         work_base+120(FP), AX
 	MOVQ         dstRe_base+0(FP), CX
 	MOVQ         dstIm_base+24(FP), DX
 	MOVQ         $+50, BX
 
-loop20:
+loop24:
 	VBROADCASTF128 (AX), Y0
 	VINSERTF128    $0x01, 256(AX), Y0, Y1
 	VBROADCASTF128 64(AX), Y2
@@ -2929,7 +3977,7 @@ loop20:
 	ADDQ           $+32, DX
 	ADDQ           $+512, AX
 	SUBQ           $+1, BX
-	JG             loop20
+	JG             loop24
 	VZEROUPPER
 	RET
 
@@ -2941,7 +3989,15 @@ DATA constant11<>+16(SB)/4, $(0.309017)
 DATA constant11<>+20(SB)/4, $(0.309017)
 DATA constant11<>+24(SB)/4, $(0.309017)
 DATA constant11<>+28(SB)/4, $(0.309017)
-GLOBL constant11<>(SB), RODATA|NOPTR, $32
+DATA constant11<>+32(SB)/4, $(0.309017)
+DATA constant11<>+36(SB)/4, $(0.309017)
+DATA constant11<>+40(SB)/4, $(0.309017)
+DATA constant11<>+44(SB)/4, $(0.309017)
+DATA constant11<>+48(SB)/4, $(0.309017)
+DATA constant11<>+52(SB)/4, $(0.309017)
+DATA constant11<>+56(SB)/4, $(0.309017)
+DATA constant11<>+60(SB)/4, $(0.309017)
+GLOBL constant11<>(SB), RODATA|NOPTR, $64
 
 DATA constant12<>+0(SB)/4, $(0.809017)
 DATA constant12<>+4(SB)/4, $(0.809017)
@@ -2951,7 +4007,15 @@ DATA constant12<>+16(SB)/4, $(0.809017)
 DATA constant12<>+20(SB)/4, $(0.809017)
 DATA constant12<>+24(SB)/4, $(0.809017)
 DATA constant12<>+28(SB)/4, $(0.809017)
-GLOBL constant12<>(SB), RODATA|NOPTR, $32
+DATA constant12<>+32(SB)/4, $(0.809017)
+DATA constant12<>+36(SB)/4, $(0.809017)
+DATA constant12<>+40(SB)/4, $(0.809017)
+DATA constant12<>+44(SB)/4, $(0.809017)
+DATA constant12<>+48(SB)/4, $(0.809017)
+DATA constant12<>+52(SB)/4, $(0.809017)
+DATA constant12<>+56(SB)/4, $(0.809017)
+DATA constant12<>+60(SB)/4, $(0.809017)
+GLOBL constant12<>(SB), RODATA|NOPTR, $64
 
 DATA constant13<>+0(SB)/4, $(0.618034)
 DATA constant13<>+4(SB)/4, $(0.618034)
@@ -2961,7 +4025,15 @@ DATA constant13<>+16(SB)/4, $(0.618034)
 DATA constant13<>+20(SB)/4, $(0.618034)
 DATA constant13<>+24(SB)/4, $(0.618034)
 DATA constant13<>+28(SB)/4, $(0.618034)
-GLOBL constant13<>(SB), RODATA|NOPTR, $32
+DATA constant13<>+32(SB)/4, $(0.618034)
+DATA constant13<>+36(SB)/4, $(0.618034)
+DATA constant13<>+40(SB)/4, $(0.618034)
+DATA constant13<>+44(SB)/4, $(0.618034)
+DATA constant13<>+48(SB)/4, $(0.618034)
+DATA constant13<>+52(SB)/4, $(0.618034)
+DATA constant13<>+56(SB)/4, $(0.618034)
+DATA constant13<>+60(SB)/4, $(0.618034)
+GLOBL constant13<>(SB), RODATA|NOPTR, $64
 
 DATA constant14<>+0(SB)/4, $(0.95105654)
 DATA constant14<>+4(SB)/4, $(0.95105654)
@@ -2971,7 +4043,15 @@ DATA constant14<>+16(SB)/4, $(0.95105654)
 DATA constant14<>+20(SB)/4, $(0.95105654)
 DATA constant14<>+24(SB)/4, $(0.95105654)
 DATA constant14<>+28(SB)/4, $(0.95105654)
-GLOBL constant14<>(SB), RODATA|NOPTR, $32
+DATA constant14<>+32(SB)/4, $(0.95105654)
+DATA constant14<>+36(SB)/4, $(0.95105654)
+DATA constant14<>+40(SB)/4, $(0.95105654)
+DATA constant14<>+44(SB)/4, $(0.95105654)
+DATA constant14<>+48(SB)/4, $(0.95105654)
+DATA constant14<>+52(SB)/4, $(0.95105654)
+DATA constant14<>+56(SB)/4, $(0.95105654)
+DATA constant14<>+60(SB)/4, $(0.95105654)
+GLOBL constant14<>(SB), RODATA|NOPTR, $64
 
 // func secondColumnsAVX2(re []float32, im []float32, twiddles []complex64, laneTwiddles []float32, work []float32)
 // Requires: AVX, FMA3, MMX+
@@ -2984,7 +4064,7 @@ TEXT ·secondColumnsAVX2(SB), $1568-120
 	MOVQ work_base+96(FP), SI
 	MOVQ $+15, DI
 
-loop21:
+loop25:
 	PREFETCHT1   96(DX)
 	PREFETCHT1   96(BX)
 	PREFETCHT1   24096(DX)
@@ -3799,7 +4879,7 @@ loop21:
 	ADDQ         $+1600, BX
 	ADDQ         $+1600, SI
 	SUBQ         $+1, DI
-	JG           loop21
+	JG           loop25
 	ADDQ         $+1536, CX
 	MOVQ         work_base+96(FP), DX
 	MOVQ         twiddles_base+48(FP), BX
@@ -3807,7 +4887,7 @@ loop21:
 	MOVQ         im_base+24(FP), DI
 	MOVQ         $+25, R8
 
-loop22:
+loop26:
 	VBROADCASTSS 16(BX), Y0
 	VBROADCASTSS 20(BX), Y1
 	VMULPS       4800(DX), Y0, Y2
@@ -4219,7 +5299,7 @@ loop22:
 	ADDQ         $+1600, SI
 	ADDQ         $+1600, DI
 	SUBQ         $+1, R8
-	JG           loop22
+	JG           loop26
 	VZEROUPPER
 	RET
 
@@ -4231,7 +5311,15 @@ DATA constant15<>+16(SB)/4, $(0.25675637)
 DATA constant15<>+20(SB)/4, $(0.25675637)
 DATA constant15<>+24(SB)/4, $(0.25675637)
 DATA constant15<>+28(SB)/4, $(0.25675637)
-GLOBL constant15<>(SB), RODATA|NOPTR, $32
+DATA constant15<>+32(SB)/4, $(0.25675637)
+DATA constant15<>+36(SB)/4, $(0.25675637)
+DATA constant15<>+40(SB)/4, $(0.25675637)
+DATA constant15<>+44(SB)/4, $(0.25675637)
+DATA constant15<>+48(SB)/4, $(0.25675637)
+DATA constant15<>+52(SB)/4, $(0.25675637)
+DATA constant15<>+56(SB)/4, $(0.25675637)
+DATA constant15<>+60(SB)/4, $(0.25675637)
+GLOBL constant15<>(SB), RODATA|NOPTR, $64
 
 DATA constant16<>+0(SB)/4, $(0.6346193)
 DATA constant16<>+4(SB)/4, $(0.6346193)
@@ -4241,7 +5329,15 @@ DATA constant16<>+16(SB)/4, $(0.6346193)
 DATA constant16<>+20(SB)/4, $(0.6346193)
 DATA constant16<>+24(SB)/4, $(0.6346193)
 DATA constant16<>+28(SB)/4, $(0.6346193)
-GLOBL constant16<>(SB), RODATA|NOPTR, $32
+DATA constant16<>+32(SB)/4, $(0.6346193)
+DATA constant16<>+36(SB)/4, $(0.6346193)
+DATA constant16<>+40(SB)/4, $(0.6346193)
+DATA constant16<>+44(SB)/4, $(0.6346193)
+DATA constant16<>+48(SB)/4, $(0.6346193)
+DATA constant16<>+52(SB)/4, $(0.6346193)
+DATA constant16<>+56(SB)/4, $(0.6346193)
+DATA constant16<>+60(SB)/4, $(0.6346193)
+GLOBL constant16<>(SB), RODATA|NOPTR, $64
 
 DATA constant17<>+0(SB)/4, $(0.8717144)
 DATA constant17<>+4(SB)/4, $(0.8717144)
@@ -4251,7 +5347,15 @@ DATA constant17<>+16(SB)/4, $(0.8717144)
 DATA constant17<>+20(SB)/4, $(0.8717144)
 DATA constant17<>+24(SB)/4, $(0.8717144)
 DATA constant17<>+28(SB)/4, $(0.8717144)
-GLOBL constant17<>(SB), RODATA|NOPTR, $32
+DATA constant17<>+32(SB)/4, $(0.8717144)
+DATA constant17<>+36(SB)/4, $(0.8717144)
+DATA constant17<>+40(SB)/4, $(0.8717144)
+DATA constant17<>+44(SB)/4, $(0.8717144)
+DATA constant17<>+48(SB)/4, $(0.8717144)
+DATA constant17<>+52(SB)/4, $(0.8717144)
+DATA constant17<>+56(SB)/4, $(0.8717144)
+DATA constant17<>+60(SB)/4, $(0.8717144)
+GLOBL constant17<>(SB), RODATA|NOPTR, $64
 
 DATA constant18<>+0(SB)/4, $(0.5497547)
 DATA constant18<>+4(SB)/4, $(0.5497547)
@@ -4261,7 +5365,15 @@ DATA constant18<>+16(SB)/4, $(0.5497547)
 DATA constant18<>+20(SB)/4, $(0.5497547)
 DATA constant18<>+24(SB)/4, $(0.5497547)
 DATA constant18<>+28(SB)/4, $(0.5497547)
-GLOBL constant18<>(SB), RODATA|NOPTR, $32
+DATA constant18<>+32(SB)/4, $(0.5497547)
+DATA constant18<>+36(SB)/4, $(0.5497547)
+DATA constant18<>+40(SB)/4, $(0.5497547)
+DATA constant18<>+44(SB)/4, $(0.5497547)
+DATA constant18<>+48(SB)/4, $(0.5497547)
+DATA constant18<>+52(SB)/4, $(0.5497547)
+DATA constant18<>+56(SB)/4, $(0.5497547)
+DATA constant18<>+60(SB)/4, $(0.5497547)
+GLOBL constant18<>(SB), RODATA|NOPTR, $64
 
 DATA constant19<>+0(SB)/4, $(0.9390625)
 DATA constant19<>+4(SB)/4, $(0.9390625)
@@ -4271,7 +5383,15 @@ DATA constant19<>+16(SB)/4, $(0.9390625)
 DATA constant19<>+20(SB)/4, $(0.9390625)
 DATA constant19<>+24(SB)/4, $(0.9390625)
 DATA constant19<>+28(SB)/4, $(0.9390625)
-GLOBL constant19<>(SB), RODATA|NOPTR, $32
+DATA constant19<>+32(SB)/4, $(0.9390625)
+DATA constant19<>+36(SB)/4, $(0.9390625)
+DATA constant19<>+40(SB)/4, $(0.9390625)
+DATA constant19<>+44(SB)/4, $(0.9390625)
+DATA constant19<>+48(SB)/4, $(0.9390625)
+DATA constant19<>+52(SB)/4, $(0.9390625)
+DATA constant19<>+56(SB)/4, $(0.9390625)
+DATA constant19<>+60(SB)/4, $(0.9390625)
+GLOBL constant19<>(SB), RODATA|NOPTR, $64
 
 DATA constant20<>+0(SB)/4, $(0.8318647)
 DATA constant20<>+4(SB)/4, $(0.8318647)
@@ -4281,7 +5401,15 @@ DATA constant20<>+16(SB)/4, $(0.8318647)
 DATA constant20<>+20(SB)/4, $(0.8318647)
 DATA constant20<>+24(SB)/4, $(0.8318647)
 DATA constant20<>+28(SB)/4, $(0.8318647)
-GLOBL constant20<>(SB), RODATA|NOPTR, $32
+DATA constant20<>+32(SB)/4, $(0.8318647)
+DATA constant20<>+36(SB)/4, $(0.8318647)
+DATA constant20<>+40(SB)/4, $(0.8318647)
+DATA constant20<>+44(SB)/4, $(0.8318647)
+DATA constant20<>+48(SB)/4, $(0.8318647)
+DATA constant20<>+52(SB)/4, $(0.8318647)
+DATA constant20<>+56(SB)/4, $(0.8318647)
+DATA constant20<>+60(SB)/4, $(0.8318647)
+GLOBL constant20<>(SB), RODATA|NOPTR, $64
 
 DATA constant21<>+0(SB)/4, $(0.96858317)
 DATA constant21<>+4(SB)/4, $(0.96858317)
@@ -4291,7 +5419,15 @@ DATA constant21<>+16(SB)/4, $(0.96858317)
 DATA constant21<>+20(SB)/4, $(0.96858317)
 DATA constant21<>+24(SB)/4, $(0.96858317)
 DATA constant21<>+28(SB)/4, $(0.96858317)
-GLOBL constant21<>(SB), RODATA|NOPTR, $32
+DATA constant21<>+32(SB)/4, $(0.96858317)
+DATA constant21<>+36(SB)/4, $(0.96858317)
+DATA constant21<>+40(SB)/4, $(0.96858317)
+DATA constant21<>+44(SB)/4, $(0.96858317)
+DATA constant21<>+48(SB)/4, $(0.96858317)
+DATA constant21<>+52(SB)/4, $(0.96858317)
+DATA constant21<>+56(SB)/4, $(0.96858317)
+DATA constant21<>+60(SB)/4, $(0.96858317)
+GLOBL constant21<>(SB), RODATA|NOPTR, $64
 
 DATA constant22<>+0(SB)/4, $(0.87630665)
 DATA constant22<>+4(SB)/4, $(0.87630665)
@@ -4301,7 +5437,15 @@ DATA constant22<>+16(SB)/4, $(0.87630665)
 DATA constant22<>+20(SB)/4, $(0.87630665)
 DATA constant22<>+24(SB)/4, $(0.87630665)
 DATA constant22<>+28(SB)/4, $(0.87630665)
-GLOBL constant22<>(SB), RODATA|NOPTR, $32
+DATA constant22<>+32(SB)/4, $(0.87630665)
+DATA constant22<>+36(SB)/4, $(0.87630665)
+DATA constant22<>+40(SB)/4, $(0.87630665)
+DATA constant22<>+44(SB)/4, $(0.87630665)
+DATA constant22<>+48(SB)/4, $(0.87630665)
+DATA constant22<>+52(SB)/4, $(0.87630665)
+DATA constant22<>+56(SB)/4, $(0.87630665)
+DATA constant22<>+60(SB)/4, $(0.87630665)
+GLOBL constant22<>(SB), RODATA|NOPTR, $64
 
 DATA constant23<>+0(SB)/4, $(0.29930866)
 DATA constant23<>+4(SB)/4, $(0.29930866)
@@ -4311,7 +5455,15 @@ DATA constant23<>+16(SB)/4, $(0.29930866)
 DATA constant23<>+20(SB)/4, $(0.29930866)
 DATA constant23<>+24(SB)/4, $(0.29930866)
 DATA constant23<>+28(SB)/4, $(0.29930866)
-GLOBL constant23<>(SB), RODATA|NOPTR, $32
+DATA constant23<>+32(SB)/4, $(0.29930866)
+DATA constant23<>+36(SB)/4, $(0.29930866)
+DATA constant23<>+40(SB)/4, $(0.29930866)
+DATA constant23<>+44(SB)/4, $(0.29930866)
+DATA constant23<>+48(SB)/4, $(0.29930866)
+DATA constant23<>+52(SB)/4, $(0.29930866)
+DATA constant23<>+56(SB)/4, $(0.29930866)
+DATA constant23<>+60(SB)/4, $(0.29930866)
+GLOBL constant23<>(SB), RODATA|NOPTR, $64
 
 DATA constant24<>+0(SB)/4, $(0.708947)
 DATA constant24<>+4(SB)/4, $(0.708947)
@@ -4321,7 +5473,15 @@ DATA constant24<>+16(SB)/4, $(0.708947)
 DATA constant24<>+20(SB)/4, $(0.708947)
 DATA constant24<>+24(SB)/4, $(0.708947)
 DATA constant24<>+28(SB)/4, $(0.708947)
-GLOBL constant24<>(SB), RODATA|NOPTR, $32
+DATA constant24<>+32(SB)/4, $(0.708947)
+DATA constant24<>+36(SB)/4, $(0.708947)
+DATA constant24<>+40(SB)/4, $(0.708947)
+DATA constant24<>+44(SB)/4, $(0.708947)
+DATA constant24<>+48(SB)/4, $(0.708947)
+DATA constant24<>+52(SB)/4, $(0.708947)
+DATA constant24<>+56(SB)/4, $(0.708947)
+DATA constant24<>+60(SB)/4, $(0.708947)
+GLOBL constant24<>(SB), RODATA|NOPTR, $64
 
 DATA constant25<>+0(SB)/4, $(0.55915415)
 DATA constant25<>+4(SB)/4, $(0.55915415)
@@ -4331,7 +5491,15 @@ DATA constant25<>+16(SB)/4, $(0.55915415)
 DATA constant25<>+20(SB)/4, $(0.55915415)
 DATA constant25<>+24(SB)/4, $(0.55915415)
 DATA constant25<>+28(SB)/4, $(0.55915415)
-GLOBL constant25<>(SB), RODATA|NOPTR, $32
+DATA constant25<>+32(SB)/4, $(0.55915415)
+DATA constant25<>+36(SB)/4, $(0.55915415)
+DATA constant25<>+40(SB)/4, $(0.55915415)
+DATA constant25<>+44(SB)/4, $(0.55915415)
+DATA constant25<>+48(SB)/4, $(0.55915415)
+DATA constant25<>+52(SB)/4, $(0.55915415)
+DATA constant25<>+56(SB)/4, $(0.55915415)
+DATA constant25<>+60(SB)/4, $(0.55915415)
+GLOBL constant25<>(SB), RODATA|NOPTR, $64
 
 DATA constant26<>+0(SB)/4, $(0.9211773)
 DATA constant26<>+4(SB)/4, $(0.9211773)
@@ -4341,7 +5509,15 @@ DATA constant26<>+16(SB)/4, $(0.9211773)
 DATA constant26<>+20(SB)/4, $(0.9211773)
 DATA constant26<>+24(SB)/4, $(0.9211773)
 DATA constant26<>+28(SB)/4, $(0.9211773)
-GLOBL constant26<>(SB), RODATA|NOPTR, $32
+DATA constant26<>+32(SB)/4, $(0.9211773)
+DATA constant26<>+36(SB)/4, $(0.9211773)
+DATA constant26<>+40(SB)/4, $(0.9211773)
+DATA constant26<>+44(SB)/4, $(0.9211773)
+DATA constant26<>+48(SB)/4, $(0.9211773)
+DATA constant26<>+52(SB)/4, $(0.9211773)
+DATA constant26<>+56(SB)/4, $(0.9211773)
+DATA constant26<>+60(SB)/4, $(0.9211773)
+GLOBL constant26<>(SB), RODATA|NOPTR, $64
 
 DATA constant27<>+0(SB)/4, $(0.7836002)
 DATA constant27<>+4(SB)/4, $(0.7836002)
@@ -4351,7 +5527,15 @@ DATA constant27<>+16(SB)/4, $(0.7836002)
 DATA constant27<>+20(SB)/4, $(0.7836002)
 DATA constant27<>+24(SB)/4, $(0.7836002)
 DATA constant27<>+28(SB)/4, $(0.7836002)
-GLOBL constant27<>(SB), RODATA|NOPTR, $32
+DATA constant27<>+32(SB)/4, $(0.7836002)
+DATA constant27<>+36(SB)/4, $(0.7836002)
+DATA constant27<>+40(SB)/4, $(0.7836002)
+DATA constant27<>+44(SB)/4, $(0.7836002)
+DATA constant27<>+48(SB)/4, $(0.7836002)
+DATA constant27<>+52(SB)/4, $(0.7836002)
+DATA constant27<>+56(SB)/4, $(0.7836002)
+DATA constant27<>+60(SB)/4, $(0.7836002)
+GLOBL constant27<>(SB), RODATA|NOPTR, $64
 
 DATA constant28<>+0(SB)/4, $(0.27079365)
 DATA constant28<>+4(SB)/4, $(0.27079365)
@@ -4361,7 +5545,15 @@ DATA constant28<>+16(SB)/4, $(0.27079365)
 DATA constant28<>+20(SB)/4, $(0.27079365)
 DATA constant28<>+24(SB)/4, $(0.27079365)
 DATA constant28<>+28(SB)/4, $(0.27079365)
-GLOBL constant28<>(SB), RODATA|NOPTR, $32
+DATA constant28<>+32(SB)/4, $(0.27079365)
+DATA constant28<>+36(SB)/4, $(0.27079365)
+DATA constant28<>+40(SB)/4, $(0.27079365)
+DATA constant28<>+44(SB)/4, $(0.27079365)
+DATA constant28<>+48(SB)/4, $(0.27079365)
+DATA constant28<>+52(SB)/4, $(0.27079365)
+DATA constant28<>+56(SB)/4, $(0.27079365)
+DATA constant28<>+60(SB)/4, $(0.27079365)
+GLOBL constant28<>(SB), RODATA|NOPTR, $64
 
 DATA constant29<>+0(SB)/4, $(0.68311393)
 DATA constant29<>+4(SB)/4, $(0.68311393)
@@ -4371,7 +5563,15 @@ DATA constant29<>+16(SB)/4, $(0.68311393)
 DATA constant29<>+20(SB)/4, $(0.68311393)
 DATA constant29<>+24(SB)/4, $(0.68311393)
 DATA constant29<>+28(SB)/4, $(0.68311393)
-GLOBL constant29<>(SB), RODATA|NOPTR, $32
+DATA constant29<>+32(SB)/4, $(0.68311393)
+DATA constant29<>+36(SB)/4, $(0.68311393)
+DATA constant29<>+40(SB)/4, $(0.68311393)
+DATA constant29<>+44(SB)/4, $(0.68311393)
+DATA constant29<>+48(SB)/4, $(0.68311393)
+DATA constant29<>+52(SB)/4, $(0.68311393)
+DATA constant29<>+56(SB)/4, $(0.68311393)
+DATA constant29<>+60(SB)/4, $(0.68311393)
+GLOBL constant29<>(SB), RODATA|NOPTR, $64
 
 DATA constant30<>+0(SB)/4, $(0.8334172)
 DATA constant30<>+4(SB)/4, $(0.8334172)
@@ -4381,7 +5581,15 @@ DATA constant30<>+16(SB)/4, $(0.8334172)
 DATA constant30<>+20(SB)/4, $(0.8334172)
 DATA constant30<>+24(SB)/4, $(0.8334172)
 DATA constant30<>+28(SB)/4, $(0.8334172)
-GLOBL constant30<>(SB), RODATA|NOPTR, $32
+DATA constant30<>+32(SB)/4, $(0.8334172)
+DATA constant30<>+36(SB)/4, $(0.8334172)
+DATA constant30<>+40(SB)/4, $(0.8334172)
+DATA constant30<>+44(SB)/4, $(0.8334172)
+DATA constant30<>+48(SB)/4, $(0.8334172)
+DATA constant30<>+52(SB)/4, $(0.8334172)
+DATA constant30<>+56(SB)/4, $(0.8334172)
+DATA constant30<>+60(SB)/4, $(0.8334172)
+GLOBL constant30<>(SB), RODATA|NOPTR, $64
 
 DATA constant31<>+0(SB)/4, $(0.47056428)
 DATA constant31<>+4(SB)/4, $(0.47056428)
@@ -4391,7 +5599,15 @@ DATA constant31<>+16(SB)/4, $(0.47056428)
 DATA constant31<>+20(SB)/4, $(0.47056428)
 DATA constant31<>+24(SB)/4, $(0.47056428)
 DATA constant31<>+28(SB)/4, $(0.47056428)
-GLOBL constant31<>(SB), RODATA|NOPTR, $32
+DATA constant31<>+32(SB)/4, $(0.47056428)
+DATA constant31<>+36(SB)/4, $(0.47056428)
+DATA constant31<>+40(SB)/4, $(0.47056428)
+DATA constant31<>+44(SB)/4, $(0.47056428)
+DATA constant31<>+48(SB)/4, $(0.47056428)
+DATA constant31<>+52(SB)/4, $(0.47056428)
+DATA constant31<>+56(SB)/4, $(0.47056428)
+DATA constant31<>+60(SB)/4, $(0.47056428)
+GLOBL constant31<>(SB), RODATA|NOPTR, $64
 
 DATA constant32<>+0(SB)/4, $(0.96847975)
 DATA constant32<>+4(SB)/4, $(0.96847975)
@@ -4401,7 +5617,15 @@ DATA constant32<>+16(SB)/4, $(0.96847975)
 DATA constant32<>+20(SB)/4, $(0.96847975)
 DATA constant32<>+24(SB)/4, $(0.96847975)
 DATA constant32<>+28(SB)/4, $(0.96847975)
-GLOBL constant32<>(SB), RODATA|NOPTR, $32
+DATA constant32<>+32(SB)/4, $(0.96847975)
+DATA constant32<>+36(SB)/4, $(0.96847975)
+DATA constant32<>+40(SB)/4, $(0.96847975)
+DATA constant32<>+44(SB)/4, $(0.96847975)
+DATA constant32<>+48(SB)/4, $(0.96847975)
+DATA constant32<>+52(SB)/4, $(0.96847975)
+DATA constant32<>+56(SB)/4, $(0.96847975)
+DATA constant32<>+60(SB)/4, $(0.96847975)
+GLOBL constant32<>(SB), RODATA|NOPTR, $64
 
 DATA constant33<>+0(SB)/4, $(0.06291467)
 DATA constant33<>+4(SB)/4, $(0.06291467)
@@ -4411,7 +5635,15 @@ DATA constant33<>+16(SB)/4, $(0.06291467)
 DATA constant33<>+20(SB)/4, $(0.06291467)
 DATA constant33<>+24(SB)/4, $(0.06291467)
 DATA constant33<>+28(SB)/4, $(0.06291467)
-GLOBL constant33<>(SB), RODATA|NOPTR, $32
+DATA constant33<>+32(SB)/4, $(0.06291467)
+DATA constant33<>+36(SB)/4, $(0.06291467)
+DATA constant33<>+40(SB)/4, $(0.06291467)
+DATA constant33<>+44(SB)/4, $(0.06291467)
+DATA constant33<>+48(SB)/4, $(0.06291467)
+DATA constant33<>+52(SB)/4, $(0.06291467)
+DATA constant33<>+56(SB)/4, $(0.06291467)
+DATA constant33<>+60(SB)/4, $(0.06291467)
+GLOBL constant33<>(SB), RODATA|NOPTR, $64
 
 DATA constant34<>+0(SB)/4, $(0.84599733)
 DATA constant34<>+4(SB)/4, $(0.84599733)
@@ -4421,7 +5653,15 @@ DATA constant34<>+16(SB)/4, $(0.84599733)
 DATA constant34<>+20(SB)/4, $(0.84599733)
 DATA constant34<>+24(SB)/4, $(0.84599733)
 DATA constant34<>+28(SB)/4, $(0.84599733)
-GLOBL constant34<>(SB), RODATA|NOPTR, $32
+DATA constant34<>+32(SB)/4, $(0.84599733)
+DATA constant34<>+36(SB)/4, $(0.84599733)
+DATA constant34<>+40(SB)/4, $(0.84599733)
+DATA constant34<>+44(SB)/4, $(0.84599733)
+DATA constant34<>+48(SB)/4, $(0.84599733)
+DATA constant34<>+52(SB)/4, $(0.84599733)
+DATA constant34<>+56(SB)/4, $(0.84599733)
+DATA constant34<>+60(SB)/4, $(0.84599733)
+GLOBL constant34<>(SB), RODATA|NOPTR, $64
 
 DATA constant35<>+0(SB)/4, $(0.90482706)
 DATA constant35<>+4(SB)/4, $(0.90482706)
@@ -4431,7 +5671,15 @@ DATA constant35<>+16(SB)/4, $(0.90482706)
 DATA constant35<>+20(SB)/4, $(0.90482706)
 DATA constant35<>+24(SB)/4, $(0.90482706)
 DATA constant35<>+28(SB)/4, $(0.90482706)
-GLOBL constant35<>(SB), RODATA|NOPTR, $32
+DATA constant35<>+32(SB)/4, $(0.90482706)
+DATA constant35<>+36(SB)/4, $(0.90482706)
+DATA constant35<>+40(SB)/4, $(0.90482706)
+DATA constant35<>+44(SB)/4, $(0.90482706)
+DATA constant35<>+48(SB)/4, $(0.90482706)
+DATA constant35<>+52(SB)/4, $(0.90482706)
+DATA constant35<>+56(SB)/4, $(0.90482706)
+DATA constant35<>+60(SB)/4, $(0.90482706)
+GLOBL constant35<>(SB), RODATA|NOPTR, $64
 
 DATA constant36<>+0(SB)/4, $(0.9980267)
 DATA constant36<>+4(SB)/4, $(0.9980267)
@@ -4441,7 +5689,15 @@ DATA constant36<>+16(SB)/4, $(0.9980267)
 DATA constant36<>+20(SB)/4, $(0.9980267)
 DATA constant36<>+24(SB)/4, $(0.9980267)
 DATA constant36<>+28(SB)/4, $(0.9980267)
-GLOBL constant36<>(SB), RODATA|NOPTR, $32
+DATA constant36<>+32(SB)/4, $(0.9980267)
+DATA constant36<>+36(SB)/4, $(0.9980267)
+DATA constant36<>+40(SB)/4, $(0.9980267)
+DATA constant36<>+44(SB)/4, $(0.9980267)
+DATA constant36<>+48(SB)/4, $(0.9980267)
+DATA constant36<>+52(SB)/4, $(0.9980267)
+DATA constant36<>+56(SB)/4, $(0.9980267)
+DATA constant36<>+60(SB)/4, $(0.9980267)
+GLOBL constant36<>(SB), RODATA|NOPTR, $64
 
 DATA constant37<>+0(SB)/4, $(0.27960694)
 DATA constant37<>+4(SB)/4, $(0.27960694)
@@ -4451,7 +5707,15 @@ DATA constant37<>+16(SB)/4, $(0.27960694)
 DATA constant37<>+20(SB)/4, $(0.27960694)
 DATA constant37<>+24(SB)/4, $(0.27960694)
 DATA constant37<>+28(SB)/4, $(0.27960694)
-GLOBL constant37<>(SB), RODATA|NOPTR, $32
+DATA constant37<>+32(SB)/4, $(0.27960694)
+DATA constant37<>+36(SB)/4, $(0.27960694)
+DATA constant37<>+40(SB)/4, $(0.27960694)
+DATA constant37<>+44(SB)/4, $(0.27960694)
+DATA constant37<>+48(SB)/4, $(0.27960694)
+DATA constant37<>+52(SB)/4, $(0.27960694)
+DATA constant37<>+56(SB)/4, $(0.27960694)
+DATA constant37<>+60(SB)/4, $(0.27960694)
+GLOBL constant37<>(SB), RODATA|NOPTR, $64
 
 DATA constant38<>+0(SB)/4, $(0.8074206)
 DATA constant38<>+4(SB)/4, $(0.8074206)
@@ -4461,7 +5725,15 @@ DATA constant38<>+16(SB)/4, $(0.8074206)
 DATA constant38<>+20(SB)/4, $(0.8074206)
 DATA constant38<>+24(SB)/4, $(0.8074206)
 DATA constant38<>+28(SB)/4, $(0.8074206)
-GLOBL constant38<>(SB), RODATA|NOPTR, $32
+DATA constant38<>+32(SB)/4, $(0.8074206)
+DATA constant38<>+36(SB)/4, $(0.8074206)
+DATA constant38<>+40(SB)/4, $(0.8074206)
+DATA constant38<>+44(SB)/4, $(0.8074206)
+DATA constant38<>+48(SB)/4, $(0.8074206)
+DATA constant38<>+52(SB)/4, $(0.8074206)
+DATA constant38<>+56(SB)/4, $(0.8074206)
+DATA constant38<>+60(SB)/4, $(0.8074206)
+GLOBL constant38<>(SB), RODATA|NOPTR, $64
 
 DATA constant39<>+0(SB)/4, $(0.6816932)
 DATA constant39<>+4(SB)/4, $(0.6816932)
@@ -4471,7 +5743,15 @@ DATA constant39<>+16(SB)/4, $(0.6816932)
 DATA constant39<>+20(SB)/4, $(0.6816932)
 DATA constant39<>+24(SB)/4, $(0.6816932)
 DATA constant39<>+28(SB)/4, $(0.6816932)
-GLOBL constant39<>(SB), RODATA|NOPTR, $32
+DATA constant39<>+32(SB)/4, $(0.6816932)
+DATA constant39<>+36(SB)/4, $(0.6816932)
+DATA constant39<>+40(SB)/4, $(0.6816932)
+DATA constant39<>+44(SB)/4, $(0.6816932)
+DATA constant39<>+48(SB)/4, $(0.6816932)
+DATA constant39<>+52(SB)/4, $(0.6816932)
+DATA constant39<>+56(SB)/4, $(0.6816932)
+DATA constant39<>+60(SB)/4, $(0.6816932)
+GLOBL constant39<>(SB), RODATA|NOPTR, $64
 
 DATA constant40<>+0(SB)/4, $(0.86054164)
 DATA constant40<>+4(SB)/4, $(0.86054164)
@@ -4481,7 +5761,15 @@ DATA constant40<>+16(SB)/4, $(0.86054164)
 DATA constant40<>+20(SB)/4, $(0.86054164)
 DATA constant40<>+24(SB)/4, $(0.86054164)
 DATA constant40<>+28(SB)/4, $(0.86054164)
-GLOBL constant40<>(SB), RODATA|NOPTR, $32
+DATA constant40<>+32(SB)/4, $(0.86054164)
+DATA constant40<>+36(SB)/4, $(0.86054164)
+DATA constant40<>+40(SB)/4, $(0.86054164)
+DATA constant40<>+44(SB)/4, $(0.86054164)
+DATA constant40<>+48(SB)/4, $(0.86054164)
+DATA constant40<>+52(SB)/4, $(0.86054164)
+DATA constant40<>+56(SB)/4, $(0.86054164)
+DATA constant40<>+60(SB)/4, $(0.86054164)
+GLOBL constant40<>(SB), RODATA|NOPTR, $64
 
 DATA constant41<>+0(SB)/4, $(0.73202044)
 DATA constant41<>+4(SB)/4, $(0.73202044)
@@ -4491,7 +5779,15 @@ DATA constant41<>+16(SB)/4, $(0.73202044)
 DATA constant41<>+20(SB)/4, $(0.73202044)
 DATA constant41<>+24(SB)/4, $(0.73202044)
 DATA constant41<>+28(SB)/4, $(0.73202044)
-GLOBL constant41<>(SB), RODATA|NOPTR, $32
+DATA constant41<>+32(SB)/4, $(0.73202044)
+DATA constant41<>+36(SB)/4, $(0.73202044)
+DATA constant41<>+40(SB)/4, $(0.73202044)
+DATA constant41<>+44(SB)/4, $(0.73202044)
+DATA constant41<>+48(SB)/4, $(0.73202044)
+DATA constant41<>+52(SB)/4, $(0.73202044)
+DATA constant41<>+56(SB)/4, $(0.73202044)
+DATA constant41<>+60(SB)/4, $(0.73202044)
+GLOBL constant41<>(SB), RODATA|NOPTR, $64
 
 DATA constant42<>+0(SB)/4, $(0.30840722)
 DATA constant42<>+4(SB)/4, $(0.30840722)
@@ -4501,7 +5797,15 @@ DATA constant42<>+16(SB)/4, $(0.30840722)
 DATA constant42<>+20(SB)/4, $(0.30840722)
 DATA constant42<>+24(SB)/4, $(0.30840722)
 DATA constant42<>+28(SB)/4, $(0.30840722)
-GLOBL constant42<>(SB), RODATA|NOPTR, $32
+DATA constant42<>+32(SB)/4, $(0.30840722)
+DATA constant42<>+36(SB)/4, $(0.30840722)
+DATA constant42<>+40(SB)/4, $(0.30840722)
+DATA constant42<>+44(SB)/4, $(0.30840722)
+DATA constant42<>+48(SB)/4, $(0.30840722)
+DATA constant42<>+52(SB)/4, $(0.30840722)
+DATA constant42<>+56(SB)/4, $(0.30840722)
+DATA constant42<>+60(SB)/4, $(0.30840722)
+GLOBL constant42<>(SB), RODATA|NOPTR, $64
 
 DATA constant43<>+0(SB)/4, $(0.56031954)
 DATA constant43<>+4(SB)/4, $(0.56031954)
@@ -4511,7 +5815,15 @@ DATA constant43<>+16(SB)/4, $(0.56031954)
 DATA constant43<>+20(SB)/4, $(0.56031954)
 DATA constant43<>+24(SB)/4, $(0.56031954)
 DATA constant43<>+28(SB)/4, $(0.56031954)
-GLOBL constant43<>(SB), RODATA|NOPTR, $32
+DATA constant43<>+32(SB)/4, $(0.56031954)
+DATA constant43<>+36(SB)/4, $(0.56031954)
+DATA constant43<>+40(SB)/4, $(0.56031954)
+DATA constant43<>+44(SB)/4, $(0.56031954)
+DATA constant43<>+48(SB)/4, $(0.56031954)
+DATA constant43<>+52(SB)/4, $(0.56031954)
+DATA constant43<>+56(SB)/4, $(0.56031954)
+DATA constant43<>+60(SB)/4, $(0.56031954)
+GLOBL constant43<>(SB), RODATA|NOPTR, $64
 
 DATA constant44<>+0(SB)/4, $(0.9491798)
 DATA constant44<>+4(SB)/4, $(0.9491798)
@@ -4521,7 +5833,15 @@ DATA constant44<>+16(SB)/4, $(0.9491798)
 DATA constant44<>+20(SB)/4, $(0.9491798)
 DATA constant44<>+24(SB)/4, $(0.9491798)
 DATA constant44<>+28(SB)/4, $(0.9491798)
-GLOBL constant44<>(SB), RODATA|NOPTR, $32
+DATA constant44<>+32(SB)/4, $(0.9491798)
+DATA constant44<>+36(SB)/4, $(0.9491798)
+DATA constant44<>+40(SB)/4, $(0.9491798)
+DATA constant44<>+44(SB)/4, $(0.9491798)
+DATA constant44<>+48(SB)/4, $(0.9491798)
+DATA constant44<>+52(SB)/4, $(0.9491798)
+DATA constant44<>+56(SB)/4, $(0.9491798)
+DATA constant44<>+60(SB)/4, $(0.9491798)
+GLOBL constant44<>(SB), RODATA|NOPTR, $64
 
 DATA constant45<>+0(SB)/4, $(0.12632938)
 DATA constant45<>+4(SB)/4, $(0.12632938)
@@ -4531,7 +5851,15 @@ DATA constant45<>+16(SB)/4, $(0.12632938)
 DATA constant45<>+20(SB)/4, $(0.12632938)
 DATA constant45<>+24(SB)/4, $(0.12632938)
 DATA constant45<>+28(SB)/4, $(0.12632938)
-GLOBL constant45<>(SB), RODATA|NOPTR, $32
+DATA constant45<>+32(SB)/4, $(0.12632938)
+DATA constant45<>+36(SB)/4, $(0.12632938)
+DATA constant45<>+40(SB)/4, $(0.12632938)
+DATA constant45<>+44(SB)/4, $(0.12632938)
+DATA constant45<>+48(SB)/4, $(0.12632938)
+DATA constant45<>+52(SB)/4, $(0.12632938)
+DATA constant45<>+56(SB)/4, $(0.12632938)
+DATA constant45<>+60(SB)/4, $(0.12632938)
+GLOBL constant45<>(SB), RODATA|NOPTR, $64
 
 DATA constant46<>+0(SB)/4, $(0.73476243)
 DATA constant46<>+4(SB)/4, $(0.73476243)
@@ -4541,7 +5869,15 @@ DATA constant46<>+16(SB)/4, $(0.73476243)
 DATA constant46<>+20(SB)/4, $(0.73476243)
 DATA constant46<>+24(SB)/4, $(0.73476243)
 DATA constant46<>+28(SB)/4, $(0.73476243)
-GLOBL constant46<>(SB), RODATA|NOPTR, $32
+DATA constant46<>+32(SB)/4, $(0.73476243)
+DATA constant46<>+36(SB)/4, $(0.73476243)
+DATA constant46<>+40(SB)/4, $(0.73476243)
+DATA constant46<>+44(SB)/4, $(0.73476243)
+DATA constant46<>+48(SB)/4, $(0.73476243)
+DATA constant46<>+52(SB)/4, $(0.73476243)
+DATA constant46<>+56(SB)/4, $(0.73476243)
+DATA constant46<>+60(SB)/4, $(0.73476243)
+GLOBL constant46<>(SB), RODATA|NOPTR, $64
 
 DATA constant47<>+0(SB)/4, $(0.82727194)
 DATA constant47<>+4(SB)/4, $(0.82727194)
@@ -4551,7 +5887,15 @@ DATA constant47<>+16(SB)/4, $(0.82727194)
 DATA constant47<>+20(SB)/4, $(0.82727194)
 DATA constant47<>+24(SB)/4, $(0.82727194)
 DATA constant47<>+28(SB)/4, $(0.82727194)
-GLOBL constant47<>(SB), RODATA|NOPTR, $32
+DATA constant47<>+32(SB)/4, $(0.82727194)
+DATA constant47<>+36(SB)/4, $(0.82727194)
+DATA constant47<>+40(SB)/4, $(0.82727194)
+DATA constant47<>+44(SB)/4, $(0.82727194)
+DATA constant47<>+48(SB)/4, $(0.82727194)
+DATA constant47<>+52(SB)/4, $(0.82727194)
+DATA constant47<>+56(SB)/4, $(0.82727194)
+DATA constant47<>+60(SB)/4, $(0.82727194)
+GLOBL constant47<>(SB), RODATA|NOPTR, $64
 
 DATA constant48<>+0(SB)/4, $(0.7720367)
 DATA constant48<>+4(SB)/4, $(0.7720367)
@@ -4561,7 +5905,15 @@ DATA constant48<>+16(SB)/4, $(0.7720367)
 DATA constant48<>+20(SB)/4, $(0.7720367)
 DATA constant48<>+24(SB)/4, $(0.7720367)
 DATA constant48<>+28(SB)/4, $(0.7720367)
-GLOBL constant48<>(SB), RODATA|NOPTR, $32
+DATA constant48<>+32(SB)/4, $(0.7720367)
+DATA constant48<>+36(SB)/4, $(0.7720367)
+DATA constant48<>+40(SB)/4, $(0.7720367)
+DATA constant48<>+44(SB)/4, $(0.7720367)
+DATA constant48<>+48(SB)/4, $(0.7720367)
+DATA constant48<>+52(SB)/4, $(0.7720367)
+DATA constant48<>+56(SB)/4, $(0.7720367)
+DATA constant48<>+60(SB)/4, $(0.7720367)
+GLOBL constant48<>(SB), RODATA|NOPTR, $64
 
 DATA constant49<>+0(SB)/4, $(0.9921147)
 DATA constant49<>+4(SB)/4, $(0.9921147)
@@ -4571,7 +5923,15 @@ DATA constant49<>+16(SB)/4, $(0.9921147)
 DATA constant49<>+20(SB)/4, $(0.9921147)
 DATA constant49<>+24(SB)/4, $(0.9921147)
 DATA constant49<>+28(SB)/4, $(0.9921147)
-GLOBL constant49<>(SB), RODATA|NOPTR, $32
+DATA constant49<>+32(SB)/4, $(0.9921147)
+DATA constant49<>+36(SB)/4, $(0.9921147)
+DATA constant49<>+40(SB)/4, $(0.9921147)
+DATA constant49<>+44(SB)/4, $(0.9921147)
+DATA constant49<>+48(SB)/4, $(0.9921147)
+DATA constant49<>+52(SB)/4, $(0.9921147)
+DATA constant49<>+56(SB)/4, $(0.9921147)
+DATA constant49<>+60(SB)/4, $(0.9921147)
+GLOBL constant49<>(SB), RODATA|NOPTR, $64
 
 DATA constant50<>+0(SB)/4, $(0.3065803)
 DATA constant50<>+4(SB)/4, $(0.3065803)
@@ -4581,7 +5941,15 @@ DATA constant50<>+16(SB)/4, $(0.3065803)
 DATA constant50<>+20(SB)/4, $(0.3065803)
 DATA constant50<>+24(SB)/4, $(0.3065803)
 DATA constant50<>+28(SB)/4, $(0.3065803)
-GLOBL constant50<>(SB), RODATA|NOPTR, $32
+DATA constant50<>+32(SB)/4, $(0.3065803)
+DATA constant50<>+36(SB)/4, $(0.3065803)
+DATA constant50<>+40(SB)/4, $(0.3065803)
+DATA constant50<>+44(SB)/4, $(0.3065803)
+DATA constant50<>+48(SB)/4, $(0.3065803)
+DATA constant50<>+52(SB)/4, $(0.3065803)
+DATA constant50<>+56(SB)/4, $(0.3065803)
+DATA constant50<>+60(SB)/4, $(0.3065803)
+GLOBL constant50<>(SB), RODATA|NOPTR, $64
 
 DATA constant51<>+0(SB)/4, $(0.62171686)
 DATA constant51<>+4(SB)/4, $(0.62171686)
@@ -4591,7 +5959,15 @@ DATA constant51<>+16(SB)/4, $(0.62171686)
 DATA constant51<>+20(SB)/4, $(0.62171686)
 DATA constant51<>+24(SB)/4, $(0.62171686)
 DATA constant51<>+28(SB)/4, $(0.62171686)
-GLOBL constant51<>(SB), RODATA|NOPTR, $32
+DATA constant51<>+32(SB)/4, $(0.62171686)
+DATA constant51<>+36(SB)/4, $(0.62171686)
+DATA constant51<>+40(SB)/4, $(0.62171686)
+DATA constant51<>+44(SB)/4, $(0.62171686)
+DATA constant51<>+48(SB)/4, $(0.62171686)
+DATA constant51<>+52(SB)/4, $(0.62171686)
+DATA constant51<>+56(SB)/4, $(0.62171686)
+DATA constant51<>+60(SB)/4, $(0.62171686)
+GLOBL constant51<>(SB), RODATA|NOPTR, $64
 
 DATA constant52<>+0(SB)/4, $(0.94355714)
 DATA constant52<>+4(SB)/4, $(0.94355714)
@@ -4601,7 +5977,15 @@ DATA constant52<>+16(SB)/4, $(0.94355714)
 DATA constant52<>+20(SB)/4, $(0.94355714)
 DATA constant52<>+24(SB)/4, $(0.94355714)
 DATA constant52<>+28(SB)/4, $(0.94355714)
-GLOBL constant52<>(SB), RODATA|NOPTR, $32
+DATA constant52<>+32(SB)/4, $(0.94355714)
+DATA constant52<>+36(SB)/4, $(0.94355714)
+DATA constant52<>+40(SB)/4, $(0.94355714)
+DATA constant52<>+44(SB)/4, $(0.94355714)
+DATA constant52<>+48(SB)/4, $(0.94355714)
+DATA constant52<>+52(SB)/4, $(0.94355714)
+DATA constant52<>+56(SB)/4, $(0.94355714)
+DATA constant52<>+60(SB)/4, $(0.94355714)
+GLOBL constant52<>(SB), RODATA|NOPTR, $64
 
 DATA constant53<>+0(SB)/4, $(0.80263764)
 DATA constant53<>+4(SB)/4, $(0.80263764)
@@ -4611,7 +5995,15 @@ DATA constant53<>+16(SB)/4, $(0.80263764)
 DATA constant53<>+20(SB)/4, $(0.80263764)
 DATA constant53<>+24(SB)/4, $(0.80263764)
 DATA constant53<>+28(SB)/4, $(0.80263764)
-GLOBL constant53<>(SB), RODATA|NOPTR, $32
+DATA constant53<>+32(SB)/4, $(0.80263764)
+DATA constant53<>+36(SB)/4, $(0.80263764)
+DATA constant53<>+40(SB)/4, $(0.80263764)
+DATA constant53<>+44(SB)/4, $(0.80263764)
+DATA constant53<>+48(SB)/4, $(0.80263764)
+DATA constant53<>+52(SB)/4, $(0.80263764)
+DATA constant53<>+56(SB)/4, $(0.80263764)
+DATA constant53<>+60(SB)/4, $(0.80263764)
+GLOBL constant53<>(SB), RODATA|NOPTR, $64
 
 DATA constant54<>+0(SB)/4, $(0.6143729)
 DATA constant54<>+4(SB)/4, $(0.6143729)
@@ -4621,7 +6013,15 @@ DATA constant54<>+16(SB)/4, $(0.6143729)
 DATA constant54<>+20(SB)/4, $(0.6143729)
 DATA constant54<>+24(SB)/4, $(0.6143729)
 DATA constant54<>+28(SB)/4, $(0.6143729)
-GLOBL constant54<>(SB), RODATA|NOPTR, $32
+DATA constant54<>+32(SB)/4, $(0.6143729)
+DATA constant54<>+36(SB)/4, $(0.6143729)
+DATA constant54<>+40(SB)/4, $(0.6143729)
+DATA constant54<>+44(SB)/4, $(0.6143729)
+DATA constant54<>+48(SB)/4, $(0.6143729)
+DATA constant54<>+52(SB)/4, $(0.6143729)
+DATA constant54<>+56(SB)/4, $(0.6143729)
+DATA constant54<>+60(SB)/4, $(0.6143729)
+GLOBL constant54<>(SB), RODATA|NOPTR, $64
 
 DATA constant55<>+0(SB)/4, $(0.91257584)
 DATA constant55<>+4(SB)/4, $(0.91257584)
@@ -4631,7 +6031,15 @@ DATA constant55<>+16(SB)/4, $(0.91257584)
 DATA constant55<>+20(SB)/4, $(0.91257584)
 DATA constant55<>+24(SB)/4, $(0.91257584)
 DATA constant55<>+28(SB)/4, $(0.91257584)
-GLOBL constant55<>(SB), RODATA|NOPTR, $32
+DATA constant55<>+32(SB)/4, $(0.91257584)
+DATA constant55<>+36(SB)/4, $(0.91257584)
+DATA constant55<>+40(SB)/4, $(0.91257584)
+DATA constant55<>+44(SB)/4, $(0.91257584)
+DATA constant55<>+48(SB)/4, $(0.91257584)
+DATA constant55<>+52(SB)/4, $(0.91257584)
+DATA constant55<>+56(SB)/4, $(0.91257584)
+DATA constant55<>+60(SB)/4, $(0.91257584)
+GLOBL constant55<>(SB), RODATA|NOPTR, $64
 
 DATA constant56<>+0(SB)/4, $(0.9120186)
 DATA constant56<>+4(SB)/4, $(0.9120186)
@@ -4641,7 +6049,15 @@ DATA constant56<>+16(SB)/4, $(0.9120186)
 DATA constant56<>+20(SB)/4, $(0.9120186)
 DATA constant56<>+24(SB)/4, $(0.9120186)
 DATA constant56<>+28(SB)/4, $(0.9120186)
-GLOBL constant56<>(SB), RODATA|NOPTR, $32
+DATA constant56<>+32(SB)/4, $(0.9120186)
+DATA constant56<>+36(SB)/4, $(0.9120186)
+DATA constant56<>+40(SB)/4, $(0.9120186)
+DATA constant56<>+44(SB)/4, $(0.9120186)
+DATA constant56<>+48(SB)/4, $(0.9120186)
+DATA constant56<>+52(SB)/4, $(0.9120186)
+DATA constant56<>+56(SB)/4, $(0.9120186)
+DATA constant56<>+60(SB)/4, $(0.9120186)
+GLOBL constant56<>(SB), RODATA|NOPTR, $64
 
 DATA constant57<>+0(SB)/4, $(0.8443279)
 DATA constant57<>+4(SB)/4, $(0.8443279)
@@ -4651,7 +6067,15 @@ DATA constant57<>+16(SB)/4, $(0.8443279)
 DATA constant57<>+20(SB)/4, $(0.8443279)
 DATA constant57<>+24(SB)/4, $(0.8443279)
 DATA constant57<>+28(SB)/4, $(0.8443279)
-GLOBL constant57<>(SB), RODATA|NOPTR, $32
+DATA constant57<>+32(SB)/4, $(0.8443279)
+DATA constant57<>+36(SB)/4, $(0.8443279)
+DATA constant57<>+40(SB)/4, $(0.8443279)
+DATA constant57<>+44(SB)/4, $(0.8443279)
+DATA constant57<>+48(SB)/4, $(0.8443279)
+DATA constant57<>+52(SB)/4, $(0.8443279)
+DATA constant57<>+56(SB)/4, $(0.8443279)
+DATA constant57<>+60(SB)/4, $(0.8443279)
+GLOBL constant57<>(SB), RODATA|NOPTR, $64
 
 DATA constant58<>+0(SB)/4, $(0.26091167)
 DATA constant58<>+4(SB)/4, $(0.26091167)
@@ -4661,7 +6085,15 @@ DATA constant58<>+16(SB)/4, $(0.26091167)
 DATA constant58<>+20(SB)/4, $(0.26091167)
 DATA constant58<>+24(SB)/4, $(0.26091167)
 DATA constant58<>+28(SB)/4, $(0.26091167)
-GLOBL constant58<>(SB), RODATA|NOPTR, $32
+DATA constant58<>+32(SB)/4, $(0.26091167)
+DATA constant58<>+36(SB)/4, $(0.26091167)
+DATA constant58<>+40(SB)/4, $(0.26091167)
+DATA constant58<>+44(SB)/4, $(0.26091167)
+DATA constant58<>+48(SB)/4, $(0.26091167)
+DATA constant58<>+52(SB)/4, $(0.26091167)
+DATA constant58<>+56(SB)/4, $(0.26091167)
+DATA constant58<>+60(SB)/4, $(0.26091167)
+GLOBL constant58<>(SB), RODATA|NOPTR, $64
 
 DATA constant59<>+0(SB)/4, $(0.7262114)
 DATA constant59<>+4(SB)/4, $(0.7262114)
@@ -4671,7 +6103,15 @@ DATA constant59<>+16(SB)/4, $(0.7262114)
 DATA constant59<>+20(SB)/4, $(0.7262114)
 DATA constant59<>+24(SB)/4, $(0.7262114)
 DATA constant59<>+28(SB)/4, $(0.7262114)
-GLOBL constant59<>(SB), RODATA|NOPTR, $32
+DATA constant59<>+32(SB)/4, $(0.7262114)
+DATA constant59<>+36(SB)/4, $(0.7262114)
+DATA constant59<>+40(SB)/4, $(0.7262114)
+DATA constant59<>+44(SB)/4, $(0.7262114)
+DATA constant59<>+48(SB)/4, $(0.7262114)
+DATA constant59<>+52(SB)/4, $(0.7262114)
+DATA constant59<>+56(SB)/4, $(0.7262114)
+DATA constant59<>+60(SB)/4, $(0.7262114)
+GLOBL constant59<>(SB), RODATA|NOPTR, $64
 
 DATA constant60<>+0(SB)/4, $(0.80300355)
 DATA constant60<>+4(SB)/4, $(0.80300355)
@@ -4681,7 +6121,15 @@ DATA constant60<>+16(SB)/4, $(0.80300355)
 DATA constant60<>+20(SB)/4, $(0.80300355)
 DATA constant60<>+24(SB)/4, $(0.80300355)
 DATA constant60<>+28(SB)/4, $(0.80300355)
-GLOBL constant60<>(SB), RODATA|NOPTR, $32
+DATA constant60<>+32(SB)/4, $(0.80300355)
+DATA constant60<>+36(SB)/4, $(0.80300355)
+DATA constant60<>+40(SB)/4, $(0.80300355)
+DATA constant60<>+44(SB)/4, $(0.80300355)
+DATA constant60<>+48(SB)/4, $(0.80300355)
+DATA constant60<>+52(SB)/4, $(0.80300355)
+DATA constant60<>+56(SB)/4, $(0.80300355)
+DATA constant60<>+60(SB)/4, $(0.80300355)
+GLOBL constant60<>(SB), RODATA|NOPTR, $64
 
 DATA constant61<>+0(SB)/4, $(0.68307567)
 DATA constant61<>+4(SB)/4, $(0.68307567)
@@ -4691,7 +6139,15 @@ DATA constant61<>+16(SB)/4, $(0.68307567)
 DATA constant61<>+20(SB)/4, $(0.68307567)
 DATA constant61<>+24(SB)/4, $(0.68307567)
 DATA constant61<>+28(SB)/4, $(0.68307567)
-GLOBL constant61<>(SB), RODATA|NOPTR, $32
+DATA constant61<>+32(SB)/4, $(0.68307567)
+DATA constant61<>+36(SB)/4, $(0.68307567)
+DATA constant61<>+40(SB)/4, $(0.68307567)
+DATA constant61<>+44(SB)/4, $(0.68307567)
+DATA constant61<>+48(SB)/4, $(0.68307567)
+DATA constant61<>+52(SB)/4, $(0.68307567)
+DATA constant61<>+56(SB)/4, $(0.68307567)
+DATA constant61<>+60(SB)/4, $(0.68307567)
+GLOBL constant61<>(SB), RODATA|NOPTR, $64
 
 DATA constant62<>+0(SB)/4, $(0.5259708)
 DATA constant62<>+4(SB)/4, $(0.5259708)
@@ -4701,7 +6157,15 @@ DATA constant62<>+16(SB)/4, $(0.5259708)
 DATA constant62<>+20(SB)/4, $(0.5259708)
 DATA constant62<>+24(SB)/4, $(0.5259708)
 DATA constant62<>+28(SB)/4, $(0.5259708)
-GLOBL constant62<>(SB), RODATA|NOPTR, $32
+DATA constant62<>+32(SB)/4, $(0.5259708)
+DATA constant62<>+36(SB)/4, $(0.5259708)
+DATA constant62<>+40(SB)/4, $(0.5259708)
+DATA constant62<>+44(SB)/4, $(0.5259708)
+DATA constant62<>+48(SB)/4, $(0.5259708)
+DATA constant62<>+52(SB)/4, $(0.5259708)
+DATA constant62<>+56(SB)/4, $(0.5259708)
+DATA constant62<>+60(SB)/4, $(0.5259708)
+GLOBL constant62<>(SB), RODATA|NOPTR, $64
 
 DATA constant63<>+0(SB)/4, $(0.5)
 DATA constant63<>+4(SB)/4, $(0.5)
@@ -4711,7 +6175,15 @@ DATA constant63<>+16(SB)/4, $(0.5)
 DATA constant63<>+20(SB)/4, $(0.5)
 DATA constant63<>+24(SB)/4, $(0.5)
 DATA constant63<>+28(SB)/4, $(0.5)
-GLOBL constant63<>(SB), RODATA|NOPTR, $32
+DATA constant63<>+32(SB)/4, $(0.5)
+DATA constant63<>+36(SB)/4, $(0.5)
+DATA constant63<>+40(SB)/4, $(0.5)
+DATA constant63<>+44(SB)/4, $(0.5)
+DATA constant63<>+48(SB)/4, $(0.5)
+DATA constant63<>+52(SB)/4, $(0.5)
+DATA constant63<>+56(SB)/4, $(0.5)
+DATA constant63<>+60(SB)/4, $(0.5)
+GLOBL constant63<>(SB), RODATA|NOPTR, $64
 
 DATA constant64<>+0(SB)/4, $(0.8660254)
 DATA constant64<>+4(SB)/4, $(0.8660254)
@@ -4721,4 +6193,12 @@ DATA constant64<>+16(SB)/4, $(0.8660254)
 DATA constant64<>+20(SB)/4, $(0.8660254)
 DATA constant64<>+24(SB)/4, $(0.8660254)
 DATA constant64<>+28(SB)/4, $(0.8660254)
-GLOBL constant64<>(SB), RODATA|NOPTR, $32
+DATA constant64<>+32(SB)/4, $(0.8660254)
+DATA constant64<>+36(SB)/4, $(0.8660254)
+DATA constant64<>+40(SB)/4, $(0.8660254)
+DATA constant64<>+44(SB)/4, $(0.8660254)
+DATA constant64<>+48(SB)/4, $(0.8660254)
+DATA constant64<>+52(SB)/4, $(0.8660254)
+DATA constant64<>+56(SB)/4, $(0.8660254)
+DATA constant64<>+60(SB)/4, $(0.8660254)
+GLOBL constant64<>(SB), RODATA|NOPTR, $64

@@ -2,7 +2,7 @@
 
 package kernel
 
-func supported() bool { return false }
+func supported() (avx2, avx512 bool) { return false, false }
 
 // These are never called. They let the callers compile without build tags.
 
@@ -19,6 +19,7 @@ func analyseAVX2(_, _, _ []float32, _ *[Taps]float32)                   { panic(
 func synthesiseAVX2(_, _, _ []float32, _ *[Taps]float32, _ float32)     { panic(noKernel) }
 func bandSumsAVX2(_, _, _ []float32, _ []int32)                         { panic(noKernel) }
 func framePowerAVX2(_, _, _ []float32, _ []complex64, _, _ []float32)   { panic(noKernel) }
+func framePowerAVX512(_, _, _ []float32, _ []complex64, _, _ []float32) { panic(noKernel) }
 func firstColumnsAVX2(_, _, _, _ []float32, _ []complex64, _ []float32) { panic(noKernel) }
 func secondColumnsAVX2(_, _ []float32, _ []complex64, _, _ []float32)   { panic(noKernel) }
 

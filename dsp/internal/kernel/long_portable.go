@@ -173,8 +173,7 @@ type rowTables struct {
 var sharedRowTables = sync.OnceValue(func() *rowTables {
 	table := func(rows, step int) (all []series) {
 		for row := range rows {
-			roots := appendRoots(nil, LongSize, row*step, 0, longRows)
-			all = append(all, series{roots[:longRows], roots[longRows:]})
+			all = append(all, rootSeries(LongSize, row*step, 0, longRows))
 		}
 		return all
 	}

@@ -16,23 +16,39 @@ func TestFramePower(t *testing.T) {
 	onBothPaths(t, func(t *testing.T) {
 		var fft FrameFFT
 		f := newFences(1)
-		for range 3 {
-			frame, tapered := f.noise(FrameSize), make([]float64, FrameSize)
-			for i, v := range frame {
-				tapered[i] = float64(v) * math.Pow(math.Sin(math.Pi*float64(i)/FrameSize), 2)
-			}
-			got, want := fft.Power(frame), fourier.NewFFT(FrameSize).Coefficients(nil, tapered)
-			if len(got) != len(want) {
-				t.Fatalf("%d bins, want %d", len(got), len(want))
-			}
-			for k := range want {
-				if size := math.Sqrt(float64(got[k])); !near(size, cmplx.Abs(want[k]), 2e-5) {
-					t.Fatalf("bin %d has size %v, want %v", k, size, cmplx.Abs(want[k]))
+		x := f.noise(PairSize + 6*FrameHop)
+		for _, call := range []struct {
+			hop     int
+			follows bool
+		}{{0, false}, {2, true}, {4, true}, {1, false}, {6, false}} {
+			for i, got := range fft.Power(x[call.hop*FrameHop:], call.follows) {
+				tapered := make([]float64, FrameSize)
+				for n, v := range x[(call.hop+i)*FrameHop:][:FrameSize] {
+					tapered[n] = float64(v) * math.Pow(math.Sin(math.Pi*float64(n)/FrameSize), 2)
+				}
+				for k, want := range fourier.NewFFT(FrameSize).Coefficients(nil, tapered) {
+					if size := math.Sqrt(float64(got[k])); !near(size, cmplx.Abs(want), 2e-5) {
+						t.Fatalf("bin %d of frame %d has size %v, want %v", k, call.hop+i, size, cmplx.Abs(want))
+					}
 				}
 			}
 		}
 		f.check(t)
 	})
+}
+
+// A bundle is then the same whether or not the CPU that trained it has AVX-512.
+func TestFramePowerIsTheSameAtBothWidths(t *testing.T) {
+	if !wide {
+		t.Skip("no AVX-512 in this build or on this CPU")
+	}
+	x := newFences(1).noise(PairSize)
+	got := new(FrameFFT).Power(x, false)
+	wide = false
+	defer func() { wide = true }()
+	if *got != *new(FrameFFT).Power(x, false) {
+		t.Error("the spectra differ")
+	}
 }
 
 func TestLongTransform(t *testing.T) {

@@ -29,21 +29,22 @@ func RollingVariance(dst, x []float32, width int) {
 }
 
 func rollingVarianceGo(dst, x []float32, width int) {
-	centre := float64(x[0])
+	first := float64(x[0])
 	var sum, squares float64
-	for _, v := range x[:width-1] {
-		d := float64(v) - centre
+	for _, v := range x[:width] {
+		d := float64(v) - first
 		sum += d
 		squares += d * d
 	}
 	perSample, perDegree := 1/float64(width), 1/float64(width-1)
-	entering, leaving := x[width-1:][:len(dst)], x[:len(dst)]
-	var out float64
-	for i := range dst {
-		in := float64(entering[i]) - centre
-		sum += in - out
-		squares += in*in - out*out
-		dst[i] = float32((squares - sum*sum*perSample) * perDegree)
-		out = float64(leaving[i]) - centre
+	mean, spread := first+sum*perSample, squares-sum*sum*perSample
+	dst[0], dst = float32(spread*perDegree), dst[1:]
+	entering, leaving := x[width:][:len(dst)], x[:len(dst)]
+	for i := range dst { // Welford's update, for a value that replaces another
+		out := float64(leaving[i])
+		change, before := float64(entering[i])-out, out-mean
+		mean += change * perSample
+		spread += change * (2*before + change*(1-perSample))
+		dst[i] = float32(spread * perDegree)
 	}
 }

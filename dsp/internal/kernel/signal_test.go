@@ -116,14 +116,18 @@ var kernelCases = map[string]func(f *fences, n int) []float32{
 		return all
 	},
 	"Bank": func(f *fences, n int) []float32 {
-		bands := make([]Band, n)
+		bands := make([]Band, (1+n%20)*lanes)
+		// The first and last bands touch the ends of the spectrum.
+		edge := func(i int) int { return FrameBins * i * i / ((len(bands) + 1) * (len(bands) + 1)) }
 		for i := range bands {
-			weights := f.noise(f.random.IntN(40))
-			// The first and last bands touch the ends of the spectrum.
-			bands[i] = Band{(FrameBins - len(weights)) * i / max(n-1, 1), weights}
+			bands[i] = Band{edge(i), f.noise(edge(i+2) - edge(i))}
 		}
-		dst := f.noise(n)
-		NewBank(bands).Apply(dst, f.noise(FrameBins))
+		dst := f.noise(2 * len(bands))
+		var spectra SpectrumPair
+		for i := range spectra {
+			spectra[i] = Spectrum(slices.Concat(f.noise(FrameBins), slices.Repeat([]float32{nan}, len(spectra[i]))))
+		}
+		NewBank(bands).Apply(dst, &spectra)
 		return dst
 	},
 }
@@ -155,11 +159,12 @@ func near(got, want, tolerance float64) bool {
 
 // When it runs out of registers avo silently takes those of AVX-512, which would pass
 // every other test on a CPU that has them.
-func TestKernelsNeedOnlyAVX2(t *testing.T) {
+func TestNarrowKernelsNeedOnlyAVX2(t *testing.T) {
 	source, err := os.ReadFile("kernels_amd64.s")
 	if err != nil {
 		t.Fatal(err)
 	}
+	source = regexp.MustCompile(`(?s)// func framePowerAVX512.*?\bRET\b`).ReplaceAll(source, nil)
 	if found := regexp.MustCompile(`AVX512|\b[XY](1[6-9]|[23]\d)\b`).Find(source); found != nil {
 		t.Errorf("the kernels use %s", found)
 	}

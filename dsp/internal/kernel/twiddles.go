@@ -31,3 +31,8 @@ func appendRoots(dst []float32, size, step, first, count int) []float32 {
 	}
 	return dst
 }
+
+func rootSeries(size, step, first, count int) series {
+	roots := appendRoots(nil, size, step, first, count)
+	return series{roots[:count], roots[count:]}
+}

@@ -10,11 +10,15 @@ import (
 // A point is eight complex numbers.
 type point struct{ re, im term }
 
-func readRow(m Mem) point { return point{read(m), read(m.Offset(vectorSize))} }
+func (g *graph) readRow(m Mem) point { return point{read(m), read(m.Offset(g.size()))} }
+
+func (g *graph) readSharedRow(m Mem) point {
+	return point{g.readShared(m), g.readShared(m.Offset(vectorSize))}
+}
 
 func (g *graph) storeRow(a point, m Mem) {
 	g.store(a.re, m)
-	g.store(a.im, m.Offset(vectorSize))
+	g.store(a.im, m.Offset(g.size()))
 }
 
 // broadcastPoint reads one complex64 into every lane.
@@ -108,13 +112,10 @@ func (g *graph) primeDFT(n int, in func(j int) point) []point {
 	return out
 }
 
-// transposeHalf reads four floats at each of eight rows, and returns vector i with
+// transposeHalf reads the four lanes from first on of each of eight rows, and returns vector i with
 // the ith of each.
-func (g *graph) transposeHalf(at func(row int) Mem) (columns [4]term) {
-	pair := func(row int) term {
-		low := g.apply(func(o ...Op) { VBROADCASTF128(o[0], o[1]) }, term{}, read(at(row)))
-		return g.apply(func(o ...Op) { VINSERTF128(U8(1), o[0], o[1], o[2]) }, low, read(at(row+4)))
-	}
+func (g *graph) transposeHalf(first int, at func(row int) Mem) (columns [4]term) {
+	pair := func(row int) term { return g.joinQuads(at(row), at(row+4), first) }
 	var even, odd [2]term
 	for i := range even {
 		a, b := pair(2*i), pair(2*i+1)

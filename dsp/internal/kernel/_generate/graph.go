@@ -8,9 +8,10 @@ import (
 	. "github.com/mmcloughlin/avo/operand"
 )
 
-// A graph is straight-line vector arithmetic, which may need more than the sixteen registers.
+// A graph is straight-line vector arithmetic, which may need more registers than there are.
 // Transforms are written as plain formulas on its terms, and it drops repeated and unused work.
 type graph struct {
+	target
 	nodes []*node // in the order that they will run
 	known map[formula]*node
 }
@@ -20,7 +21,7 @@ type node struct {
 	formula
 	instruction func(...Op) // of a formula of the kind other
 	home        *Mem        // where it can be read from
-	stores      []Mem
+	stores      []func(register Op)
 
 	uses     []int // the positions of the nodes that have yet to read it
 	register Op
@@ -164,9 +165,11 @@ func (g *graph) settle(t term) *node {
 }
 
 // store writes a term as soon as it is known.
-func (g *graph) store(t term, m Mem) {
+func (g *graph) store(t term, m Mem) { g.whenKnown(t, func(register Op) { VMOVUPS(register, m) }) }
+
+func (g *graph) whenKnown(t term, store func(register Op)) {
 	n := g.settle(t)
-	n.stores = append(n.stores, m)
+	n.stores = append(n.stores, store)
 }
 
 // shuffle is VSHUFPS.

@@ -16,7 +16,7 @@ const (
 
 // gatherPass transforms the matrix rows q, q+count, q+2·count and so on into the qth radix rows of work.
 // If turn is not nil, it changes each input first.
-func gatherPass(spill, re, im Mem, columns, radix, count int, turn func(g *graph, j int, a point) point) {
+func gatherPass(t target, re, im Mem, columns, radix, count int, turn func(g *graph, j int, a point) point) {
 	work := base("work")
 	repeat(count, func() {
 		// The processor cannot foresee such long strides, so the next columns are asked for.
@@ -24,7 +24,7 @@ func gatherPass(spill, re, im Mem, columns, radix, count int, turn func(g *graph
 			PREFETCHT1(re.Offset((j*count*columns + 3*lanes) * floatSize))
 			PREFETCHT1(im.Offset((j*count*columns + 3*lanes) * floatSize))
 		}
-		emit(spill, func(g *graph) {
+		t.emit(func(g *graph) {
 			for k, bin := range g.dft(radix, func(j int) point {
 				at := j * count * columns * floatSize
 				return turn(g, j, point{read(re.Offset(at)), read(im.Offset(at))})
@@ -41,11 +41,11 @@ func gatherPass(spill, re, im Mem, columns, radix, count int, turn func(g *graph
 func firstColumns() {
 	kernel("firstColumnsAVX2", "func(dstRe, dstIm, re, im []float32, twiddles []complex64, work []float32)",
 		"transforms 8 columns of 400 points, and writes them one after another.")
-	spill := spillArea()
-	gatherPass(spill, base("re"), base("im"), longColumns, firstRadix, firstRadix, func(_ *graph, _ int, a point) point { return a })
+	t := newTarget(false)
+	gatherPass(t, base("re"), base("im"), longColumns, firstRadix, firstRadix, func(_ *graph, _ int, a point) point { return a })
 	row, twiddles := base("work"), base("twiddles")
 	repeat(firstRadix, func() {
-		emit(spill, func(g *graph) {
+		t.emit(func(g *graph) {
 			at := func(q int) Mem { return row.Offset(q * firstRadix * rowSize) }
 			for q, bin := range g.dft(firstRadix, g.twiddled(at, twiddles)) {
 				g.storeRow(bin, at(q))
@@ -57,10 +57,10 @@ func firstColumns() {
 	rows, dst := base("work"), []Mem{base("dstRe"), base("dstIm")}
 	repeat(longRows/lanes, func() {
 		for part := range dst {
-			emit(spill, func(g *graph) {
+			t.emit(func(g *graph) {
 				for first := 0; first < lanes; first += 4 {
-					at := func(row int) Mem { return rows.Offset(row*rowSize + part*vectorSize + first*floatSize) }
-					for i, column := range g.transposeHalf(at) {
+					at := func(row int) Mem { return rows.Offset(row*rowSize + part*vectorSize) }
+					for i, column := range g.transposeHalf(first, at) {
 						g.store(column, dst[part].Offset((first+i)*longRows*floatSize))
 					}
 				}
@@ -77,18 +77,18 @@ func firstColumns() {
 func secondColumns() {
 	kernel("secondColumnsAVX2", "func(re, im []float32, twiddles []complex64, laneTwiddles, work []float32)",
 		"twiddles and transforms 8 columns of 375 points, in place.")
-	spill, laneTwiddles := spillArea(), base("laneTwiddles")
+	t, laneTwiddles := newTarget(false), base("laneTwiddles")
 	turn := func(g *graph, j int, a point) point {
 		if j == 0 {
 			return a
 		}
-		return g.times(a, readRow(laneTwiddles.Offset((j-1)*rowSize)))
+		return g.times(a, g.readSharedRow(laneTwiddles.Offset((j-1)*rowSize)))
 	}
-	gatherPass(spill, base("re"), base("im"), longRows, innerRadix, outerRadix, turn)
+	gatherPass(t, base("re"), base("im"), longRows, innerRadix, outerRadix, turn)
 	advance(laneTwiddles, (innerRadix-1)*rowSize)
 	row, twiddles, re, im := base("work"), base("twiddles"), base("re"), base("im")
 	repeat(innerRadix, func() {
-		emit(spill, func(g *graph) {
+		t.emit(func(g *graph) {
 			in := g.twiddled(func(q int) Mem { return row.Offset(q * innerRadix * rowSize) }, twiddles)
 			for q, bin := range g.dft(outerRadix, func(q int) point { return turn(g, q, in(q)) }) {
 				g.store(bin.re, re.Offset(q*innerRadix*longRows*floatSize))

@@ -1,4 +1,4 @@
-// Command generate writes the AVX2 and FMA kernels of the package above it.
+// Command generate writes the AVX2 and AVX-512 kernels of the package above it.
 //
 // Kernels take whole vectors only, at least one loop's worth, and check nothing:
 // their Go callers do.
@@ -154,11 +154,11 @@ func returnCount(v vec) {
 
 var constants = map[float64]Mem{}
 
-// constant returns a vector in memory with that value in every lane.
+// constant returns a vector in memory, of either width, with that value in every lane.
 func constant(value float64) Mem {
 	if _, ok := constants[value]; !ok {
 		constants[value] = GLOBL(fmt.Sprint("constant", len(constants)), RODATA|NOPTR)
-		for lane := range lanes {
+		for lane := range 2 * lanes {
 			DATA(lane*floatSize, F32(value))
 		}
 	}

@@ -6,32 +6,21 @@ import (
 
 	. "github.com/mmcloughlin/avo/build"
 	. "github.com/mmcloughlin/avo/operand"
-	"github.com/mmcloughlin/avo/reg"
 )
-
-// spillSlots is the most vectors that a graph may keep on the stack.
-const spillSlots = 48
-
-// spillArea reserves those slots, aligned so that none straddles cache lines.
-func spillArea() Mem {
-	area := address(AllocLocal((spillSlots + 1) * vectorSize).Offset(vectorSize))
-	ANDQ(I32(-vectorSize), area.Base)
-	return area
-}
 
 // An allocator gives a graph's nodes their registers, since avo's cannot spill. When none is free,
 // it takes that of the value that is needed last (Belady, 1966).
 type allocator struct {
+	target
 	free  []Op
 	held  []*node
-	spill Mem
 	slots [spillSlots]*node
 	busy  []*node // the sources of the instruction in hand
 }
 
 // emit builds a graph and writes its instructions. They use every vector register.
-func emit(spill Mem, build func(g *graph)) {
-	g := &graph{known: map[formula]*node{}}
+func (t target) emit(build func(g *graph)) {
+	g := &graph{target: t, known: map[formula]*node{}}
 	build(g)
 	nodes := g.needed()
 	for at, n := range nodes {
@@ -39,10 +28,7 @@ func emit(spill Mem, build func(g *graph)) {
 			source.uses = append(source.uses, at)
 		}
 	}
-	r := &allocator{spill: spill, free: []Op{
-		reg.Y0, reg.Y1, reg.Y2, reg.Y3, reg.Y4, reg.Y5, reg.Y6, reg.Y7,
-		reg.Y8, reg.Y9, reg.Y10, reg.Y11, reg.Y12, reg.Y13, reg.Y14, reg.Y15,
-	}}
+	r := &allocator{target: t, free: t.registers()}
 	for _, n := range nodes {
 		r.run(n)
 	}
@@ -81,8 +67,8 @@ func (r *allocator) run(n *node) {
 		r.plain(n)
 	}
 	r.held = append(r.held, n)
-	for _, m := range n.stores {
-		VMOVUPS(n.register, m)
+	for _, store := range n.stores {
+		store(n.register)
 	}
 	r.releaseUnused()
 }
@@ -169,7 +155,7 @@ func (r *allocator) take() Op {
 		slot := slices.IndexFunc(r.slots[:], func(n *node) bool {
 			return n == nil || len(n.uses) == 0 && !slices.Contains(r.busy, n)
 		})
-		r.slots[slot], last.home = last, new(r.spill.Offset(slot*vectorSize))
+		r.slots[slot], last.home = last, new(r.spill.Offset(slot*r.size()))
 		VMOVUPS(last.register, *last.home)
 	}
 	return r.release(last)

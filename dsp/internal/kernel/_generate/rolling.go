@@ -16,8 +16,8 @@ func interleave() {
 		low := address(x)
 		for half := range 2 {
 			high := address(low.Idx(stride, 4))
-			emit(Mem{}, func(g *graph) { // too small to spill
-				for i, column := range g.transposeHalf(func(row int) Mem {
+			target{}.emit(func(g *graph) { // too small to spill
+				for i, column := range g.transposeHalf(0, func(row int) Mem {
 					from := []Mem{low, high}[row/4]
 					return []Mem{from, from.Idx(stride, 1), from.Idx(stride, 2), from.Idx(triple, 1)}[row%4]
 				}) {
