@@ -81,7 +81,7 @@ func (b *bench) transforms() {
 func (b *bench) portable() {
 	program := b.built("streamd-noasm", "build", "-tags=noasm", "./cmd/streamd")
 	for _, set := range []string{"paper", "core"} {
-		t := b.alternate(1, commandRepeats*len(b.samples)/dsp.WindowSize, b.featuresCommand(program, set), b.featuresCommand(b.streamd(), set))
+		t := b.alternate(5, commandRepeats*len(b.samples)/dsp.WindowSize, b.featuresCommand(program, set), b.featuresCommand(b.streamd(), set))
 		b.costs.add("`features lab --set "+set+"` built with `noasm`, a window", fmt.Sprintf("%s, %s the usual build", duration(t[0]), times(t[0]/t[1])))
 	}
 }

@@ -17,7 +17,8 @@ type Summary struct {
 }
 
 // Inspect summarises a window of any length, without allocating. The results are in the unit of
-// the samples. Sums are taken in float64, and Std is √(Σ(x-Mean)²/(n-1)), or 0 for one sample.
+// the samples. Mean and Std are good to a millionth of Std, which
+// is √(Σ(x-Mean)²/(n-1)), or 0 for one sample.
 func Inspect(window []float32) Summary {
 	if len(window) == 0 {
 		return Summary{Finite: true}

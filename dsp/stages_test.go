@@ -90,7 +90,7 @@ func TestInspect(t *testing.T) {
 				got := Inspect(x)
 				mean, std := stat.MeanStdDev(wide, nil)
 				want.Mean, want.Std = got.Mean, got.Std
-				if got != want || math.Abs(got.Mean-mean) > 1e-9*std || math.Abs(got.Std-std) > 1e-9*std {
+				if got != want || math.Abs(got.Mean-mean) > 1e-6*std || math.Abs(got.Std-std) > 1e-6*std {
 					t.Errorf("%d samples times %v: got %+v, want %+v with mean %v and std %v", n, scale, got, want, mean, std)
 				}
 			}

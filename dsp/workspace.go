@@ -14,6 +14,8 @@ const WindowSize = 150_000
 //
 // Its methods never change the window. They panic if a slice has the wrong length.
 type Workspace struct {
+	blocks kernel.Scratch // first, so that it starts on a cache line
+
 	centred    buffer
 	bands      buffer // wavelet coefficients of centred
 	denoised   buffer
@@ -25,7 +27,6 @@ type Workspace struct {
 
 	hasCentred, hasBands bool // for the current window
 
-	blocks   kernel.Scratch
 	frames   shortTime
 	mel      melStage
 	contrast contrastStage

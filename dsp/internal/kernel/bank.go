@@ -71,9 +71,9 @@ func (b *Bank) Apply(dst []float32, spectra *SpectrumPair) {
 	var last0, last1 float32
 	bin := uint(b.edges[0])
 	for i, end := range b.edges[1:] {
-		before0, before1 := last0, last1
-		for last0, last1 = 0, 0; bin < uint(end) && bin < FrameBins; bin++ {
-			share, power0, power1 := b.shares[bin], spectra[0][bin], spectra[1][bin]
+		before0, before1, shares := last0, last1, b.shares[:end]
+		for last0, last1 = 0, 0; bin < uint(len(shares)); bin++ {
+			share, power0, power1 := shares[bin], spectra[0][bin], spectra[1][bin]
 			last0, before0 = last0+share.last*power0, before0+share.before*power0
 			last1, before1 = last1+share.last*power1, before1+share.before*power1
 		}

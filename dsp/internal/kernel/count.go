@@ -1,15 +1,13 @@
 package kernel
 
 import (
-	"crypto/subtle"
 	"math"
-	"math/bits"
 	"slices"
 
 	"github.com/tphakala/simd/f32"
 )
 
-// Moments returns the extremes of x and the float64 sums of x-centre and of its
+// Moments returns the extremes of x and the sums of x-centre and of its
 // square. The sums are finite exactly when x is; otherwise the extremes mean nothing.
 func Moments(x []float32, centre float64) (lo, hi float32, sum, squares float64) {
 	lo, hi = float32(math.Inf(1)), float32(math.Inf(-1))
@@ -21,6 +19,13 @@ func Moments(x []float32, centre float64) (lo, hi float32, sum, squares float64)
 		return lo, hi, sum, squares
 	}
 	lo, hi = min(lo, f32.Min(x)), max(hi, f32.Max(x))
+	if len(x) >= portableBlock {
+		// Sums in float32 are good to a millionth of the deviation, unless x is far from zero, huge or tiny.
+		mean, variance := float64(f32.Mean(x)), float64(f32.Variance(x))
+		if count, offset := float64(len(x)), mean-centre; variance > 1e-20 && variance < 1e20 && mean*mean < 100*variance {
+			return lo, hi, count * offset, count * (variance + offset*offset)
+		}
+	}
 	for ; len(x) >= 4; x = x[4:] { // four at a time, so that each addition need not wait for the last
 		a, b, c, d := float64(x[0])-centre, float64(x[1])-centre, float64(x[2])-centre, float64(x[3])-centre
 		sum += (a + b) + (c + d)
@@ -34,16 +39,22 @@ func Moments(x []float32, centre float64) (lo, hi float32, sum, squares float64)
 }
 
 // Between copies the values of x from lo to hi inclusive to dst[:kept], in order,
-// and counts those below lo. NaN is neither. All of dst[:len(x)] may be overwritten.
+// and counts those below lo. NaN is neither, and an infinite value may be taken for NaN. All of dst[:len(x)] may be overwritten.
 func Between(dst, x []float32, lo, hi float32) (below, kept int) {
 	dst = dst[:len(x)]
 	n := vectorPart(len(x), 2*lanes)
 	if n > 0 {
 		below, kept = betweenAVX2(dst, x[:n], lo, hi)
-	} else if n = len(x) / 64 * 64; n > 0 {
-		below, kept = betweenPortable(dst, x[:n], lo, hi)
+	} else if zones, ok := zonesOf(x, lo, hi); ok {
+		n = len(x) / 64 * 64
+		below, kept = betweenPortable(dst, x[:n], lo, hi, zones)
 	}
-	for _, v := range x[n:] {
+	under, within := betweenGo(dst[kept:], x[n:], lo, hi)
+	return below + under, kept + within
+}
+
+func betweenGo(dst, x []float32, lo, hi float32) (below, kept int) {
+	for _, v := range x {
 		dst[kept] = v
 		below += bit(v < lo)
 		kept += bit(v >= lo) & bit(v <= hi)
@@ -51,26 +62,19 @@ func Between(dst, x []float32, lo, hi float32) (below, kept int) {
 	return below, kept
 }
 
-// betweenPortable takes 64 values at a time, and looks singly only at those that no mark rules out.
-func betweenPortable(dst, x []float32, lo, hi float32) (below, kept int) {
-	var low, high marks
-	isLow, isHigh := under(lo), above(hi)
+// betweenPortable takes 64 values at a time, and copies those that no mark rules out.
+func betweenPortable(dst, x []float32, lo, hi float32, zones comparison) (below, kept int) {
+	var m marks
 	for block := range slices.Chunk(x, portableBlock) {
-		isLow.mark(&low, block)
-		isHigh.mark(&high, block)
-		below += low.count(len(block))
-		subtle.XORBytes(high[:], high[:], low[:])
-		for at := 0; at < len(block); at += 64 {
-			values := (*[64]float32)(block[at:])
-			for open := ^high.packed(at); open != 0; open &= open - 1 {
-				if v := values[bits.TrailingZeros64(open)%64]; v < lo {
-					below++
-				} else if v <= hi {
-					dst[kept] = v
-					kept++
-				}
-			}
+		zones.mark(&m, block)
+		below += m.count(len(block), 2)
+		open := dst[kept:]
+		open = open[:m.pick(open, block)]
+		if len(open) > 0 && (f32.Min(open) < lo || f32.Max(open) > hi) {
+			under, within := betweenGo(open, open, lo, hi)
+			below, open = below+under, open[:within]
 		}
+		kept += len(open)
 	}
 	return below, kept
 }
@@ -95,24 +99,25 @@ func (s *Scratch) CountPeaks(x []float32, support int) int {
 	return count
 }
 
+// countPeaksPortable gives a value a point for each neighbour under it, and takes one for each above it.
 func (s *Scratch) countPeaksPortable(x []float32, support int) (count int) {
-	// A fall is marked 2, no change 1 and a rise 0, so one pass serves both sides of a peak.
-	const lowBits = 0x0101010101010101
-	var peaks, signs marks
-	size := (portableBlock - support) / wordSize * wordSize
+	const point = 0x1p-126 // a difference between normal numbers is hardly ever less
+	size, full := portableBlock-(support+2*lanes-1)/(2*lanes)*2*lanes, 2*support
 	for at := support; at < len(x)-support; at += size {
-		n := min(size, len(x)-support-at)
+		scores := s[0][:min(size, len(x)-support-at)]
 		for step := 1; step <= support; step++ {
-			falls := s[0][:n+step]
-			f32.Sub(falls, x[at-step:], x[at:])
-			f32.Float32ToUint8Bucket(signs[:], falls, 0x1p127, 1, 3)
-			fresh := uint64(bit(step == 1)) * lowBits
-			for i := 0; i < n; i += wordSize {
-				before, after := signs.word(i), signs.word(i+step)
-				peaks.setWord(i, (peaks.word(i)|fresh)&(after>>1)&^(before|before>>1)&lowBits)
+			rises := s[1][:len(scores)+step]
+			f32.Sub(rises, x[at:], x[at-step:])
+			f32.Clamp(rises, rises, -point, point)
+			if step == 1 {
+				f32.Sub(scores, rises, rises[step:])
+			} else {
+				f32.Add(scores, scores, rises)
+				f32.Sub(scores, scores, rises[step:])
 			}
 		}
-		count += peaks.count(n)
+		f32.ClampScale(scores, scores, float32(full-1)*point, float32(full)*point, 1/point)
+		count += int(f32.Sum(scores))
 	}
 	return count
 }
@@ -144,7 +149,7 @@ func countCrossingsPortable(x []float32, lo, hi float32) (count int) {
 		for i := 0; i < len(block)-1; i += wordSize {
 			low.setWord(i, (low.word(i)^low.word(i+1))|(high.word(i)^high.word(i+1)))
 		}
-		count += low.count(len(block) - 1)
+		count += low.count(len(block)-1, 1)
 	}
 	return count
 }

@@ -15,28 +15,34 @@ const framePoints, hopPoints = FrameSize / 2, FrameHop / 2
 type stagedFFT struct {
 	re, im         [framePoints]float32
 	hopsRe, hopsIm [frameHops][hopPoints]float32
+	reversed       [FrameHop]float32
 	added          uint
 }
 
 // add moves the frame on by a hop.
 func (t *stagedFFT) add(hop []float32) {
-	reverseBits(&t.hopsRe[t.added%frameHops], &t.hopsIm[t.added%frameHops], (*[FrameHop]float32)(hop))
+	from, to := (*[FrameHop]float32)(hop), &t.reversed
+	for i, at := range &reversedQuarters {
+		move := func(k, quarter int) {
+			*(*[2]float32)(to[8*i+2*k:]) = *(*[2]float32)(from[int(at&(quarterHop-2))+quarter*quarterHop:])
+		}
+		move(0, 0)
+		move(1, 2)
+		move(2, 1)
+		move(3, 3)
+	}
+	f32.Deinterleave2(t.hopsRe[t.added%frameHops][:], t.hopsIm[t.added%frameHops][:], to[:])
 	t.added++
 }
 
-var reversedBytes = func() (all [hopPoints]uint8) {
+const quarterHop = FrameHop / 4
+
+var reversedQuarters = func() (all [hopPoints / 4]uint8) {
 	for i := range all {
-		all[i] = bits.Reverse8(uint8(i))
+		all[i] = 2 * bits.Reverse8(uint8(4*i))
 	}
 	return all
 }()
-
-func reverseBits(re, im *[hopPoints]float32, hop *[FrameHop]float32) {
-	for i := 0; i < hopPoints-1; i += 2 {
-		from := 2 * int(reversedBytes[i]%(hopPoints/2))
-		re[i], im[i], re[i+1], im[i+1] = hop[from], hop[from+1], hop[from+hopPoints], hop[from+hopPoints+1]
-	}
-}
 
 // join lays out the last four hops as the frame's points, in bit-reversed order.
 func (t *stagedFFT) join() {
@@ -54,16 +60,14 @@ func (t *stagedFFT) power(dst *Spectrum) {
 	t.join()
 	f32.Mul(re, re, tables.taper.re)
 	f32.Mul(im, im, tables.taper.im)
-	for _, w := range tables.stages {
-		f32.ButterflyComplexStage4(re, im, len(w[0].re), w[0].re, w[0].im, w[1].re, w[1].im, w[2].re, w[2].im)
-	}
+	(&series{re, im}).transform(tables.stages)
 	f32.RealFFTPower(dst[:], re, im, tables.unpack.re, tables.unpack.im)
 	dst[0], dst[framePoints] = (re[0]+im[0])*(re[0]+im[0]), (re[0]-im[0])*(re[0]-im[0])
 }
 
 type stageTables struct {
 	taper, unpack series
-	stages        [][3]series
+	stages        []stage
 }
 
 var sharedStageTables = sync.OnceValue(func() *stageTables {
@@ -72,10 +76,5 @@ var sharedStageTables = sync.OnceValue(func() *stageTables {
 		taper.add(hann()[at:])
 	}
 	taper.join()
-	t := &stageTables{taper: series{taper.re[:], taper.im[:]}, unpack: rootSeries(FrameSize, 1, 1, framePoints)}
-	for span := 1; span < framePoints; span *= 4 {
-		roots := func(step int) series { return rootSeries(4*span, step, 0, span) }
-		t.stages = append(t.stages, [3]series{roots(2), roots(1), roots(3)})
-	}
-	return t
+	return &stageTables{series{taper.re[:], taper.im[:]}, rootSeries(FrameSize, 1, 1, framePoints), newStages(framePoints, 1)}
 })

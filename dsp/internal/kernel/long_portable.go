@@ -6,37 +6,6 @@ import (
 	"github.com/tphakala/simd/f32"
 )
 
-// A series is complex numbers, with their parts apart.
-type series struct{ re, im []float32 }
-
-func newSeries(n int) series { return series{make([]float32, n), make([]float32, n)} }
-
-func (s series) part(at, n int) series { return series{s.re[at:][:n], s.im[at:][:n]} }
-
-func (s series) set(x series) {
-	copy(s.re, x.re)
-	copy(s.im, x.im)
-}
-
-func (s series) addScaled(scale float32, x series) {
-	f32.AddScaled(s.re, scale, x.re)
-	f32.AddScaled(s.im, scale, x.im)
-}
-
-func (s series) setProduct(x series, w complex64) {
-	f32.Scale(s.re, x.re, real(w))
-	f32.Scale(s.im, x.im, real(w))
-	if imag(w) != 0 {
-		f32.AddScaled(s.re, -imag(w), x.im)
-		f32.AddScaled(s.im, imag(w), x.re)
-	}
-}
-
-func addSub(sum, difference, a, b series) {
-	f32.AddSub(sum.re, difference.re, a.re, b.re)
-	f32.AddSub(sum.im, difference.im, a.im, b.im)
-}
-
 // rowFFT is the portable long transform. Its every step is a library call on a whole row of the matrix.
 type rowFFT struct {
 	strip series // stripWidth columns of the input
@@ -44,8 +13,9 @@ type rowFFT struct {
 }
 
 const (
-	stripWidth = 128
+	stripWidth = 192
 	maxRadix   = 5
+	stagedRows = 16 // the first steps, up to this many rows, are the library's
 )
 
 func newRowFFT() *rowFFT {
@@ -56,10 +26,14 @@ func (t *rowFFT) transform(dst, x series) {
 	tables := sharedRowTables()
 	for next := 0; next < longColumns; next += stripWidth {
 		first := min(next, longColumns-stripWidth)
-		for row, place := range tables.first.places {
-			t.strip.part(place*stripWidth, stripWidth).set(x.part(row*longColumns+first, stripWidth))
+		for place, row := range tables.firstRows {
+			to, from := t.strip.part(place*stripWidth, stripWidth), x.part(row*longColumns+first, stripWidth)
+			if to.set(&from); (place+1)%stagedRows == 0 {
+				group := t.strip.part((place+1-stagedRows)*stripWidth, stagedRows*stripWidth)
+				group.transform(tables.stages)
+			}
 		}
-		t.transformColumns(tables.first, t.strip, stripWidth)
+		t.transformColumns(tables.first.steps[2*len(tables.stages):], t.strip, stripWidth)
 		for c := 0; c < stripWidth; c += 4 {
 			places := tables.second.places[first+c:]
 			transposeFour(dst.re, places, t.strip.re[c:])
@@ -72,7 +46,7 @@ func (t *rowFFT) transform(dst, x series) {
 			f32.MulComplex(row.re, row.im, row.re, row.im, w.re, w.im)
 		}
 	}
-	t.transformColumns(tables.second, dst, longRows)
+	t.transformColumns(tables.second.steps, dst, longRows)
 }
 
 // transposeFour copies the first four columns of a strip to the given rows of dst.
@@ -86,54 +60,67 @@ func transposeFour(dst []float32, rows []int, strip []float32) {
 }
 
 // transformColumns works in place, by decimation in time. The rows start at the plan's places.
-func (t *rowFFT) transformColumns(plan columnPlan, matrix series, width int) {
+func (t *rowFFT) transformColumns(steps []columnStep, matrix series, width int) {
 	var rows, turned, spare [maxRadix]series
 	for q := range maxRadix {
 		turned[q], spare[q] = t.spare.part(q*width, width), t.spare.part((maxRadix+q)*width, width)
 	}
-	for _, s := range plan.steps {
-		for first := 0; first < len(plan.places); first += s.radix * s.span {
+	for _, s := range steps {
+		for first := 0; first*width < len(matrix.re); first += s.radix * s.span {
 			for k := range s.span {
 				for q := range s.radix {
 					rows[q] = matrix.part((first+q*s.span+k)*width, width)
-					if q > 0 {
-						turned[q].setProduct(rows[q], s.twiddles[k*(s.radix-1)+q-1])
+				}
+				x := &rows
+				if k > 0 {
+					x = &turned
+					for q, w := range s.twiddles[k*(s.radix-1):][:s.radix-1] {
+						turned[q+1].setProduct(&rows[q+1], w)
 					}
 				}
-				butterfly(rows[:s.radix], &turned, &spare, s.roots)
+				if s.radix == 3 {
+					butterfly3(&rows, x, &spare)
+				} else {
+					butterfly5(&rows, x, &spare)
+				}
 			}
 		}
 	}
 }
 
-// butterfly sets a prime number of rows to the DFT of the first of them and of x[1:]. It overwrites x and pairs.
-func butterfly(rows []series, x, pairs *[maxRadix]series, roots []complex64) {
-	n := len(rows)
-	if n == 2 {
-		x[0].set(rows[0])
-		addSub(rows[0], rows[1], x[0], x[1])
-		return
-	}
-	for j := 1; j <= n/2; j++ {
-		addSub(pairs[j], pairs[n-j], x[j], x[n-j])
-	}
-	middle, side := x[0], x[1]
-	for k := 1; k <= n/2; k++ {
-		middle.set(rows[0])
-		side.setProduct(pairs[n-1], complex(imag(roots[k]), 0))
-		for j := 1; j <= n/2; j++ {
-			middle.addScaled(real(roots[j*k%n]), pairs[j])
-			if j > 1 {
-				side.addScaled(imag(roots[j*k%n]), pairs[n-j])
-			}
-		}
-		// Bins k and n-k are middle ± i·side.
-		f32.AddSub(rows[n-k].re, rows[k].re, middle.re, side.im)
-		f32.AddSub(rows[k].im, rows[n-k].im, middle.im, side.re)
-	}
-	for j := 1; j <= n/2; j++ {
-		rows[0].addScaled(1, pairs[j])
-	}
+// butterfly3 sets three rows to the DFT of the first of them and of x[1:].
+func butterfly3(rows, x, spare *[maxRadix]series) {
+	const sin = 0.8660254037844386 // of a third of a turn
+	sum, side, middle := &spare[0], &spare[1], &spare[2]
+	addSub(sum, side, &x[1], &x[2])
+	middle.set(&rows[0])
+	middle.addScaled(-0.5, sum)
+	rows[0].addScaled(1, sum)
+	side.setScaled(sin, side)
+	addSubOverI(&rows[1], &rows[2], middle, side)
+}
+
+// butterfly5 is the same for five rows, after Winograd (1978).
+func butterfly5(rows, x, spare *[maxRadix]series) {
+	const sin1, sin2, rootFive = 0.9510565162951535, 0.5877852522924731, 2.23606797749979 // of one and two fifths of a turn
+	sum1, side1, sum2, side2, other := &spare[0], &spare[1], &spare[2], &spare[3], &spare[4]
+	addSub(sum1, side1, &x[1], &x[4])
+	addSub(sum2, side2, &x[2], &x[3])
+
+	total, gap, middle := &rows[1], &rows[2], &rows[3]
+	addSub(total, gap, sum1, sum2)
+	middle.setScaled(-0.25, total)
+	middle.addScaled(1, &rows[0])
+	rows[0].addScaled(1, total)
+	gap.setScaled(rootFive/4, gap)
+	addSub(sum1, sum2, middle, gap)
+
+	other.setScaled(sin1, side1)
+	other.addScaled(sin2, side2)
+	addSubOverI(&rows[1], &rows[4], sum1, other)
+	other.setScaled(sin2, side1)
+	other.addScaled(-sin1, side2)
+	addSubOverI(&rows[2], &rows[3], sum2, other)
 }
 
 type columnPlan struct {
@@ -143,8 +130,8 @@ type columnPlan struct {
 
 // A columnStep joins each radix neighbouring transforms of span points into one.
 type columnStep struct {
-	radix, span     int
-	twiddles, roots []complex64
+	radix, span int
+	twiddles    []complex64
 }
 
 // newColumnPlan returns the plan for as many rows as the product of the primes.
@@ -152,9 +139,6 @@ func newColumnPlan(primes ...int) columnPlan {
 	p := columnPlan{places: []int{0}}
 	for _, radix := range primes {
 		s := columnStep{radix: radix, span: len(p.places), twiddles: stepTwiddles(radix, len(p.places))}
-		for q := range radix {
-			s.roots = append(s.roots, root(radix, q))
-		}
 		places := make([]int, radix*s.span)
 		for row := range places {
 			places[row] = row%radix*s.span + p.places[row/radix]
@@ -166,6 +150,8 @@ func newColumnPlan(primes ...int) columnPlan {
 
 type rowTables struct {
 	first, second columnPlan
+	firstRows     []int // at each of the first plan's places
+	stages        []stage
 	// The twiddles of row 15j+q of the transposed matrix are coarse[j]·fine[q].
 	coarse, fine []series
 }
@@ -177,5 +163,9 @@ var sharedRowTables = sync.OnceValue(func() *rowTables {
 		}
 		return all
 	}
-	return &rowTables{newColumnPlan(5, 5, 2, 2, 2, 2), newColumnPlan(5, 5, 5, 3), table(innerRadix, outerRadix), table(outerRadix, 1)}
+	return &rowTables{
+		first: newColumnPlan(2, 2, 2, 2, 5, 5), second: newColumnPlan(5, 5, 5, 3),
+		firstRows: newColumnPlan(5, 5, 2, 2, 2, 2).places, stages: newStages(stagedRows, stripWidth),
+		coarse: table(innerRadix, outerRadix), fine: table(outerRadix, 1),
+	}
 })

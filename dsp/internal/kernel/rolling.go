@@ -37,14 +37,15 @@ func rollingVarianceGo(dst, x []float32, width int) {
 		squares += d * d
 	}
 	perSample, perDegree := 1/float64(width), 1/float64(width-1)
-	mean, spread := first+sum*perSample, squares-sum*sum*perSample
-	dst[0], dst = float32(spread*perDegree), dst[1:]
-	entering, leaving := x[width:][:len(dst)], x[:len(dst)]
+	mean, variance := first+sum*perSample, (squares-sum*sum*perSample)*perDegree
+	dst[0], dst = float32(variance), dst[1:]
+	entering, leaving, twoPerDegree := x[width:][:len(dst)], x[:len(dst)], 2*perDegree
 	for i := range dst { // Welford's update, for a value that replaces another
 		out := float64(leaving[i])
 		change, before := float64(entering[i])-out, out-mean
-		mean += change * perSample
-		spread += change * (2*before + change*(1-perSample))
-		dst[i] = float32(spread * perDegree)
+		step := change * perSample
+		mean += step
+		variance += change * (before*twoPerDegree + step)
+		dst[i] = float32(variance)
 	}
 }

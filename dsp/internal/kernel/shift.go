@@ -10,6 +10,9 @@ func ShiftAdd(dst, x, y []float32, offset float32) {
 	if n > 0 {
 		shiftAddAVX2(dst[:n], x, y, offset)
 	}
-	f32.AddScalar(dst[n:], x[n:], offset)
-	f32.Add(dst[n:], dst[n:], y[n:])
+	for ; n < len(dst); n += portableBlock {
+		block := dst[n:min(n+portableBlock, len(dst))]
+		f32.AddScalar(block, x[n:], offset)
+		f32.Add(block, block, y[n:])
+	}
 }

@@ -19,7 +19,7 @@ const lanes = 8
 const portableBlock = 1024
 
 // Scratch is one goroutine's room for such blocks. On the stack, the library's calls would move them to the heap.
-type Scratch [3][portableBlock + Taps]float32
+type Scratch [3][portableBlock + 2*lanes]float32
 
 // Where wide is true, the short-time transform takes two frames at once with AVX-512.
 var vector, wide = supported()

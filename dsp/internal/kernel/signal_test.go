@@ -77,8 +77,13 @@ var kernelCases = map[string]func(f *fences, n int) []float32{
 		if n%3 == 1 {
 			x[n/2] = nan
 		}
-		below, kept := Between(dst, x, -1, 2)
-		return append(dst[:kept:kept], float32(below))
+		var all []float32
+		inf := float32(math.Inf(1))
+		for _, limits := range [][2]float32{{-1, 2}, {0, 0}, {3, 3}, {-inf, 1}, {1, inf}, {-inf, inf}, {-inf, -99}, {1e-6, 1.000001}, {-3e38, 3e38}} {
+			below, kept := Between(dst, x, limits[0], limits[1])
+			all = append(append(all, dst[:kept]...), float32(below))
+		}
+		return all
 	},
 	"CountPeaks": func(f *fences, n int) []float32 {
 		x := f.counts(n)
