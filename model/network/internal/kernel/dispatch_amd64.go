@@ -4,28 +4,33 @@ package kernel
 
 import "github.com/tphakala/simd/cpu"
 
-var hasKernels = cpu.HasAVX2() && cpu.HasFMA()
+var hasKernels, hasWideKernels = cpu.HasAVX2() && cpu.HasFMA(), cpu.HasAVX512VL()
 
-var zeros [Lanes]float32
+var zeros [2 * Lanes]float32
 
 func (m *multiplier) multiply(p *product) {
 	if !hasKernels || p.b.Cols%Lanes != 0 {
 		m.multiplyPortable(p)
 		return
 	}
-	m.panel, m.offsets = resize(m.panel, p.b.Rows*Lanes), resize(m.offsets, p.b.Rows)
-	for col := 0; col < p.b.Cols; col += Lanes {
-		depth := packPanel(&m.panel[0], &m.offsets[0], &p.b.Data[col], p.b.Cols, p.b.Rows, p.aStep)
+	const tileRows = 6
+	m.panel, m.offsets = resize(m.panel, p.b.Rows*2*Lanes), resize(m.offsets, p.b.Rows)
+	rows := wholeTiles(p.rows, tileRows)
+	for col := 0; col < p.b.Cols; {
+		pack, multiply, width := packPanel, productTile, Lanes
+		if hasWideKernels && col+2*Lanes <= p.b.Cols {
+			pack, multiply, width = packPanelWide, productTileWide, 2*Lanes
+		}
+		depth := pack(&m.panel[0], &m.offsets[0], &p.b.Data[col], p.b.Cols, p.b.Rows, p.aStep)
 		start, startStride := &zeros[0], 0
 		if p.add {
 			start, startStride = &p.dst.Data[col], p.dst.Cols
 		}
-		var rows [6]int
-		for i := 0; i < len(p.rows); i += len(rows) {
-			fillTile(rows[:], p.rows[i:])
-			productTile(&p.dst.Data[col], p.dst.Cols, &p.a[0], p.aStride, &rows,
+		for i := 0; i < len(rows); i += tileRows {
+			multiply(&p.dst.Data[col], p.dst.Cols, &p.a[0], p.aStride, (*[tileRows]int)(rows[i:]),
 				&m.panel[0], &m.offsets[0], depth, start, startStride)
 		}
+		col += width
 	}
 }
 
@@ -34,30 +39,27 @@ func dots(dst, a, b Matrix, aRows, bRows []int) {
 		dotsPortable(dst, a, b, aRows, bRows)
 		return
 	}
-	var (
-		left  [3]int
-		right [4]int
-		tile  [3][4]float32
-	)
-	for j := 0; j < len(bRows); j += len(right) {
-		fillTile(right[:], bRows[j:])
-		for i := 0; i < len(aRows); i += len(left) {
-			fillTile(left[:], aRows[i:])
-			dotTile(&tile, &a.Data[0], &left, &b.Data[0], &right, a.Cols)
+	var tile [3][4]float32
+	aRows, bRows = wholeTiles(aRows, len(tile)), wholeTiles(bRows, len(tile[0]))
+	for j := 0; j < len(bRows); j += len(tile[0]) {
+		right := (*[4]int)(bRows[j:])
+		for i := 0; i < len(aRows); i += len(tile) {
+			left := (*[3]int)(aRows[i:])
+			dotTile(&tile, &a.Data[0], left, &b.Data[0], right, a.Cols)
 			for r := range left {
-				row, t := dst.Row(left[r]), &tile[r]
+				row, t := dst.Data[left[r]*dst.Cols:], &tile[r]
 				row[right[0]], row[right[1]], row[right[2]], row[right[3]] = t[0], t[1], t[2], t[3]
 			}
 		}
 	}
 }
 
-// fillTile takes a tile's rows from the front of rows. A short tile repeats the last one, so
-// that no kernel is needed for remainders.
-func fillTile(tile, rows []int) {
-	for i := range tile {
-		tile[i] = rows[min(i, len(rows)-1)]
+// wholeTiles repeats the last row up to a multiple of size, so that no kernel is needed for remainders.
+func wholeTiles(rows []int, size int) []int {
+	for len(rows)%size != 0 {
+		rows = append(rows, rows[len(rows)-1])
 	}
+	return rows
 }
 
 // addRows adds each listed row r of a, times weights[r], to dst.

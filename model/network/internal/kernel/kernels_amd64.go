@@ -10,11 +10,23 @@ package kernel
 //go:noescape
 func packPanel(panel *float32, offsets *int, b *float32, stride int, depth int, step int) int
 
+// packPanelWide copies 32 columns of depth rows of b to panel, leaving out rows of zeros.
+// It stores step times the number of each row kept in offsets, and returns their count.
+//
+//go:noescape
+func packPanelWide(panel *float32, offsets *int, b *float32, stride int, depth int, step int) int
+
 // productTile sets 16 columns of each listed row r of dst to
 // row r of start plus the sum over k < depth of a[r*aStride+offsets[k]] * row k of panel.
 //
 //go:noescape
 func productTile(dst *float32, dstStride int, a *float32, aStride int, rows *[6]int, panel *float32, offsets *int, depth int, start *float32, startStride int)
+
+// productTileWide sets 32 columns of each listed row r of dst to
+// row r of start plus the sum over k < depth of a[r*aStride+offsets[k]] * row k of panel.
+//
+//go:noescape
+func productTileWide(dst *float32, dstStride int, a *float32, aStride int, rows *[6]int, panel *float32, offsets *int, depth int, start *float32, startStride int)
 
 // dotTile sets dots[i][j] to the dot product of row aRows[i] of a and row bRows[j] of b.
 // The width of the rows is a positive multiple of 8.

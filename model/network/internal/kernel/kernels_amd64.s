@@ -39,6 +39,43 @@ row:
 	VZEROUPPER
 	RET
 
+// func packPanelWide(panel *float32, offsets *int, b *float32, stride int, depth int, step int) int
+// Requires: AVX, AVX2, AVX512DQ, AVX512F
+TEXT ·packPanelWide(SB), NOSPLIT, $0-56
+	MOVQ     panel+0(FP), AX
+	MOVQ     offsets+8(FP), CX
+	MOVQ     b+16(FP), DX
+	MOVQ     stride+24(FP), BX
+	MOVQ     depth+32(FP), SI
+	MOVQ     step+40(FP), DI
+	XORL     R8, R8
+	XORL     R9, R9
+	VPCMPEQD Y0, Y0, Y0
+	VPSRLD   $0x01, Y0, Y0
+
+row:
+	XORL          R10, R10
+	VMOVUPS       (DX), Z1
+	VMOVUPS       64(DX), Z2
+	VMOVUPS       Z1, (AX)
+	VMOVUPS       Z2, 64(AX)
+	MOVQ          R9, (CX)(R8*8)
+	VORPS         Z1, Z2, Z2
+	VEXTRACTF64X4 $0x01, Z2, Y1
+	VORPS         Y1, Y2, Y2
+	VPTEST        Y0, Y2
+	SETNE         R10
+	ADDQ          R10, R8
+	IMUL3Q        $0x00000080, R10, R10
+	ADDQ          R10, AX
+	LEAQ          (DX)(BX*4), DX
+	ADDQ          DI, R9
+	DECQ          SI
+	JNZ           row
+	MOVQ          R8, ret+48(FP)
+	VZEROUPPER
+	RET
+
 // func productTile(dst *float32, dstStride int, a *float32, aStride int, rows *[6]int, panel *float32, offsets *int, depth int, start *float32, startStride int)
 // Requires: AVX, FMA3
 TEXT ·productTile(SB), NOSPLIT, $0-80
@@ -131,7 +168,7 @@ step:
 	VBROADCASTSS (R8)(R12*4), Y14
 	VFMADD231PS  Y12, Y14, Y10
 	VFMADD231PS  Y13, Y14, Y11
-	ADDQ         $0x40, R9
+	ADDQ         $+64, R9
 	ADDQ         $0x08, R10
 	DECQ         R11
 	JNZ          step
@@ -173,6 +210,143 @@ store:
 	LEAQ    (AX)(CX*4), CX
 	VMOVUPS Y10, (CX)
 	VMOVUPS Y11, 32(CX)
+	VZEROUPPER
+	RET
+
+// func productTileWide(dst *float32, dstStride int, a *float32, aStride int, rows *[6]int, panel *float32, offsets *int, depth int, start *float32, startStride int)
+// Requires: AVX, AVX512F
+TEXT ·productTileWide(SB), NOSPLIT, $0-80
+	MOVQ    rows+32(FP), AX
+	MOVQ    startStride+72(FP), CX
+	IMULQ   (AX), CX
+	MOVQ    start+64(FP), DX
+	LEAQ    (DX)(CX*4), CX
+	VMOVUPS (CX), Z0
+	VMOVUPS 64(CX), Z1
+	MOVQ    aStride+24(FP), CX
+	IMULQ   (AX), CX
+	MOVQ    a+16(FP), DX
+	LEAQ    (DX)(CX*4), CX
+	MOVQ    startStride+72(FP), DX
+	IMULQ   8(AX), DX
+	MOVQ    start+64(FP), BX
+	LEAQ    (BX)(DX*4), DX
+	VMOVUPS (DX), Z2
+	VMOVUPS 64(DX), Z3
+	MOVQ    aStride+24(FP), DX
+	IMULQ   8(AX), DX
+	MOVQ    a+16(FP), BX
+	LEAQ    (BX)(DX*4), DX
+	MOVQ    startStride+72(FP), BX
+	IMULQ   16(AX), BX
+	MOVQ    start+64(FP), SI
+	LEAQ    (SI)(BX*4), BX
+	VMOVUPS (BX), Z4
+	VMOVUPS 64(BX), Z5
+	MOVQ    aStride+24(FP), BX
+	IMULQ   16(AX), BX
+	MOVQ    a+16(FP), SI
+	LEAQ    (SI)(BX*4), BX
+	MOVQ    startStride+72(FP), SI
+	IMULQ   24(AX), SI
+	MOVQ    start+64(FP), DI
+	LEAQ    (DI)(SI*4), SI
+	VMOVUPS (SI), Z6
+	VMOVUPS 64(SI), Z7
+	MOVQ    aStride+24(FP), SI
+	IMULQ   24(AX), SI
+	MOVQ    a+16(FP), DI
+	LEAQ    (DI)(SI*4), SI
+	MOVQ    startStride+72(FP), DI
+	IMULQ   32(AX), DI
+	MOVQ    start+64(FP), R8
+	LEAQ    (R8)(DI*4), DI
+	VMOVUPS (DI), Z8
+	VMOVUPS 64(DI), Z9
+	MOVQ    aStride+24(FP), DI
+	IMULQ   32(AX), DI
+	MOVQ    a+16(FP), R8
+	LEAQ    (R8)(DI*4), DI
+	MOVQ    startStride+72(FP), R8
+	IMULQ   40(AX), R8
+	MOVQ    start+64(FP), R9
+	LEAQ    (R9)(R8*4), R8
+	VMOVUPS (R8), Z10
+	VMOVUPS 64(R8), Z11
+	MOVQ    aStride+24(FP), R8
+	IMULQ   40(AX), R8
+	MOVQ    a+16(FP), R9
+	LEAQ    (R9)(R8*4), R8
+	MOVQ    panel+40(FP), R9
+	MOVQ    offsets+48(FP), R10
+	MOVQ    depth+56(FP), R11
+	TESTQ   R11, R11
+	JZ      store
+
+step:
+	MOVQ         (R10), R12
+	VMOVUPS      (R9), Z12
+	VMOVUPS      64(R9), Z13
+	VBROADCASTSS (CX)(R12*4), Z14
+	VFMADD231PS  Z12, Z14, Z0
+	VFMADD231PS  Z13, Z14, Z1
+	VBROADCASTSS (DX)(R12*4), Z14
+	VFMADD231PS  Z12, Z14, Z2
+	VFMADD231PS  Z13, Z14, Z3
+	VBROADCASTSS (BX)(R12*4), Z14
+	VFMADD231PS  Z12, Z14, Z4
+	VFMADD231PS  Z13, Z14, Z5
+	VBROADCASTSS (SI)(R12*4), Z14
+	VFMADD231PS  Z12, Z14, Z6
+	VFMADD231PS  Z13, Z14, Z7
+	VBROADCASTSS (DI)(R12*4), Z14
+	VFMADD231PS  Z12, Z14, Z8
+	VFMADD231PS  Z13, Z14, Z9
+	VBROADCASTSS (R8)(R12*4), Z14
+	VFMADD231PS  Z12, Z14, Z10
+	VFMADD231PS  Z13, Z14, Z11
+	ADDQ         $+128, R9
+	ADDQ         $0x08, R10
+	DECQ         R11
+	JNZ          step
+
+store:
+	MOVQ    dstStride+8(FP), CX
+	IMULQ   (AX), CX
+	MOVQ    dst+0(FP), DX
+	LEAQ    (DX)(CX*4), CX
+	VMOVUPS Z0, (CX)
+	VMOVUPS Z1, 64(CX)
+	MOVQ    dstStride+8(FP), CX
+	IMULQ   8(AX), CX
+	MOVQ    dst+0(FP), DX
+	LEAQ    (DX)(CX*4), CX
+	VMOVUPS Z2, (CX)
+	VMOVUPS Z3, 64(CX)
+	MOVQ    dstStride+8(FP), CX
+	IMULQ   16(AX), CX
+	MOVQ    dst+0(FP), DX
+	LEAQ    (DX)(CX*4), CX
+	VMOVUPS Z4, (CX)
+	VMOVUPS Z5, 64(CX)
+	MOVQ    dstStride+8(FP), CX
+	IMULQ   24(AX), CX
+	MOVQ    dst+0(FP), DX
+	LEAQ    (DX)(CX*4), CX
+	VMOVUPS Z6, (CX)
+	VMOVUPS Z7, 64(CX)
+	MOVQ    dstStride+8(FP), CX
+	IMULQ   32(AX), CX
+	MOVQ    dst+0(FP), DX
+	LEAQ    (DX)(CX*4), CX
+	VMOVUPS Z8, (CX)
+	VMOVUPS Z9, 64(CX)
+	MOVQ    dstStride+8(FP), CX
+	IMULQ   40(AX), CX
+	MOVQ    dst+0(FP), AX
+	LEAQ    (AX)(CX*4), CX
+	VMOVUPS Z10, (CX)
+	VMOVUPS Z11, 64(CX)
 	VZEROUPPER
 	RET
 

@@ -26,9 +26,9 @@ func (m Matrix) SetColumns(column []float32) {
 		copy(m.Data, column)
 		return
 	}
+	clear(m.Data)
 	for i, value := range column {
-		row := m.Row(i)
-		clear(row)
+		row := m.Data[i*m.Cols:][:m.Cols]
 		f32.AddScalar(row, row, value)
 	}
 }
@@ -112,9 +112,9 @@ func allRows(dst []int, m Matrix) []int {
 }
 
 func nonZeroRows(dst []int, m Matrix) []int {
-	dst = dst[:0]
+	dst = resize(dst, m.Rows)[:0]
 	for i := range m.Rows {
-		if f32.MaxAbs(m.Row(i)) != 0 {
+		if row := m.Row(i); row[0] != 0 || f32.MaxAbs(row) != 0 {
 			dst = append(dst, i)
 		}
 	}
@@ -133,4 +133,5 @@ func nonZeroValues(dst []int, x []float32) []int {
 	return dst[:count]
 }
 
-func resize[T any](s []T, n int) []T { return slices.Grow(s[:0], n)[:n] }
+// resize leaves room for a list of rows to be padded to whole tiles.
+func resize[T any](s []T, n int) []T { return slices.Grow(s[:0], n+Lanes)[:n] }

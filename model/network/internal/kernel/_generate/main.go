@@ -1,7 +1,9 @@
-// Command generate writes the AVX2 and FMA kernels of the package above it.
+// Command generate writes the AVX2 and AVX-512 kernels of the package above it.
 package main
 
 import (
+	"fmt"
+
 	. "github.com/mmcloughlin/avo/build"
 	. "github.com/mmcloughlin/avo/operand"
 	"github.com/mmcloughlin/avo/reg"
@@ -10,7 +12,6 @@ import (
 const (
 	floatBytes  = 4
 	vectorBytes = 32
-	panelBytes  = 2 * vectorBytes
 
 	// Each tile fills 12 of the 16 registers with sums, which hides the latency of FMA.
 	tileRows = 6
@@ -18,19 +19,32 @@ const (
 	dotCols  = 4
 )
 
+// A width is a size of register. A panel is two registers wide, and each column's sum is the same at any width.
+type width struct {
+	suffix   string
+	bytes    int
+	register func() reg.VecVirtual
+}
+
+var narrow, wide = width{"", vectorBytes, YMM}, width{"Wide", 2 * vectorBytes, ZMM}
+
+func (w width) columns() int { return 2 * w.bytes / floatBytes }
+
 func main() {
 	ConstraintExpr("!noasm")
-	packPanel()
-	productTile()
+	narrow.packPanel()
+	wide.packPanel()
+	narrow.productTile()
+	wide.productTile()
 	dotTile()
 	addRowsTile()
 	Generate()
 }
 
-func packPanel() {
-	TEXT("packPanel", NOSPLIT, "func(panel *float32, offsets *int, b *float32, stride, depth, step int) int")
+func (w width) packPanel() {
+	TEXT("packPanel"+w.suffix, NOSPLIT, "func(panel *float32, offsets *int, b *float32, stride, depth, step int) int")
 	Pragma("noescape")
-	Doc("packPanel copies 16 columns of depth rows of b to panel, leaving out rows of zeros.",
+	Doc(fmt.Sprintf("packPanel%s copies %d columns of depth rows of b to panel, leaving out rows of zeros.", w.suffix, w.columns()),
 		"It stores step times the number of each row kept in offsets, and returns their count.")
 	panel, offsets, b := param("panel"), param("offsets"), param("b")
 	stride, depth, step := param("stride"), param("depth"), param("step")
@@ -41,17 +55,21 @@ func packPanel() {
 	VPSRLD(Imm(1), magnitude, magnitude)
 
 	Label("row")
-	low, high, live := YMM(), YMM(), zeroed()
+	low, high, live := w.register(), w.register(), zeroed()
 	VMOVUPS(Mem{Base: b}, low)
-	VMOVUPS(Mem{Base: b, Disp: vectorBytes}, high)
+	VMOVUPS(Mem{Base: b, Disp: w.bytes}, high)
 	VMOVUPS(low, Mem{Base: panel})
-	VMOVUPS(high, Mem{Base: panel, Disp: vectorBytes})
+	VMOVUPS(high, Mem{Base: panel, Disp: w.bytes})
 	MOVQ(offset, Mem{Base: offsets, Index: kept, Scale: 8})
 	VORPS(low, high, high)
-	VPTEST(magnitude, high)
+	if w.bytes > vectorBytes {
+		VEXTRACTF64X4(Imm(1), high, low.AsY())
+		VORPS(low.AsY(), high.AsY(), high.AsY())
+	}
+	VPTEST(magnitude, high.AsY())
 	SETNE(live.As8())
 	ADDQ(live, kept)
-	IMUL3Q(U32(panelBytes), live, live)
+	IMUL3Q(U32(2*w.bytes), live, live)
 	ADDQ(live, panel)
 	LEAQ(Mem{Base: b, Index: stride, Scale: floatBytes}, b)
 	ADDQ(step, offset)
@@ -63,11 +81,11 @@ func packPanel() {
 	RET()
 }
 
-func productTile() {
-	TEXT("productTile", NOSPLIT, "func(dst *float32, dstStride int, a *float32, aStride int, rows *[6]int, "+
+func (w width) productTile() {
+	TEXT("productTile"+w.suffix, NOSPLIT, "func(dst *float32, dstStride int, a *float32, aStride int, rows *[6]int, "+
 		"panel *float32, offsets *int, depth int, start *float32, startStride int)")
 	Pragma("noescape")
-	Doc("productTile sets 16 columns of each listed row r of dst to",
+	Doc(fmt.Sprintf("productTile%s sets %d columns of each listed row r of dst to", w.suffix, w.columns()),
 		"row r of start plus the sum over k < depth of a[r*aStride+offsets[k]] * row k of panel.")
 	rows := param("rows")
 	var sums [tileRows][2]reg.VecVirtual
@@ -75,8 +93,8 @@ func productTile() {
 	for r := range tileRows {
 		start := rowAddress("start", "startStride", rows, r)
 		for half := range sums[r] {
-			sums[r][half] = YMM()
-			VMOVUPS(Mem{Base: start, Disp: half * vectorBytes}, sums[r][half])
+			sums[r][half] = w.register()
+			VMOVUPS(Mem{Base: start, Disp: half * w.bytes}, sums[r][half])
 		}
 		a[r] = rowAddress("a", "aStride", rows, r)
 	}
@@ -85,17 +103,17 @@ func productTile() {
 	TESTQ(depth, depth)
 	JZ(LabelRef("store"))
 	Label("step")
-	offset, low, high := GP64(), YMM(), YMM()
+	offset, low, high := GP64(), w.register(), w.register()
 	MOVQ(Mem{Base: offsets}, offset)
 	VMOVUPS(Mem{Base: panel}, low)
-	VMOVUPS(Mem{Base: panel, Disp: vectorBytes}, high)
+	VMOVUPS(Mem{Base: panel, Disp: w.bytes}, high)
 	for r := range tileRows {
-		weight := YMM()
+		weight := w.register()
 		VBROADCASTSS(Mem{Base: a[r], Index: offset, Scale: floatBytes}, weight)
 		VFMADD231PS(low, weight, sums[r][0])
 		VFMADD231PS(high, weight, sums[r][1])
 	}
-	ADDQ(Imm(panelBytes), panel)
+	ADDQ(I32(2*w.bytes), panel)
 	ADDQ(Imm(8), offsets)
 	DECQ(depth)
 	JNZ(LabelRef("step"))
@@ -104,7 +122,7 @@ func productTile() {
 	for r := range tileRows {
 		dst := rowAddress("dst", "dstStride", rows, r)
 		for half, sum := range sums[r] {
-			VMOVUPS(sum, Mem{Base: dst, Disp: half * vectorBytes})
+			VMOVUPS(sum, Mem{Base: dst, Disp: half * w.bytes})
 		}
 	}
 	VZEROUPPER()
