@@ -43,6 +43,7 @@ var comparisons = []group{
 	{"instruments", (*bench).readInstruments},
 	{"trees", (*bench).trainTrees},
 	{"network", (*bench).trainNetwork},
+	{"train", (*bench).trainLab},
 	{"memory", (*bench).memory},
 	{"chunks", (*bench).chunkSizes},
 	{"broker", (*bench).brokerShare},

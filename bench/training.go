@@ -6,6 +6,8 @@ import (
 	"fmt"
 	"math"
 	"math/rand/v2"
+	"os"
+	"path/filepath"
 	"slices"
 
 	"github.com/labquake/streamd/model/network"
@@ -87,4 +89,13 @@ func (b *bench) trainNetwork() {
 		}))
 		b.compare(fmt.Sprintf("training `%s`, an epoch of %d rows", architecture, rows-held), t[0], "PyTorch", t[1])
 	}
+}
+
+func (b *bench) trainLab() {
+	table := must(filepath.Abs(sharedPath("data/lab/train_features.csv")))
+	seconds := math.NaN() // without the real data
+	if _, err := os.Stat(table); err == nil {
+		seconds = b.onOneCore(b.streamd(), "train", "lab", table, "--out=lanl.zip")()
+	}
+	b.costs.add("CPU time of `train lab` on the LANL table, with default flags", duration(seconds))
 }

@@ -14,13 +14,12 @@
 //   - none: zero_cross_rate (crossings per sample), autocorr and fftrhann20000_diff_rate
 //
 // A [Plan] says which features to compute and a [Workspace] computes them, running
-// only the stages they need, each once. Arithmetic is float32, on AVX2 or NEON where
+// only the stages they need, each once. Arithmetic is float32, on AVX2, AVX-512 or NEON where
 // the CPU has it. Samples that are not finite, or so large that their squares
 // overflow (around 1e15), give features that are not finite or mean nothing;
 // [Inspect] is the cheap way to screen a window first.
 //
 // Where a denoised signal is almost constant, float32 rounding changes some features.
-// After a step of 1,000 counts
-// or more, its peak counts are 2 to 50% over the reference's. Where the
-// dither is the only noise, its spectral contrast is off by up to 0.2 dB.
+// After a step of 1,000 counts or more, its peak counts are 2 to 50% over the reference's.
+// Where the dither is the only noise, its spectral contrast is off by up to 0.2 dB.
 package dsp

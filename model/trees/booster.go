@@ -217,6 +217,12 @@ func (b *booster) record(h *History, trees int) {
 
 func (b *booster) meanLoss(s *scored) float64 {
 	total, weight := b.threads.sum(len(s.labels), func(lo, hi int) (total, weight float64) {
+		if s.weights == nil && b.p.metric() == L1 { // a call for each row would cost a third as much as small trees do
+			for i, margin := range s.margins[lo:hi] {
+				total += math.Abs(margin - s.labels[lo+i])
+			}
+			return total, float64(hi - lo)
+		}
 		for i := lo; i < hi; i++ {
 			w := weightAt(s.weights, i)
 			total, weight = total+w*b.metric(s.margins[i], s.labels[i]), weight+w

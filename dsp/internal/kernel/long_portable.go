@@ -59,7 +59,7 @@ func transposeFour(dst []float32, rows []int, strip []float32) {
 	}
 }
 
-// transformColumns works in place, by decimation in time. The rows start at the plan's places.
+// transformColumns works in place, by decimation in time. The rows start at the places of the steps' plan.
 func (t *rowFFT) transformColumns(steps []columnStep, matrix series, width int) {
 	var rows, turned, spare [maxRadix]series
 	for q := range maxRadix {
