@@ -205,3 +205,21 @@ func TestOwnMarksDoNotLabelAcrossAnOutage(t *testing.T) {
 		t.Errorf("labels %s, want %s", got, want)
 	}
 }
+
+func TestARunWithoutStressDoesNotBorrowAnothers(t *testing.T) {
+	path := write(t, "runs.csv", lines("run,index,std,stress", 20, func(i int) string {
+		if i < 10 {
+			return fmt.Sprint("a,", (i+1)*size, ",5,", i)
+		}
+		return fmt.Sprint("b,", (i-9)*size, ",5,")
+	}))
+	series, err := scan.Load(t.Context(), []string{path}, config(new([]string)), scan.Labels{}, func() {})
+	if err != nil || len(series[0].Windows) != 20 {
+		t.Fatal(series, err)
+	}
+	for _, w := range series[0].Windows {
+		if math.IsNaN(w.Stress) != (w.Run == "b") {
+			t.Fatalf("run %s has a stress of %v at sample %d", w.Run, w.Stress, w.Index)
+		}
+	}
+}

@@ -87,7 +87,7 @@ func (l *failureLog) markStress(rate float64, note func(string)) {
 // labelStress gives each window of a run the last stress that the log has from
 // before its end. A window outside the log's times gets none.
 func (l *failureLog) labelStress(run []Window) {
-	column := slices.IndexFunc(l.columns, func(c stressColumn) bool { return c.run == run[0].Run || len(l.columns) == 1 })
+	column := slices.IndexFunc(l.columns, func(c stressColumn) bool { return c.run == run[0].Run })
 	for i := range run {
 		w := &run[i]
 		switch {
