@@ -145,8 +145,8 @@ func TestPythonDatesStressByItsSamples(t *testing.T) {
 	outputOf(t, pythonExample(t, python, daemon.natsURL, "-c", `
 import streamd
 with streamd.Publisher("r", "c", 15_000, acknowledged=True) as rig:
-    rig.send_stress(1)
     rig.send(bytes(600_000))
+    rig.send_stress(1, index=0)
     rig.send_stress(2, index=150_000)
     rig.send_stress(3)
 with streamd.Publisher("slow", acknowledged=True) as rig:

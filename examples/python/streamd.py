@@ -194,7 +194,7 @@ class Publisher:
         self.lost = 0
         self._row_time: float | None = None  # of the newest row of inputs
         self._rate = float(rate)
-        self._origin: float | None = None  # the Unix time of frame 0, once stress has been sent
+        self._origin: float | None = None  # the Unix time of frame 0, once frames are dated
         self._prefix, self._rig = _checked(prefix, "*>"), _checked(rig, ".*>")
         self._headers: dict[str, Any] = {
             "Streamd-Channels": ",".join(self.channels),
@@ -208,6 +208,7 @@ class Publisher:
         self._reconnecting: threading.Thread | None = None
         self._inbox = f"_INBOX.{uuid.uuid4().hex}" if acknowledged else ""
         if acknowledged:
+            self._origin = time.time()  # a file's stress may follow long after its samples
             self._connection.subscribe(self._inbox)
 
     def send(self, samples: object, raw_format: str = "int16le") -> None:
@@ -225,7 +226,7 @@ class Publisher:
         for start in range(0, len(data), step):
             chunk = data[start : start + step]
             headers = self._headers | {"Streamd-Format": name, "Streamd-Index": self.index}
-            if self._origin is not None:
+            if self._origin is not None and self._rate > 0:
                 headers["Streamd-Time"] = _date(self._origin + self.index / self._rate)
             self.index += len(chunk) // frame
             if not self._publish("samples", chunk, headers):
@@ -258,7 +259,7 @@ class Publisher:
         """Send the shear stress at a frame of this run. The daemon finds the failures in it.
 
         By default it is that of the newest frame or row, or in a live rig's samples that of now.
-        From then on the samples carry their times, so that both are on one clock.
+        From then on a live rig's samples carry their times, so that both are on one clock.
         """
         at = time.time()
         if self.channels and self._rate > 0:
