@@ -98,7 +98,7 @@ func (c *failuresCmd) readStress(a *app) ([]wire.StressSample, error) {
 		fmt.Fprintln(a.stderr, file.Report().Line())
 		return sink, withRecordingAdvice(err)
 	case err == nil:
-		return nil, errors.New(c.File + `: the file holds no shear stress; a table needs a column "shear_stress"`)
+		return nil, errors.New(c.File + `: the file holds no shear stress; a table needs a column "shear_stress", or --stress-column to name another`)
 	}
 	return nil, cmp.Or(a.ctx.Err(), logErr)
 }

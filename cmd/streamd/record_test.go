@@ -65,6 +65,15 @@ func TestReplayAndRecordNameWhatIsWrong(t *testing.T) {
 	}
 }
 
+func TestReplaySaysWhatItWillLearnFrom(t *testing.T) {
+	url, file := natstest.Start(t).ClientURL(), saveLabFile(t, "x.csv", "CH1,CH2\n1,5\n-2,4\n")
+	for flag, want := range map[string]string{"--stress-column=CH2": "1 channel (CH1), shear stress from CH2", "--speed=0": "cannot learn from it: give --stress-column"} {
+		if _, log, _ := streamd(t, "replay", "lab", file, flag, "--nats", url); !strings.Contains(log, want) {
+			t.Errorf("with %s, the log lacks %q:\n%s", flag, want, log)
+		}
+	}
+}
+
 func TestRecordedFeaturesFollowTheModel(t *testing.T) {
 	samples := make([]float32, dsp.WindowSize)
 	for i := range samples {

@@ -80,8 +80,18 @@ func replayRecording(a *app, conn *nats.Conn, path string, options recording.Opt
 	}
 	defer file.Close()
 	log, info := a.logger(), file.Info()
+	// A replay lasts as long as its recording, so a wrong rate or role is best seen at the start.
+	knownAtStart := info.Kind == recording.KindRecording && !info.AsArrived
+	if knownAtStart {
+		log.Info().Msg(file.Report().Line())
+		if !info.HasStress && !info.HasLabels && settings.Marks == nil && settings.Stress == nil {
+			log.Info().Msgf("%s has no shear stress or failures, so the daemon cannot learn from it: give --stress-column, --stress or --failures", info.Name)
+		}
+	}
 	sent, err := client.ReplayLab(a.ctx, conn, file, settings)
-	log.Info().Msg(file.Report().Line())
+	if !knownAtStart {
+		log.Info().Msg(file.Report().Line())
+	}
 	for _, note := range file.Notes() {
 		log.Warn().Msg(note)
 	}

@@ -100,12 +100,15 @@ func (r Report) Summary() string {
 		parts = append(parts, count(int64(len(r.Channels)), "channel")+" ("+listNames(r.Channels)+")")
 	}
 	rate := cmp.Or(r.Rate, r.assumedRate)
-	switch r.Kind {
-	case KindRecording:
+	if i := slices.IndexFunc(r.Columns, func(c Column) bool { return c.Role == roleStress }); i >= 0 && r.Kind == KindRecording {
+		parts = append(parts, "shear stress from "+listNames([]string{r.Columns[i].Name}))
+	}
+	switch {
+	case r.Kind == KindRecording && r.Samples > 0:
 		parts = append(parts, fmt.Sprintf("%s (%.4g s)", count(r.Samples, "sample"), float64(r.Samples)/rate))
-	case KindFeatures:
+	case r.Kind == KindFeatures:
 		parts = append(parts, count(r.Rows, "window"))
-	case KindInputs:
+	case r.Kind == KindInputs:
 		parts = append(parts, count(r.Rows, "row")+" of "+listNames(r.Features))
 	}
 	if r.Runs > 1 {

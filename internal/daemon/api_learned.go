@@ -20,7 +20,7 @@ func (d *Daemon) learned(ctx context.Context, path []string) (any, error) {
 	}
 	if len(reply.Channels)+len(reply.State) == 0 {
 		return wire.Refusal(wire.CodeNotFound, fmt.Errorf(
-			"%s has learned nothing yet: that takes one whole cycle, with failure marks or stress", strings.Join(path, "."))), err
+			"%s has learned nothing yet: that takes one whole cycle, with failure marks or stress", strings.Join(path[1:], "."))), err
 	}
 	return reply, err
 }

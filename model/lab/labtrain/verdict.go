@@ -67,7 +67,7 @@ func verdict(outcomes []Outcome, scores *model.LabScores) *model.Verdict {
 	}
 	switch {
 	case len(v.Reasons) == 0:
-		v.Headline = "These scores have no baseline to judge the model by."
+		v.Headline = "No baseline covers most of these windows, so the model cannot be judged against one."
 	case len(unbeaten) > 0:
 		v.Headline = "The model is no clear gain over the " + strings.Join(unbeaten, " or the ") + "."
 	case len(uncertain) > 0:
