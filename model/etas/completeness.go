@@ -112,6 +112,15 @@ func (d *drift) observe(table *detection, excess, blinded float64) {
 	d.level = float64(best) * classWidth
 }
 
+// relieve moves the level that a sequence causes a little way up the log-likelihood of a magnitude
+// of Mc + excess. Were the level too high, as the formula's is for great earthquakes, each
+// event seen would stand for a host of missed ones.
+func (q *sequence) relieve(table *detection, excess, level float64) {
+	const pace, least = 0.025, -0.5 // the pace was chosen on validation periods
+	slope := (table.logLikelihood(excess, level+classWidth/2) - table.logLikelihood(excess, level-classWidth/2)) / classWidth
+	q.relief = max(q.relief-pace*slope, least)
+}
+
 // fitRecovery returns the most probable [Learning.Recovery], from the magnitudes
 // that followed large events.
 func fitRecovery(p *Process, records []record) float64 {
@@ -123,9 +132,10 @@ func fitRecovery(p *Process, records []record) float64 {
 		if r.Outside || r.glare-lowest-m.Mc <= r.drift {
 			continue
 		}
+		excess := m.excess(&r.Event)
 		for j := range scores {
 			level := max(r.glare-(lowest+float64(j)*classWidth)-m.Mc, r.drift)
-			scores[j] += p.detection.logLikelihood(r.Mag-m.Mc+m.Magnitudes.Step/2, level)
+			scores[j] += p.detection.logLikelihood(excess, level)
 		}
 	}
 	best, bestScore := prior, math.Inf(-1)

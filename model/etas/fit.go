@@ -47,6 +47,9 @@ func Fit(ctx context.Context, events []Event, area *Area, mc float64, period Per
 	if !(period.To > period.From) {
 		return nil, fmt.Errorf("%w: ETAS needs events that span some time", ErrTooFewEvents)
 	}
+	if area != nil {
+		events = spreadPlaces(events)
+	}
 	counted := pickEvents(events, positions)
 	m := firstGuess(counted, mc, period)
 	positions = thin(positions, mostTargets)
@@ -54,10 +57,12 @@ func Fit(ctx context.Context, events []Event, area *Area, mc float64, period Per
 	var sources []Event
 	var kms []float64
 	if l.spatial {
-		// A uniform first guess would leave clustering in space to be explained by triggering.
+		// From a uniform first guess, the fit can explain all clustering in space by triggering. From
+		// one that is all smoothed, it takes aftershock zones for background.
+		const firstUniform = 0.8
 		sources = pickEvents(events, positions)
 		kms = neighbourKms(sources)
-		m.Background = newSources(sources, kms, math.Sqrt(m.D))
+		m.Background, m.Uniform = newSources(sources, kms, math.Sqrt(m.D)), firstUniform
 	}
 	h := &History{}
 	for range fitRounds {

@@ -16,7 +16,7 @@ type record struct {
 	learned float64 // the multiplier that its aftershocks showed
 	inArea  float64 // the share of its aftershocks
 	// The level of completeness at its time was incomplete: the higher of the
-	// drift, and of what the glare of large events caused.
+	// drift, and of what large events caused. glare is theirs, before any relief.
 	incomplete, drift, glare float64
 }
 
@@ -66,6 +66,9 @@ type arrival struct {
 	rates
 	hazard float64 // of the silence before it
 	hole   bool    // that silence was a hole
+	// blinded is the level of completeness that the sequence numbered brightest caused.
+	blinded   float64
+	brightest int
 }
 
 // arrive moves the state to an event's time.
@@ -82,15 +85,16 @@ func (h *History) arriveWith(e Event, inArea float64) (a arrival) {
 		h.holes = append(h.holes, Period{from, e.Day})
 	}
 	a.record, a.rates = record{Event: e, learned: 1, inArea: inArea, drift: s.drift.level}, p.rates(s)
-	a.glare, _ = s.glare(e.Day)
-	a.incomplete = max(a.drift, p.blinded(a.glare))
+	a.glare, a.brightest = s.glare(e.Day)
+	a.blinded = p.blinded(a.glare)
+	a.glare, a.incomplete = a.glare+s.sequences[a.brightest].relief, max(a.drift, a.blinded)
 	return a
 }
 
 // add learns from the event that has just arrived, and lets it trigger.
 func (h *History) add(a *arrival) {
 	p, s, m := h.process, &h.state, h.process.model
-	excess := a.Mag - m.Mc + m.Magnitudes.Step/2
+	excess := m.excess(&a.Event)
 	// An event far under the level shows that the level is wrong. The many that are
 	// missed at a very high level count as part of the sequence that hides them.
 	const highestLevel = 1.2

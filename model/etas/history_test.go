@@ -56,15 +56,29 @@ func TestASequenceLearnsItsProductivity(t *testing.T) {
 		plain := *m
 		plain.Learning = nil
 		world := follow(newProcess(t, &plain, nil), []Event{{Mag: mainshock.Mag + math.Log10(scale)/m.Alpha}})
-		var events []Event
-		if err := world.Outlook(0).Simulate(t.Context(), 2, 2, 1, 1, func(_ int, drawn []Event) error { events = slices.Clone(drawn); return nil }); err != nil {
-			t.Fatal(err)
-		}
-		for _, e := range events {
+		for _, e := range drawCatalogue(t, world.Outlook(0), 2, 1) {
 			h.Append(e)
 			world.Append(e)
 		}
 		near(t, "the expected count after two days", h.Outlook(2).Expected(3, 7), world.Outlook(2).Expected(3, 7), 0.45)
+	}
+}
+
+// The formula has this network blind under M6 six hours after the mainshock, yet it misses nothing.
+func TestAGreatEarthquakeThatHidesLittleIsNotOverrated(t *testing.T) {
+	const days = 0.25
+	m := Generic(3)
+	m.Learning.Recovery = 3
+	plain := *m
+	plain.Learning = nil
+	mainshock := []Event{{Mag: 8.5}}
+	h, world := follow(newProcess(t, m, nil), mainshock), follow(newProcess(t, &plain, nil), mainshock)
+	for _, e := range drawCatalogue(t, world.Outlook(0), days, 1) {
+		h.Append(e)
+		world.Append(e)
+	}
+	if ratio := h.Outlook(days).Expected(6, 7) / world.Outlook(days).Expected(6, 7); ratio < 0.5 || ratio > 2 {
+		t.Errorf("the count of M6s is %.3g times that of the model that drew the events", ratio)
 	}
 }
 

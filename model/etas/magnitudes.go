@@ -77,20 +77,6 @@ func (g *Magnitudes) excess(fall float64) float64 {
 	return excess + fall/b
 }
 
-// RoundingStep returns 0.1 if nearly all the magnitudes are whole tenths, and otherwise 0.
-func RoundingStep(mags []float64) float64 {
-	rounded := 0
-	for _, mag := range mags {
-		if math.Abs(mag*10-math.Round(mag*10)) < 1e-4 {
-			rounded++
-		}
-	}
-	if 10*rounded >= 8*len(mags) {
-		return 0.1
-	}
-	return 0
-}
-
 // slope gathers the maximum-likelihood b-value of one range of magnitude: the events
 // that end in the range, over the magnitude that all events cover in it.
 type slope struct{ events, covered float64 }
@@ -114,7 +100,10 @@ func (s slope) b(prior float64) float64 {
 // firstB estimates the b-value from the rises between successive magnitudes, which
 // needs no knowledge of the completeness (van der Elst 2021).
 func firstB(events []Event, step float64) float64 {
-	const leastRise = 0.3
+	leastRise := 0.3
+	if step > classWidth {
+		leastRise = step // the edge between two steps
+	}
 	var s slope
 	for i := 1; i < len(events); i++ {
 		s.add(events[i].Mag-events[i-1].Mag+step/2+tolerance, leastRise, math.Inf(1))
@@ -125,7 +114,7 @@ func firstB(events []Event, step float64) float64 {
 // aboveMc returns how far above Mc lie a record's magnitude, and that from which the
 // catalogue was complete at its time.
 func (m *Model) aboveMc(r *record) (excess, complete float64) {
-	return r.Mag - m.Mc + m.Magnitudes.Step/2 + tolerance, math.Ceil(r.incomplete/classWidth-tolerance) * classWidth
+	return m.excess(&r.Event) + tolerance, math.Ceil(r.incomplete/classWidth-tolerance) * classWidth
 }
 
 // fitMagnitudes estimates the b-values, each event counting only above the

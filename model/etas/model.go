@@ -125,7 +125,7 @@ func (m *Model) Check() error {
 		{"c", m.C, 1e-6, 100}, {"p", m.P, 0.3, 5}, {"tau", m.Tau, 1, 1e12},
 		{"d", m.D, 1e-12, 1e8}, {"gamma", m.Gamma, 0, 2}, {"rho", m.Rho, 0.05, 10}, {"rupture", m.Rupture, 0, 100},
 		{"retained", m.Retained, 0, 1}, {"typical", m.Typical, 0, 1e3}, {"uniform", m.Uniform, 0, 1},
-		{"b", m.Magnitudes.B, minB, maxB}, {"max", m.Magnitudes.Max, m.Mc + 0.01, 11}, {"step", m.Magnitudes.Step, 0, classWidth},
+		{"b", m.Magnitudes.B, minB, maxB}, {"max", m.Magnitudes.Max, m.Mc + 0.01, 11}, {"step", m.Magnitudes.Step, 0, coarsestStep},
 	}
 	for _, b := range m.Magnitudes.Slopes {
 		limits = append(limits, limit{"slope", b, minB, maxB})

@@ -194,7 +194,7 @@ func (p *Process) distance(s, other *state) float64 {
 		if j < 0 {
 			return math.Inf(1)
 		}
-		d = max(d, q.distance(&other.sequences[j].factor), math.Abs(q.productivity-other.sequences[j].productivity)/(q.productivity+math.SmallestNonzeroFloat64))
+		d = max(d, q.distance(&other.sequences[j].factor), math.Abs(q.relief-other.sequences[j].relief), math.Abs(q.productivity-other.sequences[j].productivity)/(q.productivity+math.SmallestNonzeroFloat64))
 	}
 	return d
 }

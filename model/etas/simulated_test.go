@@ -20,9 +20,14 @@ func truth(mu float64) *Model {
 
 var testArea = box(30, 34, 178, 183) // across the antimeridian
 
-func simulate(t testing.TB, m *Model, area *Area, days float64, seed uint64) (events []Event) {
+func simulate(t testing.TB, m *Model, area *Area, days float64, seed uint64) []Event {
 	t.Helper()
-	err := newProcess(t, m, area).NewHistory().Outlook(0).Simulate(t.Context(), 3, days, 1, seed, func(_ int, drawn []Event) error {
+	return drawCatalogue(t, newProcess(t, m, area).NewHistory().Outlook(0), days, seed)
+}
+
+func drawCatalogue(t testing.TB, o *Outlook, days float64, seed uint64) (events []Event) {
+	t.Helper()
+	err := o.Simulate(t.Context(), o.Model().Mc, days, 1, seed, func(_ int, drawn []Event) error {
 		events = slices.Clone(drawn)
 		return nil
 	})

@@ -19,7 +19,7 @@ const (
 // They were chosen on validation periods. The evidence of a sequence makes its
 // productivity uncertain by a factor of about three either way.
 const (
-	sequenceEvidence, sequenceMemory     = 1.0, 10
+	sequenceEvidence, sequenceMemory     = 1.0, 5
 	triggeredEvidence, triggeredMemory   = 5, 400
 	backgroundEvidence, backgroundMemory = 10, 100
 )
@@ -75,6 +75,8 @@ type sequence struct {
 	omori        float64 // g of its age, on the state's day
 	// blindsUntil is the last day on which it could hide any of the area's events.
 	blindsUntil float64
+	// relief is how much less it hides than [Learning.Recovery] says, by the magnitudes since.
+	relief float64
 }
 
 // state sums up every event so far. A copy is a checkpoint.
@@ -103,20 +105,21 @@ func (p *Process) flow(s *state, days, productivity float64) {
 	}
 }
 
-// glare returns the largest M - 0.75 log10(age) among the sequences that could still hide
-// events, and the age of that one.
-func (s *state) glare(day float64) (glare, age float64) {
-	const youngest = 1e-5 // days
+// youngest is the least age, in days, at which a sequence's glare is taken.
+const youngest = 1e-5
+
+// glare returns the largest M - relief - 0.75 log10(age) among the sequences that could still hide
+// events, and the number of that one.
+func (s *state) glare(day float64) (glare float64, brightest int) {
 	glare = math.Inf(-1)
 	for i := range s.active {
 		if q := &s.sequences[i]; day < q.blindsUntil {
-			a := max(day-q.day, youngest)
-			if g := q.mag - recoverySlope*math.Log10E*math.Log(a); g > glare {
-				glare, age = g, a
+			if g := q.mag - q.relief - recoverySlope*math.Log10E*math.Log(max(day-q.day, youngest)); g > glare {
+				glare, brightest = g, i
 			}
 		}
 	}
-	return glare, age
+	return glare, brightest
 }
 
 // blinded returns the level of completeness above Mc that a glare causes.
@@ -146,8 +149,8 @@ func (p *Process) advance(s *state, day float64, spans *[]span) (hazard float64,
 				s.sequences[i].omori = p.law.at(day - s.sequences[i].day)
 			}
 		} else {
-			if glare, age := s.glare(s.day); p.blinded(glare) > s.drift.level {
-				next.end = min(day, s.day+age/2)
+			if glare, i := s.glare(s.day); p.blinded(glare) > s.drift.level {
+				next.end = min(day, s.day+max(s.day-s.sequences[i].day, youngest)/2)
 				glare, _ = s.glare((s.day + next.end) / 2)
 				next.seen = p.detection.seen(max(p.blinded(glare), s.drift.level))
 			}
@@ -205,7 +208,10 @@ func (p *Process) observe(s *state, a *arrival) {
 		s.sequences[i].observe(r.sequences[i]/r.total, sequenceEvidence, sequenceMemory)
 	}
 	excess, complete := p.model.aboveMc(&a.record)
-	s.drift.observe(p.detection, excess, p.blinded(a.glare))
+	if a.blinded > a.drift {
+		s.sequences[a.brightest].relieve(p.detection, excess, a.blinded)
+	}
+	s.drift.observe(p.detection, excess, a.blinded)
 	s.slopes.observe(excess, complete)
 }
 
@@ -219,7 +225,7 @@ func (p *Process) tomorrow(q *sequence, day float64) float64 {
 func (p *Process) trigger(s *state, records []record) {
 	index := len(records) - 1
 	r := &records[index]
-	q := sequence{newFactor(sequenceEvidence), index, r.Day, r.Mag, r.productivity * r.inArea, 0, math.Inf(-1)}
+	q := sequence{newFactor(sequenceEvidence), index, r.Day, r.Mag, r.productivity * r.inArea, 0, math.Inf(-1), 0}
 	if p.model.Learning == nil || r.Mag < p.model.Mc+sequenceExcess-tolerance {
 		for k := range s.triggering {
 			s.triggering[k] += q.productivity
