@@ -170,7 +170,7 @@ func (f *regression) lastColumn() []float64 { return f.r[len(f.r)-len(f.means):]
 func (f *regression) solve(dst []float64) {
 	weights := dst[1:]
 	copy(weights, f.lastColumn())
-	for k := len(weights) - 1; k >= 0; k-- {
+	for k := range slices.Backward(weights) {
 		column := f.r[k*(k+1)/2:]
 		weights[k] /= column[k]
 		floats.AddScaled(weights[:k], -weights[k], column[:k])
