@@ -34,6 +34,7 @@ type bench struct {
 	origin, seconds, speed float64
 	// byArrival dates the windows by the wall clock.
 	byArrival, newRun bool
+	noStress          bool
 }
 
 func newBench(t *testing.T) *bench {
@@ -66,6 +67,9 @@ func (b *bench) play(seconds float64, status wire.Status) {
 		}
 		if passed := b.seconds - hop; passed > 0 && math.Mod(passed, cycleLength) == 0 && !b.newRun {
 			r.Failures = []float64{passed}
+		}
+		if b.noStress {
+			r.Stress = math.NaN()
 		}
 		b.newRun = false
 		b.Window(&r)
@@ -136,6 +140,20 @@ func TestMarksTruthAndErrorsAtAnySpeedOrDate(t *testing.T) {
 				}
 			}
 		})
+	}
+}
+
+func TestASlowLoggersStressIsHeldButNotForEver(t *testing.T) {
+	b := newBench(t)
+	b.play(1, wire.OK)
+	b.noStress = true
+	b.play(12, wire.OK)
+	chart := b.chart("c")
+	for i, at := range chart.Times {
+		got, seconds := chart.Curve["stress"][i], at-b.origin
+		if seconds >= 1 && seconds <= 11 && got != cycleLength-1 || seconds > 11 && !isNone(got) {
+			t.Fatalf("at %g s the stress is %g", seconds, got)
+		}
 	}
 }
 

@@ -28,68 +28,12 @@ const (
 	tick = 1e-5
 	// rejoinSeconds is how soon after a daemon's start a rig that kept sending is heard again.
 	rejoinSeconds = 5.0
+	// stressLasts is how many seconds a sample of the stress is drawn for, if no other follows.
+	stressLasts = 10.0
 
 	defaultCycle = 10.0
 	cyclesShown  = 3
 )
-
-// The places of a window's values.
-const (
-	ttf = iota
-	ttfLow
-	ttfHigh
-	signalTTF
-	treesTTF
-	networkTTF
-	clockTTF
-	stressEstimate
-	stress
-	valueCount
-)
-
-var valueNames = [valueCount]string{
-	"ttf_s", "ttf_low_s", "ttf_high_s", "signal_ttf_s", "trees_ttf_s", "network_ttf_s", "clock_ttf_s", "stress_estimate", "stress",
-}
-
-// The columns of inputs and of other targets have a prefix, since the rig chooses their names.
-const (
-	inputPrefix    = "input:"
-	estimatePrefix = "estimate:"
-)
-
-type entryKind uint8
-
-const (
-	windowEntry entryKind = iota
-	failuresEntry
-	staleEntry
-	counterEntry
-)
-
-// entry is one thing that happened to a stream. A track is wholly made of its entries, so that it
-// can be saved as a copy of it and the entries since.
-type entry struct {
-	Kind entryKind
-	Wall float64 // by the daemon's clock
-
-	// Time is a window's on the stream's clock. Seconds is the same within its run, as are Failures.
-	Time, Seconds float64
-	NewRun        bool
-	Failures      []float64
-	Status        string
-	Hint, Basis   string
-	Cycle         float32
-	Values        [valueCount]float32
-	Extras        []extra
-
-	// The counter named by Status has risen by Count.
-	Count int64
-}
-
-type extra struct {
-	Name  string
-	Value float32
-}
 
 // track is the history of a channel or a rig.
 type track struct {
@@ -103,12 +47,15 @@ type track struct {
 	Step, Cycle float64
 	// Stale is true if the daemon has since seen the stream stop.
 	Stale bool
+	// Stress is the newest sample of it, which came with the window at StressTime.
+	Stress     float32
+	StressTime float64
 
 	// resumed is when this daemon started, until the first window of a track that it has loaded.
 	resumed float64
 }
 
-func newTrack() *track { return &track{Curve: newCurve(valueNames[ttf])} }
+func newTrack() *track { return &track{Curve: newCurve(valueNames[ttf]), Stress: none} }
 
 func (t *track) apply(e *entry) {
 	switch e.Kind {
@@ -140,6 +87,7 @@ func (t *track) addWindow(e *entry) {
 	}
 	if interrupted {
 		t.Cycles.abandon(e.NewRun)
+		t.Stress = none
 	}
 
 	t.Curve.thin(trackPoints)
@@ -147,6 +95,7 @@ func (t *track) addWindow(e *entry) {
 	for i, value := range e.Values {
 		t.Curve.set(valueNames[i], value)
 	}
+	t.holdStress(at, e.Values[stress])
 	t.setExtras(e.Extras)
 	t.Cycles.observe(&t.Curve, e)
 	t.Cycles.close(&t.Curve, e.Failures)
@@ -213,6 +162,15 @@ func (t *track) addSpan(from, to float64, cause string) {
 		t.Spans = slices.Delete(t.Spans, i, i+1)
 	}
 	t.Spans = append(t.Spans, wire.Span{From: from, To: to, Cause: cause})
+}
+
+// holdStress fills the windows between the samples of a slow logger, which would else be lone points that no line joins.
+func (t *track) holdStress(at float64, sample float32) {
+	if !isNone(sample) {
+		t.Stress, t.StressTime = sample, at
+	} else if math.Abs(at-t.StressTime) <= stressLasts {
+		t.Curve.set(valueNames[stress], t.Stress)
+	}
 }
 
 // setExtras drops the columns that the rig no longer sends, if new ones need their room.
