@@ -15,6 +15,7 @@ import (
 type Axis struct {
 	Label    string
 	Log      bool
+	HasZero  bool    // the range reaches 0, so that sizes can be compared
 	Time     bool    // values are days since 1970, as catalog.Days gives, and are shown as UTC dates
 	Min, Max float64 // the range, if Min < Max
 }
@@ -51,6 +52,9 @@ const maxTicks = 8
 
 // apply sets up dst to show the values, in at most that many steps.
 func (a *Axis) apply(dst *plot.Axis, steps float64, values ...[]float64) {
+	if a.HasZero {
+		values = append(values, []float64{0})
+	}
 	dst.Min, dst.Max = a.limits(values...)
 	dst.Tick.Marker = a.ticker(dst.Min, dst.Max, steps)
 	if a.Log {
@@ -68,7 +72,7 @@ func (a *Axis) ticker(lo, hi, steps float64) plot.Ticker {
 	case !a.Time:
 		return roundTicks{unit: 1, steps: steps}
 	case hi-lo > 4*daysPerYear:
-		return roundTicks{unit: daysPerYear, origin: 1970, steps: steps}
+		return roundTicks{unit: daysPerYear, origin: 1970, steps: min(2*steps, maxTicks)} // a year is half as long as a date
 	}
 	date := func(days float64) time.Time { return plot.UTCUnixTime(math.Round(days * secondsPerDay)) }
 	format := time.DateOnly

@@ -109,7 +109,7 @@ func NewBars(title, valueLabel string, names []string, values []float64) *Chart 
 		order[i] = i
 	}
 	slices.SortStableFunc(order, func(a, b int) int { return cmp.Compare(values[b], values[a]) })
-	c := NewChart(title, Axis{Label: valueLabel}, Axis{})
+	c := NewChart(title, Axis{Label: valueLabel, HasZero: true}, Axis{})
 	s := series{shape: bars}
 	for _, i := range slices.Backward(order[:min(len(order), maxBars)]) {
 		if c.X.shows(values[i]) {

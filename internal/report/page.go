@@ -108,6 +108,7 @@ func (p *Page) Write(w io.Writer) error {
 		"image":      chartURL,
 		"phoneImage": phoneChartURL,
 		"legend":     (*Chart).legend,
+		"splitCell":  splitCell,
 		"numeric":    (*Table).numeric,
 	}).Parse(layout)
 	if err != nil {

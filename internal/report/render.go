@@ -81,9 +81,6 @@ func (c *Chart) plot(width vg.Length) *plot.Plot {
 	grid.Horizontal.Color, grid.Vertical.Color = lightGrey, lightGrey
 	grid.Horizontal.Width, grid.Vertical.Width = 0.6, 0.6
 	p.Add(grid)
-	if c.rows != nil {
-		x = append(x, []float64{0})
-	}
 	c.X.apply(&p.X, c.mostTicks(width), x...)
 	c.Y.apply(&p.Y, maxTicks, y...)
 	if c.rows != nil {

@@ -44,6 +44,16 @@ func Interval(v, low, high float64, decimals int) string {
 	return fmt.Sprintf("%s (%s to %s)", Number(v, decimals), Number(low, decimals), Number(high, decimals))
 }
 
+// cell is a cell's text, with the brackets of an [Interval] apart so that a page can make them small.
+type cell struct{ Text, Interval string }
+
+func splitCell(text string) cell {
+	if estimate, bounds, ok := strings.Cut(text, " ("); ok {
+		return cell{estimate + " ", "(" + strings.Replace(bounds, " to ", "\u00a0to ", 1)}
+	}
+	return cell{Text: text}
+}
+
 func (t *Table) lines() [][]string {
 	if len(t.Header) == 0 {
 		return t.Rows

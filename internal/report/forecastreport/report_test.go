@@ -31,9 +31,10 @@ func TestPageHoldsEveryChart(t *testing.T) {
 	if err := must(forecastreport.Page(evaluation, batch)).Write(&html); err != nil {
 		t.Fatal(err)
 	}
+	auc, _, _ := strings.Cut(evaluation.Scores.PerDay.Served.AUC.String(), " ")
 	for _, want := range []string{
 		"Magnitude and frequency", "ROC, per day", "Reliability", "Importance", "Probability of M5",
-		"<main>\n<section class=\"verdict", "<dfn>Brier skill</dfn>", model.ForecastCaveat, evaluation.Scores.PerDay.Served.AUC.String(),
+		"<main>\n<section class=\"verdict", "<dfn>Brier skill</dfn>", model.ForecastCaveat, auc + " <span>(",
 	} {
 		if !strings.Contains(html.String(), want) {
 			t.Errorf("the page lacks %q", want)

@@ -17,9 +17,9 @@ var glossary = []report.Term{
 	{Word: labtrain.NN2DName, Meaning: "the paper's second neural network, on one window."},
 	{Word: labtrain.StackName, Meaning: "the trees and nn-2d together, on one window. It is published as window_ttf_s."},
 	{Word: labtrain.TrackedName, Meaning: "the stack, followed from window to window. This is the countdown, ttf_s."},
-	{Word: labtrain.ForgetfulName, Meaning: "the same, with no use of the previous cycle's length."},
+	{Word: labtrain.ForgetfulName, Meaning: "the countdown, with no use of the previous cycle's length."},
 	{Word: labtrain.TreesName + labtrain.WithoutMel, Meaning: "this row and those like it were trained without the nine features of the spectrum."},
 	{Word: labtrain.LearnedName, Meaning: "the countdown, ttf_s, of a rig that learns as it runs. It uses the signal and the marks."},
-	{Word: labtrain.SignalName, Meaning: "its estimate from the signal alone, signal_ttf_s."},
+	{Word: labtrain.SignalName, Meaning: "the estimate from the signal alone, signal_ttf_s, with no use of the cycle's mark."},
 	{Word: labtrain.JointName, Meaning: "the rig's countdown, which is the median of its channels' countdowns."},
 }

@@ -14,6 +14,8 @@ import (
 	"github.com/labquake/streamd/wire"
 )
 
+var errorAxis = report.Axis{Label: "mean error, s", HasZero: true}
+
 type channel struct{ *labtrain.ChannelResult }
 
 // Page returns the scores and plots as a self-contained page.
@@ -115,7 +117,7 @@ func (c channel) timeline() *report.Chart {
 			c.column(func(o *labtrain.Outcome) float64 { return wire.Value(o.Message.TTFHigh) }))
 		chart.Line(servedName(c.LabScores), seconds, c.column(func(o *labtrain.Outcome) float64 { return wire.Value(o.Message.TTF) }))
 	}
-	return chart.Guide("true", seconds, c.column(func(o *labtrain.Outcome) float64 { return o.Truth }))
+	return chart.Guide("truth", seconds, c.column(func(o *labtrain.Outcome) float64 { return o.Truth }))
 }
 
 // plotted returns the predictors worth a line, the first two in the timeline's colours.
@@ -131,7 +133,7 @@ func (c channel) plotted() (names []string) {
 func (c channel) errorByTruth() *report.Chart {
 	const bins = 20
 	width := slices.Max(c.column(func(o *labtrain.Outcome) float64 { return o.Truth })) / bins
-	chart := report.NewChart("Error by time to failure", report.Axis{Label: "true time to failure, s"}, report.Axis{Label: "mean error, s"})
+	chart := report.NewChart("Error by time to failure", report.Axis{Label: "true time to failure, s"}, errorAxis)
 	for _, name := range c.plotted() {
 		var sums, counts [bins]float64
 		for _, o := range c.Outcomes {
@@ -151,7 +153,7 @@ func (c channel) errorByTruth() *report.Chart {
 }
 
 func (c channel) errorByCycle() *report.Chart {
-	chart := report.NewChart("Error by cycle", report.Axis{Label: "scored cycle"}, report.Axis{Label: "mean error, s"})
+	chart := report.NewChart("Error by cycle", report.Axis{Label: "scored cycle"}, errorAxis)
 	for _, name := range c.plotted() {
 		chart.Line(name, nil, c.ErrorByCycle(name))
 	}
