@@ -64,7 +64,7 @@ func (s *site) keepsLargeEventsThroughAftershocks(t *testing.T) {
 	b.awaitText(".summary", "Events1,104")
 	b.awaitValues(".main", `2010-08-18 00:00 forecast[^\n]* M5\+ followed 2010-09-01`)
 	b.awaitValues(".map", `2011-03-11 00:00 M8 34.25°S 71.25°W id main M5\+ within 15 days, in this cell [\d.]+ expected`)
-	b.awaitText(".map-figures", `\d%chance of more than the M8 in 7 days`)
+	b.awaitText(".map-figures", `\d%chance of one above M8 within 7 days`)
 
 	b.choose(`[name="magnitude"]`, "M7+")
 	b.choose(`[name="horizon"]`, "within 7 days")

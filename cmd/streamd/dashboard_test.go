@@ -73,7 +73,7 @@ func TestDashboard(t *testing.T) {
 	t.Run("NamesRefusedInput", s.namesRefusedInput)
 
 	t.Run("KeepsLargeEventsThroughAftershocks", s.keepsLargeEventsThroughAftershocks)
-	t.Run("KeepsAYearOfHeartbeats", s.keepsAYearOfHeartbeats)
+	t.Run("KeepsAYearOfHeartbeats", s.keepsAYearOfHeartbeats) // of the same region
 	t.Run("KeepsAStaleRegionsAlert", s.keepsAStaleRegionsAlert)
 	t.Run("DrawsOnlyThePresentModel", s.drawsOnlyThePresentModel)
 	t.Run("MapsTheWholeWorld", s.mapsTheWholeWorld)

@@ -55,13 +55,15 @@ export function channelTile(store, stream, span) {
 
 export function regionTile(store, stream, span) {
   const history = regionHistory(stream), grid = regionMap(stream);
-  const spark = sparkline("Probability", probabilityStyle), map = forecastMap({ labelled: false }), dated = el("p.as-of");
+  const spark = sparkline("Probability", probabilityStyle), map = forecastMap({ labelled: false }), dated = el("p.as-of"), hint = el("p.quiet");
   return tile(store, stream, {
     unit: "%", parts: [history, grid],
     figures(p) {
       const known = p.probability !== undefined;
-      setText(dated, known ? `${asOf(store, stream)}. ${asSentence(stream.hint)}` : "");
-      return [percentDigits(p.probability), known ? `${question(p)} · base\u00a0rate\u00a0${percent(p.base_rate)}` : asSentence(stream.hint)];
+      const baseRate = p.base_rate === undefined ? "" : ` · base\u00a0rate\u00a0${percent(p.base_rate)}`;
+      setText(dated, known ? asOf(store, stream) : "");
+      setText(hint, known ? asSentence(stream.hint) : "");
+      return [percentDigits(p.probability), known ? question(p) + baseRate : asSentence(stream.hint)];
     },
     draw() {
       if (stream.status.events > 0) {
@@ -73,5 +75,5 @@ export function regionTile(store, stream, span) {
       if (history.value) spark.draw(history.version, history.value);
       if (grid.value) map.draw(grid.version, grid.value, []);
     },
-  }, dated, spark.root, map.root);
+  }, el("div", dated, hint), spark.root, map.root);
 }

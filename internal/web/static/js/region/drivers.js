@@ -1,4 +1,4 @@
-// The features that weigh most in a forecast, in plain words.
+// The features that weigh most in the trees' forecast, in plain words.
 
 import { el, keyedParts } from "../dom.js";
 
@@ -23,7 +23,7 @@ function meaningOf(feature) {
 }
 
 export function driversList() {
-  const list = el("ol.drivers"), root = el("div", el("h2.label", "What weighs most"), list);
+  const list = el("ol.drivers"), root = el("div", el("h2.label", "What weighs most in the trees"), list);
   const sync = keyedParts(list, (feature) => ({ root: el("li", { title: meaningOf(feature) }, el("code", feature), ` ${meaningOf(feature)}`) }));
   const set = (p) => {
     const features = [...new Set([p.driver_1, p.driver_2, p.driver_3])].filter((name) => typeof name === "string");

@@ -55,7 +55,7 @@ function mapFigures() {
     expected.set(digits(answer.expected < 10 ? 2 : 3)(answer.expected), `expected${range}`);
     chance.set(percent(answer.probability), `chance of ${question(answer)}`);
     larger.set(percent(p_larger_7d),
-      p_larger_7d === undefined ? "chance of a larger one: no sequence" : `chance of more than the M${mainshock_mag} in 7 days`);
+      p_larger_7d === undefined ? "chance of a larger one: no sequence" : `chance of one above M${mainshock_mag} within 7 days`);
   };
   return { root: el("div.map-figures", expected.root, chance.root, larger.root), set };
 }

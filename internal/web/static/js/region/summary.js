@@ -27,15 +27,15 @@ export function summaryPanel(store, stream) {
     setText(rejection, status.last_rejection ? `Last rejected: ${status.last_rejection}` : "");
     list.set({
       "Truth": truth && (truth.next - p.t <= p.horizon_days * DAY ? "one comes" : "none comes"),
-      "Base rate": percent(p.base_rate),
+      "Base rate": ifKnown(percent, p.base_rate),
       "Trees alone": ifKnown(percent, p.trees_probability),
-      "Rate model alone": percent(p.rate_probability),
-      "b-value": hundredths(p.b_value),
+      "Rate model alone": p.trees_probability === undefined ? undefined : percent(p.rate_probability),
+      "b-value": ifKnown(hundredths, p.b_value),
       "Events": count(status.events),
       "Left out": ifAny(status.left_out),
       "Rejected": ifAny(status.rejected),
       "Model": status.model,
-      "Held-out skill": signed(status.held_out_brier_skill),
+      "Held-out skill": ifKnown(signed, status.held_out_brier_skill) ?? "not tested",
       "Live skill": status.scored_forecasts > 0 ? `${signed(status.live_brier_skill)} on ${count(status.scored_forecasts)}` : "none scored",
     });
   };
