@@ -8,6 +8,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 	"testing"
 
 	"github.com/nats-io/nats.go"
@@ -63,6 +64,7 @@ func (s *site) open(t *testing.T, stream string) *browser {
 func TestDashboard(t *testing.T) {
 	s := &site{chromium: startChromium(t), owner: t, address: freeAddress(t), data: t.TempDir(), settings: filepath.Join(t.TempDir(), "streamd.yaml")}
 	t.Run("ShowsTheDemo", s.showsTheDemo)
+	t.Run("WorksBehindALogin", s.worksBehindALogin)
 	t.Run("ReportsFitAPhone", s.reportsFitAPhone)
 
 	s.configure(t, "model: chile")
@@ -103,6 +105,14 @@ func (s *site) showsTheDemo(t *testing.T) {
 	b.click(".rig .tile")
 	b.awaitDrawn(".main", 1)
 	b.awaitText(".summary", `Truth\d+\.\d s`)
+}
+
+// The page's shared worker must be let in too.
+func (s *site) worksBehindALogin(t *testing.T) {
+	daemon := serveWith(t, "logins: [{user: wall, password: wall-password, role: dashboard}]")
+	b := openWindow(s.chromium, t, strings.Replace(daemon.httpURL, "://", "://wall:wall-password@", 1))
+	b.awaitText("#link", "● connected")
+	b.awaitText(".tile", "chile")
 }
 
 func (s *site) reportsFitAPhone(t *testing.T) {
