@@ -107,6 +107,17 @@ func (b *bench) spans(chart *wire.LabChart) string {
 
 var stale = wire.LabStatus{Envelope: wire.Envelope{Status: wire.Stale}}
 
+// checkTruth wants the truth up to the last mark, and none after it.
+func checkTruth(t *testing.T, chart *wire.LabChart) {
+	t.Helper()
+	for i, at := range chart.Times {
+		truth, known := chart.Curve["truth_s"][i], at <= chart.Marks[len(chart.Marks)-1]
+		if known == isNone(truth) || known && !near(float64(chart.Curve["ttf_s"][i]-truth), ownError) {
+			t.Fatalf("at %v the truth is %v, and the countdown %v", at-chart.First, truth, chart.Curve["ttf_s"][i])
+		}
+	}
+}
+
 func TestMarksTruthAndErrorsAtAnySpeedOrDate(t *testing.T) {
 	for name, adjust := range map[string]func(*bench){
 		"live":              func(*bench) {},
@@ -127,12 +138,7 @@ func TestMarksTruthAndErrorsAtAnySpeedOrDate(t *testing.T) {
 				if want := []float64{b.origin + 10/scale, b.origin + 20/scale, b.origin + 30/scale}; !slices.Equal(chart.Marks, want) || len(chart.Spans) > 0 {
 					t.Fatalf("got the marks %v and the spans %v, want only %v", chart.Marks, chart.Spans, want)
 				}
-				for i, at := range chart.Times {
-					truth, known := chart.Curve["truth_s"][i], at <= chart.Marks[2]
-					if known == isNone(truth) || known && !near(float64(chart.Curve["ttf_s"][i]-truth), ownError) {
-						t.Fatalf("at %v the truth is %v, and the countdown %v", at-b.origin, truth, chart.Curve["ttf_s"][i])
-					}
-				}
+				checkTruth(t, chart)
 				for _, c := range chart.Cycles {
 					if !near(*c.Error, ownError) || channel != "" && (!near(*c.ClockError, clockError) || c.Basis != "learned") {
 						t.Errorf("got %s", asJSON(t, c))

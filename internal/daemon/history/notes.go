@@ -41,47 +41,45 @@ type note struct {
 	Count       int64
 }
 
-// recent returns the note of a problem that still goes on at a time, or nil.
-func (n notes) recent(cause string, at float64) *note {
-	for i := len(n) - 1; i >= 0; i-- {
-		if n[i].Cause == cause && at-n[i].Until < sameProblem {
+// last returns the newest note of a cause, or nil.
+func (n notes) last(cause string) *note {
+	for i := range slices.Backward(n) {
+		if n[i].Cause == cause {
 			return &n[i]
 		}
 	}
 	return nil
 }
 
-func (n *notes) add(from, until float64, cause string, count int64, text string) {
-	*n = append(newest(*n, keptNotes-1), note{From: from, Until: until, Cause: cause, Count: count, Text: text})
+func (n *notes) add(from, until float64, cause, text string) {
+	*n = append(newest(*n, keptNotes-1), note{From: from, Until: until, Cause: cause, Text: text})
 }
 
 // extend sets the end of the newest note of a cause.
 func (n notes) extend(cause string, until float64) {
-	for i := len(n) - 1; i >= 0; i-- {
-		if n[i].Cause == cause {
-			n[i].Until = until
-			return
-		}
+	if last := n.last(cause); last != nil {
+		last.Until = until
 	}
+}
+
+// ongoing returns the note of a problem that is seen at a time. It is a new one unless the problem was seen just before.
+func (n *notes) ongoing(cause string, at float64) *note {
+	if last := n.last(cause); last == nil || at-last.Until >= sameProblem {
+		n.add(at, at, cause, "")
+	}
+	n.extend(cause, at)
+	return n.last(cause)
 }
 
 func (n *notes) addStatus(at float64, status, hint string) {
-	if earlier := n.recent(status, at); earlier != nil {
-		earlier.Until = at
-		return
+	if current := n.ongoing(status, at); current.Text == "" {
+		current.Text = fmt.Sprintf("%s: %.*s", strings.ReplaceAll(status, "_", " "), maxText, hint)
 	}
-	n.add(at, at, status, 0, fmt.Sprintf("%s: %.*s", strings.ReplaceAll(status, "_", " "), maxText, hint))
 }
 
 func (n *notes) addCount(at float64, key string, count int64, cause string) {
-	if n.recent(key, at) == nil {
-		n.add(at, at, key, 0, "")
-	}
-	current := n.recent(key, at)
-	if current == nil { // the time is not a number
-		return
-	}
-	current.Until, current.Count = at, current.Count+count
+	current := n.ongoing(key, at)
+	current.Count += count
 	for _, counter := range counters {
 		if counter.key == key {
 			current.Text = message.NewPrinter(language.English).Sprintf(counter.sentence, current.Count) + fmt.Sprintf("%.*s", maxText, cause)

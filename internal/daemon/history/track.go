@@ -67,7 +67,7 @@ func (t *track) apply(e *entry) {
 		t.Cycles.close(&t.Curve, e.Failures)
 	case staleEntry:
 		t.Stale = true
-		t.Notes.add(cmp.Or(t.Wall, e.Wall), e.Wall, wire.Stale.String(), 0, "No new samples came.")
+		t.Notes.add(cmp.Or(t.Wall, e.Wall), e.Wall, wire.Stale.String(), "No new samples came.")
 	case counterEntry:
 		t.Notes.addCount(e.Wall, e.Status, e.Count, e.Hint)
 	}
@@ -76,7 +76,7 @@ func (t *track) apply(e *entry) {
 func (t *track) addWindow(e *entry) {
 	if back := t.Curve.end() - e.Time; back > maxJitter || e.NewRun && back > minSilence {
 		t.rewind(e.Time)
-		t.Notes.add(e.Wall, e.Wall, "clock", 0, fmt.Sprintf("The rig's clock went back by %s, so the curve is drawn anew from there.", describeSeconds(back)))
+		t.Notes.add(e.Wall, e.Wall, "clock", fmt.Sprintf("The rig's clock went back by %s, so the curve is drawn anew from there.", describeSeconds(back)))
 	}
 	at, from := max(e.Time, t.Curve.end()+tick), e.Time
 	interrupted := e.NewRun
@@ -125,7 +125,7 @@ func (t *track) bridge(e *entry, at float64) (silent bool) {
 	}
 	switch {
 	case outage:
-		t.Notes.add(t.Wall, back, wire.Outage, 0, fmt.Sprintf("No daemon served the rig for %s.", describeSeconds(back-t.Wall)))
+		t.Notes.add(t.Wall, back, wire.Outage, fmt.Sprintf("No daemon served the rig for %s.", describeSeconds(back-t.Wall)))
 	case t.Stale:
 		t.Notes.extend(wire.Stale.String(), e.Wall)
 	}
