@@ -8,11 +8,11 @@ import { stepPath } from "./paths.js";
 import { PlotArea } from "./plot-area.js";
 
 /**
- * The first line is drawn on top. range takes the columns and gives the y axis its ends, and under paints
- * beneath the lines. keys are what the legend has beside the lines. See curve.js for the rest.
+ * The first line is drawn on top. range takes the columns and gives the y axis its ends, and under and over paint
+ * beneath and above the lines. keys are what the legend has beside the lines. See curve.js for the rest.
  */
 export function curveChart(label, style) {
-  const { x, y, lines, band, range, under, keys = {} } = style;
+  const { x, y, lines, band, range, under, over, keys = {} } = style;
   const drawn = lines.toReversed(), bandKeys = band ? [band.high, band.low] : [];
   const plot = chart(label, {
     x, y, series: [...bandKeys.map(unseen), ...drawn.map(seriesOf)], bands: band && [{ series: [1, 2], fill: colour("band") }],
@@ -24,7 +24,7 @@ export function curveChart(label, style) {
     lines.forEach((line, i) => (key.children[i].hidden = !history.curve[line.key]));
     return {
       data: [history.t, ...columns], x: [history.from, history.to], y: range(...columns),
-      under: (area) => under?.(area, history),
+      under: (area) => under?.(area, history), over: (area) => over?.(area, history),
       values: (at) => valuesAt(history, at.x, at.perPixel.x, style),
     };
   });

@@ -20,12 +20,13 @@ export class PlotArea {
     for (const [from, to] of spans) context.rect(this.x(from), box.top, Math.max(this.x(to) - this.x(from), 2 * unit), box.height);
     context.fill();
     this.#setPen("caution");
-    let free = box.left;
-    for (const [from, , words] of spans) {
-      const left = Math.max(this.x(from), box.left) + 3 * unit;
-      if (!words || left < free) continue;
+    // The longest spans are named first, or a short one's words would seem to be theirs.
+    const taken = [];
+    for (const [from, , words] of spans.filter((span) => span[2]).sort((a, b) => b[1] - b[0] - (a[1] - a[0]))) {
+      const left = Math.max(this.x(from), box.left) + 3 * unit, right = left + context.measureText(`${words} `).width;
+      if (taken.some((other) => left < other.right && other.left < right)) continue;
       context.fillText(words, left, box.top + 12 * unit);
-      free = left + context.measureText(`${words} `).width;
+      taken.push({ left, right });
     }
   }
 

@@ -27,6 +27,10 @@ export const probabilityStyle = {
     area.shade(marks.map((t) => [t - horizon_days * DAY, t]));
     area.mark(marks);
   },
+  // The newest forecast may stand alone at the edge, where its step has no width.
+  over(area, { t, from, curve: { probability = [] } }) {
+    if (t.at(-1) >= from && Number.isFinite(probability.at(-1))) area.dot(t.at(-1), probability.at(-1), 3, "signal", true);
+  },
 };
 
 export const bValueStyle = {
