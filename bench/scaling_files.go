@@ -59,6 +59,8 @@ func (b *bench) scaleLab() {
 	b.scale(5, "cycles", func(cycles int) []step {
 		b.step("", "simulate", "lab", "--force", "--out=rig.srec", "--cycle-length=3", fmt.Sprint("--cycles=", max(cycles, 5)))
 		return []step{
+			b.step(", learning", "predict", "lab", "rig.srec", "--learn"),
+			{"`failures`", b.step("", "failures", "rig.srec").usage},
 			b.step(", with a report", "train", "lab", "rig.srec", "--folds=5", "--set=core", "--out=rig.zip", "--report=report"),
 			b.step(", with a report", "evaluate", "lab", "rig.srec", "--model=lanl", "--report=report"),
 		}
