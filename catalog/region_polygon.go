@@ -13,8 +13,8 @@ import (
 
 	"github.com/paulmach/orb"
 	"github.com/paulmach/orb/planar"
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
+
+	"github.com/labquake/streamd/internal/delimited"
 )
 
 // Limits on a polygon.
@@ -43,7 +43,7 @@ func ReadPolygon(path string) (*Polygon, error) {
 		return nil, err
 	}
 	defer file.Close()
-	text, err := io.ReadAll(io.LimitReader(transform.NewReader(file, unicode.BOMOverride(transform.Nop)), maxPolygonBytes+1))
+	text, err := io.ReadAll(io.LimitReader(delimited.Decode(file), maxPolygonBytes+1))
 	p := &Polygon{}
 	if len(text) > maxPolygonBytes {
 		err = fmt.Errorf("the file is over the limit of %d MiB for a polygon", maxPolygonBytes>>20)

@@ -34,7 +34,10 @@ func TestRecordingsHoldWhatWasReplayed(t *testing.T) {
 			})
 		})
 	}
-	natstest.Eventually(t, "the whole replay in the file", func() bool { return same(table(samplesDir)) })
+	natstest.Eventually(t, "the whole replay in the file", func() bool {
+		got, _, err := streamd(t, "features", "lab", samplesDir, "--set=core", "--scale=0") // it fails until the file has a window
+		return err == nil && same(got)
+	})
 	samples.kill()
 	if got, notes, err := streamd(t, "features", "lab", samplesDir, "--set=core", "--scale=0"); err != nil || !same(got) || !strings.Contains(notes, "cut off") {
 		t.Errorf("after a kill: %v, notes %q\n%s", err, notes, got)
