@@ -38,17 +38,22 @@ func newBackground(m *Model, area *Area) *background {
 		return b
 	}
 	if len(sources) > 0 {
-		var mass float64
-		for _, s := range sources {
-			coverage, masses := area.coverage(&Event{Latitude: s.Latitude, Longitude: s.Longitude}, 0), ringMasses(s.Km*s.Km, 1)
-			mass += s.Weight * coverage.dot(&masses)
-		}
+		mass := area.mass(sources)
 		// A few sources say little of where the next event will be.
 		b.uniform = clamp(m.Uniform, leastUniform+(1-leastUniform)*neighbours/(neighbours+mass), mostUniform)
-		b.tree, b.scale = sync.OnceValue(func() *tree { return sourceTree(sources) }), (1-b.uniform)/max(mass, 1e-9)
+		b.tree, b.scale = sync.OnceValue(func() *tree { return sourceTree(sources) }), (1-b.uniform)/mass
 	}
 	b.even = b.uniform / area.km2
 	return b
+}
+
+// mass returns the part of the sources' weight that falls in the area. It is never quite 0.
+func (a *Area) mass(sources []Source) (mass float64) {
+	for _, s := range sources {
+		coverage, masses := a.coverage(&Event{Latitude: s.Latitude, Longitude: s.Longitude}, 0), ringMasses(s.Km*s.Km, 1)
+		mass += s.Weight * coverage.dot(&masses)
+	}
+	return max(mass, 1e-9)
 }
 
 func sourceTree(sources []Source) *tree {

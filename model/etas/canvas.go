@@ -90,6 +90,15 @@ func (c *canvas) add(latitude, longitude, mass float64, weights []float64) {
 	}
 }
 
+// addSources adds the given mass for each unit of their weights.
+func (c *canvas) addSources(sources []Source, mass float64) {
+	for _, s := range sources {
+		// Rounding the width to a power of two lets sources share their layers' weights.
+		_, exponent := math.Frexp(s.Km * s.Km * math.Sqrt2)
+		c.add(s.Latitude, s.Longitude, mass*s.Weight, c.layerWeights(kernel{math.Ldexp(0.5, exponent), 1}))
+	}
+}
+
 // paint adds a mass straight to the cells. It is slower than add, and places it exactly.
 func (c *canvas) paint(cells []float64, latitude, longitude, mass float64, weights []float64) {
 	row, column := c.locate(latitude, longitude)

@@ -2,7 +2,6 @@ package etas
 
 import (
 	"fmt"
-	"math"
 
 	"github.com/tphakala/simd/f64"
 )
@@ -42,17 +41,16 @@ func (o *Outlook) Map(g Grid, mag, days float64) ([]float64, error) {
 		c.add(r.Latitude, r.Longitude, triggered[i], byClass[class])
 	}
 	u, steady := p.background(), o.weights.background*m.Mu*s.background.mean()*days+adjusted*unseen
-	for _, source := range u.sources {
-		// Rounding the width to a power of two lets sources share their layers' weights.
-		_, exponent := math.Frexp(source.Km * source.Km * math.Sqrt2)
-		c.add(source.Latitude, source.Longitude, steady*u.scale*source.Weight, c.layerWeights(kernel{math.Ldexp(0.5, exponent), 1}))
-	}
-	cells, parts := c.render(), make([]float64, g.Rows*g.Columns)
+	c.addSources(u.sources, steady*u.scale)
+	cells, parts := make([]float64, g.Rows*g.Columns), make([]float64, g.Rows*g.Columns)
 	for i, q := range s.sequences[:s.active] {
 		r := &o.records[q.index]
 		count := o.weights.sequences[i] * q.mean() * r.productivity * p.law.envelope(o.Day-q.day, days)
-		c.paint(cells, r.Latitude, r.Longitude, count, c.layerWeights(kernel{p.widths[m.class(r.Mag)], m.Rho}))
+		z := o.zone(&q)
+		c.addSources(z.sources, count*z.share*r.inArea/p.area.mass(z.sources))
+		c.paint(cells, r.Latitude, r.Longitude, count*(1-z.share), c.layerWeights(kernel{p.widths[m.class(r.Mag)], m.Rho}))
 	}
+	f64.Add(cells, cells, c.render())
 	for i := range cells {
 		row, column := i/g.Columns, i%g.Columns
 		parts[i] = p.area.partOf(g, row, column)

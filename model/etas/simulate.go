@@ -31,6 +31,9 @@ func (o *Outlook) Simulate(ctx context.Context, mag, days float64, catalogues in
 		total += source.Weight
 		s.sourceTotals = append(s.sourceTotals, total)
 	}
+	for i := range o.state.active {
+		s.zones[i] = o.zone(&o.state.sequences[i])
+	}
 	for number := range catalogues {
 		if err := s.draw(ctx); err != nil {
 			return err
@@ -53,6 +56,7 @@ type simulation struct {
 	pastTotals, sourceTotals []float64
 	unseen                   float64
 	sources                  *background
+	zones                    [maxSequences]zone
 	fitted, recent           func(share float64) (mag float64)
 	// The events have the magnitudes of the model's law, which set what they trigger, until
 	// the draw ends. mags holds those of the same rank in the recent law, or tooSmall.
@@ -101,9 +105,8 @@ func (s *simulation) draw(ctx context.Context) error {
 			s.addAftershock(s.records[s.choose(s.pastTotals)].Event, s.days)
 		}
 	}
-	for i, q := range state.sequences[:state.active] {
-		r := &s.records[q.index]
-		s.addAftershocks(r.Event, s.weights.sequences[i]*s.multiplier(&q.factor)*r.productivity)
+	for i := range state.active {
+		s.addSequence(&state.sequences[i], s.weights.sequences[i], &s.zones[i])
 	}
 	for i := 0; ; i++ {
 		switch {
@@ -155,6 +158,17 @@ func (s *simulation) choose(totals []float64) int {
 	return sort.SearchFloat64s(totals, (1-s.random.Float64())*totals[len(totals)-1])
 }
 
+func (s *simulation) addSequence(q *sequence, weight float64, z *zone) {
+	r := &s.records[q.index]
+	weight *= s.multiplier(&q.factor)
+	s.addAftershocks(r.Event, weight*(1-z.share)*r.productivity)
+	for range s.poisson(s.needed * weight * z.share * q.productivity * s.process.law.envelope(s.Day-q.day, s.days)) {
+		if day, ok := s.dayAfter(q.day, s.days); ok {
+			s.addNear(day, func() Source { return z.sources[s.random.IntN(len(z.sources))] })
+		}
+	}
+}
+
 func (s *simulation) addAftershocks(parent Event, productivity float64) {
 	start := max(parent.Day, s.Day)
 	for range s.poisson(s.needed * productivity * s.process.law.envelope(start-parent.Day, s.end-start)) {
@@ -174,19 +188,25 @@ func (s *simulation) addNeededAftershocks(parent Event) {
 	}
 }
 
-// addAftershock draws from the envelope of the Omori law over the given days. It drops
-// an event that the taper rules out, or that falls outside the area or the horizon.
+// dayAfter draws an aftershock's day from the envelope of the Omori law over the given days. It
+// drops one that the taper rules out, or that falls after the horizon.
+func (s *simulation) dayAfter(parentDay, days float64) (day float64, ok bool) {
+	law, start := s.process.law, max(parentDay, s.Day)
+	wait := law.wait(start-parentDay, days, s.random.Float64())
+	return start + wait, s.random.ExpFloat64() >= wait/law.tau && start+wait <= s.end
+}
+
+// addAftershock drops one that falls outside the area.
 func (s *simulation) addAftershock(parent Event, days float64) {
 	p := s.process
-	start := max(parent.Day, s.Day)
-	wait := p.law.wait(start-parent.Day, days, s.random.Float64())
-	if s.random.ExpFloat64() < wait/p.law.tau || start+wait > s.end {
+	day, ok := s.dayAfter(parent.Day, days)
+	if !ok {
 		return
 	}
 	if p.area == nil {
-		s.add(start+wait, math.NaN(), math.NaN())
+		s.add(day, math.NaN(), math.NaN())
 	} else if latitude, longitude, ok := s.scatter(parent.Latitude, parent.Longitude, p.widths[p.model.class(parent.Mag)], p.model.Rho); ok {
-		s.add(start+wait, latitude, longitude)
+		s.add(day, latitude, longitude)
 	}
 }
 
@@ -199,22 +219,31 @@ func (s *simulation) scatter(latitude, longitude, width, rho float64) (float64, 
 }
 
 func (s *simulation) addBackground() {
-	const mostTries = 100 // sources far from the area must not stall the draw
-	day, area := s.Day+s.days*s.random.Float64(), s.process.area
-	if area == nil {
+	switch day := s.Day + s.days*s.random.Float64(); {
+	case s.process.area == nil:
 		s.add(day, math.NaN(), math.NaN())
-		return
+	case s.random.Float64() < s.sources.uniform:
+		s.addAnywhere(day)
+	default:
+		s.addNear(day, func() Source { return s.sources.sources[s.choose(s.sourceTotals)] })
 	}
-	if s.random.Float64() >= s.sources.uniform {
-		for range mostTries {
-			source := s.sources.sources[s.choose(s.sourceTotals)]
-			if latitude, longitude, ok := s.scatter(source.Latitude, source.Longitude, source.Km*source.Km, 1); ok {
-				s.add(day, latitude, longitude)
-				return
-			}
+}
+
+// addNear draws sources until one gives a place in the area.
+func (s *simulation) addNear(day float64, draw func() Source) {
+	const mostTries = 100 // sources far from the area must not stall the draw
+	for range mostTries {
+		source := draw()
+		if latitude, longitude, ok := s.scatter(source.Latitude, source.Longitude, source.Km*source.Km, 1); ok {
+			s.add(day, latitude, longitude)
+			return
 		}
 	}
-	latitude, longitude := area.draw(s.random)
+	s.addAnywhere(day)
+}
+
+func (s *simulation) addAnywhere(day float64) {
+	latitude, longitude := s.process.area.draw(s.random)
 	s.add(day, latitude, longitude)
 }
 
