@@ -3,11 +3,7 @@ package main
 import (
 	"cmp"
 	"fmt"
-	"os"
-	"runtime"
-	"runtime/debug"
 	"slices"
-	"sync"
 
 	"github.com/labquake/streamd/catalog"
 	"github.com/labquake/streamd/internal/delimited"
@@ -45,14 +41,6 @@ func (c *featuresCatalogCmd) Run(a *app) error {
 	}
 	return c.print(a, store, names)
 }
-
-// delayCollector puts the first collection off until the heap has 40 MB, unless the user has set
-// the pace. The events stay in use, so earlier ones would free little and take a tenth of the time.
-var delayCollector = sync.OnceFunc(func() {
-	if os.Getenv("GOGC") == "" {
-		runtime.AddCleanup(new(*int), func(usual int) { debug.SetGCPercent(usual) }, debug.SetGCPercent(1000))
-	}
-})
 
 func (c *featuresCatalogCmd) print(a *app, store *catalog.Store, names []string) error {
 	columns, err := forecast.Columns(names)

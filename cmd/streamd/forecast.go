@@ -28,6 +28,7 @@ type forecastCmd struct {
 }
 
 func (c *forecastCmd) Run(a *app) error {
+	delayCollector()
 	_, m, err := openCatalogModel(c.Model)
 	if err != nil {
 		return err
@@ -83,6 +84,7 @@ func (c *forecastCmd) eventsUntil(a *app) (catalog.Batch, error) {
 
 func newExport(m *forecast.Model, batch catalog.Batch) (*export.Forecast, error) {
 	region := forecast.NewRegion(m)
+	catalog.Sort(batch.Events) // spares the region a copy
 	if err := region.Apply(batch, time.Now(), nil); err != nil {
 		return nil, err
 	}

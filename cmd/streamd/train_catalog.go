@@ -103,6 +103,7 @@ func loadCatalogData(a *app, reading *catalogFlags, paths []string, region catal
 	if err != nil {
 		return batch, nil, err
 	}
+	hurryCollector(len(batch.Events))
 	var data *forecasttrain.Data
 	store, err := loadRegion(forecast.Surroundings(region), batch.Events)
 	if err == nil {
