@@ -13,7 +13,7 @@ func RoundingStep(mags []float64) float64 {
 	share := func(step float64) float64 {
 		count := 0.0
 		for _, mag := range mags {
-			if isMultiple(mag, step, 1e-4) {
+			if isMultiple(mag, step, 1e-5) {
 				count++
 			}
 		}
@@ -31,8 +31,7 @@ func RoundingStep(mags []float64) float64 {
 	return 0.1
 }
 
-// isMultiple reports whether x is within a share of a step from a whole number of steps.
-func isMultiple(x, step, share float64) bool { return math.Abs(x/step-math.Round(x/step)) < share }
+func isMultiple(x, step, slack float64) bool { return math.Abs(x-step*math.Round(x/step)) < slack }
 
 // excess returns how far above Mc an event's magnitude lay before it was rounded. The middle of a
 // step over a class wide would look like a catalogue that misses its smallest events, so
@@ -52,19 +51,19 @@ func (m *Model) excess(e *Event) float64 {
 // spreadPlaces returns the events with each rounded place moved to somewhere in its cell. Events
 // that seem to coincide would otherwise shrink the kernel f to a point.
 func spreadPlaces(events []Event) []Event {
-	// Under one place in a hundred lies on a grid by chance.
-	const slack, leastShare = 0.04, 0.1
+	const slack, leastShare = 4e-4, 0.1 // minutes may be written with three decimals
 	isOn := func(e *Event, step float64) bool {
 		return isMultiple(e.Latitude, step, slack) && isMultiple(e.Longitude, step, slack)
 	}
+	// A cluster may sit on one point of a grid by chance, so only the moves between points count.
 	steps := slices.DeleteFunc([]float64{1, 0.1, 1.0 / 60, 0.01}, func(step float64) bool {
-		count := 0.0
-		for i := range events {
-			if isOn(&events[i], step) {
-				count++
+		moves, last := -1.0, Event{Latitude: math.Inf(1)}
+		for _, e := range events {
+			if isOn(&e, step) && max(math.Abs(e.Latitude-last.Latitude), math.Abs(e.Longitude-last.Longitude)) > step/2 {
+				moves, last = moves+1, e
 			}
 		}
-		return count < leastShare*float64(len(events))
+		return moves < leastShare*float64(len(events))
 	})
 	if len(steps) == 0 {
 		return events

@@ -34,3 +34,14 @@ func TestAFitAllowsForRoundedPlacesAndMagnitudes(t *testing.T) {
 		})
 	}
 }
+
+func TestAMineAtAWholeDegreeIsNotTakenForRounded(t *testing.T) {
+	events := simulate(t, truth(1), testArea, 100, 5)
+	for i := range events { // shrinks the area to about 50 m
+		e := &events[i]
+		e.Latitude, e.Longitude = 46+(e.Latitude-32)/1e4, 8+eastOf(180, 0, e.Longitude)/1e4
+	}
+	if !slices.Equal(spreadPlaces(events), events) {
+		t.Error("the events were moved")
+	}
+}
