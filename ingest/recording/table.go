@@ -11,7 +11,6 @@ import (
 	"strings"
 	"time"
 
-	"github.com/labquake/streamd/ingest/recording/internal/kernel"
 	"github.com/labquake/streamd/internal/delimited"
 )
 
@@ -187,9 +186,6 @@ func (t *table) readRow(parse func(fields []string) error) error {
 func (t *table) number(fields []string, column int) (float64, error) {
 	if column < 0 {
 		return math.NaN(), nil
-	}
-	if v, length := kernel.Number([]byte(fields[column]), '.'); length > 0 && length == len(fields[column]) && !t.DecimalComma {
-		return v, nil // the usual case, which strconv is slower at
 	}
 	v, err := t.Number(fields[column])
 	if err != nil {

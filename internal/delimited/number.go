@@ -52,6 +52,9 @@ func notANumber(field string) error { return fmt.Errorf("%q is not a number", Ex
 // Number reads one of the table's fields, with either decimal mark. A missing
 // value is NaN. A mark that may be a thousands separator is an error.
 func (t *Table) Number(field string) (float64, error) {
+	if v, length := PlainNumber([]byte(field), '.'); length > 0 && length == len(field) && !t.DecimalComma {
+		return v, nil
+	}
 	hasComma := strings.IndexByte(field, ',') >= 0
 	if hasComma != t.DecimalComma && (!hasComma || t.Delimiter != ';') && maybeThousands.MatchString(field) {
 		return 0, fmt.Errorf("%q is ambiguous: save the file with one decimal mark and no thousands separators", field)

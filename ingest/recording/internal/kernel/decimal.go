@@ -6,11 +6,11 @@ package kernel
 
 //go:generate go run -C _generate . -out ../kernels_amd64.s -stubs ../kernels_amd64.go -pkg kernel
 
-import "math"
+import (
+	"math"
 
-const maxLength = 15
-
-var powersOfTen = [...]float64{1, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7, 1e8, 1e9, 1e10, 1e11, 1e12, 1e13, 1e14, 1e15, 1e16, 1e17, 1e18, 1e19, 1e20, 1e21, 1e22}
+	"github.com/labquake/streamd/internal/delimited"
+)
 
 // Table is a batch of rows, stored column by column.
 type Table struct {
@@ -36,7 +36,7 @@ func (t *Table) Advance() {
 
 func (t *Table) scanPlain(text []byte, at int) int {
 	for ; t.Row < t.Capacity; t.Advance() {
-		value, length := Number(text[at:], t.Point)
+		value, length := delimited.PlainNumber(text[at:], t.Point)
 		end, separator := at+length, t.Delimiter
 		if t.Column == t.Width-1 {
 			if separator = '\n'; end < len(text) && text[end] == '\r' {
@@ -52,44 +52,4 @@ func (t *Table) scanPlain(text []byte, at int) int {
 		t.Values[t.Column*t.Capacity+t.Row], at = value, end+1
 	}
 	return at
-}
-
-// Number returns the number that text starts with, and its length, which is 0 if there is none.
-func Number(all []byte, point byte) (value float64, length int) {
-	text := all[:min(len(all), maxLength)]
-	sign, marks, decimals, digits := 1.0, 0, 0, int64(0)
-	if len(text) > 0 && text[0] == '-' {
-		sign, marks, length = -1, 1, 1
-	}
-	for ; length < len(text) && text[length]-'0' <= 9; length++ {
-		digits = 10*digits + int64(text[length]-'0')
-	}
-	if length < len(text) && text[length] == point {
-		marks, length = marks+1, length+1
-		for ; length < len(text) && text[length]-'0' <= 9; length, decimals = length+1, decimals+1 {
-			digits = 10*digits + int64(text[length]-'0')
-		}
-	}
-	if length == marks {
-		return 0, 0
-	}
-	power, more := exponent(all[length:])
-	switch power -= decimals; {
-	case power <= 0 && -power < len(powersOfTen):
-		return sign * float64(digits) / powersOfTen[-power], length + more
-	case power > 0 && power < len(powersOfTen):
-		return sign * float64(digits) * powersOfTen[power], length + more
-	}
-	return 0, 0
-}
-
-// exponent reads one as C prints it, such as e-07, and returns its length, which is 0 if there is none.
-func exponent(text []byte) (power, length int) {
-	if len(text) < 4 || text[0]|0x20 != 'e' || text[1] != '+' && text[1] != '-' || text[2]-'0' > 9 || text[3]-'0' > 9 {
-		return 0, 0
-	}
-	if power = 10*int(text[2]-'0') + int(text[3]-'0'); text[1] == '-' {
-		power = -power
-	}
-	return power, 4
 }

@@ -7,6 +7,8 @@ import (
 	"strconv"
 	"strings"
 	"testing"
+
+	"github.com/labquake/streamd/internal/delimited"
 )
 
 func newTable(width, capacity int) *Table {
@@ -22,7 +24,7 @@ func TestEveryLayoutAgreesWithStrconv(t *testing.T) {
 		table, want := newTable(width, rows), make([]float64, width*rows)
 		var text []byte
 		for i := range want {
-			field := []byte(strconv.FormatInt(1e18+random.Int64N(1e18), 10)[1:][:3+random.IntN(maxLength-2)])
+			field := []byte(strconv.FormatInt(1e18+random.Int64N(1e18), 10)[1:][:3+random.IntN(delimited.MaxPlainLength-2)])
 			if random.IntN(4) > 0 {
 				field[random.IntN(len(field))] = '.'
 			} else {

@@ -3,8 +3,12 @@
 package kernel
 
 import (
+	"math"
+
 	"github.com/tphakala/simd/cpu"
 	features "golang.org/x/sys/cpu"
+
+	"github.com/labquake/streamd/internal/delimited"
 )
 
 var hasKernels = cpu.HasAVX2() && features.X86.HasBMI1
@@ -21,7 +25,7 @@ type layout struct {
 
 var layouts = newLayouts()
 
-func newLayouts() (all [2][maxLength + 1][maxLength + 1]layout) {
+func newLayouts() (all [2][delimited.MaxPlainLength + 1][delimited.MaxPlainLength + 1]layout) {
 	const zeroed = 0x80
 	for minus := range all {
 		for length := range all[minus] {
@@ -38,7 +42,7 @@ func newLayouts() (all [2][maxLength + 1][maxLength + 1]layout) {
 				for ; next >= 0; next-- {
 					l.shuffle[next] = zeroed
 				}
-				l.divisor = float64(1-2*minus) * powersOfTen[max(0, length-point-1)]
+				l.divisor = float64(1-2*minus) * math.Pow10(max(0, length-point-1))
 			}
 		}
 	}
