@@ -77,12 +77,22 @@ func NewStore(region Region) *Store {
 // Load returns a store of the events, or the cause of the first refusal.
 func Load(region Region, events []Event) (*Store, error) {
 	s := NewStore(region)
-	s.identities = make(map[string]*identity, min(len(events), MaxEvents))
 	s.series.reserve(len(events))
+	// A loop that does nothing else fills the map faster, as its waits for memory overlap.
+	own := make([]identity, min(len(events), MaxEvents))
+	s.identities = make(map[string]*identity, len(own))
+	for i := range own {
+		s.identities[events[i].ID] = &own[i]
+	}
+	delete(s.identities, "")
+	distinct := len(s.identities) == len(events)
 	for i := range events {
-		e := &events[i]
-		if err := s.Apply(*e).Err; err != nil {
-			return nil, fmt.Errorf("event %q: %w", e.Key(), err)
+		var q *identity
+		if distinct {
+			q = &own[i]
+		}
+		if err := s.apply(&events[i], q).Err; err != nil {
+			return nil, fmt.Errorf("event %q: %w", events[i].Key(), err)
 		}
 	}
 	return s, nil
@@ -90,15 +100,21 @@ func Load(region Region, events []Event) (*Store, error) {
 
 // Apply takes one version of an event. Appending costs O(1); any other change
 // costs O(log n), and at the next read one move of the events after it.
-func (s *Store) Apply(e Event) Change {
+func (s *Store) Apply(e Event) Change { return s.apply(&e, nil) }
+
+// apply is Apply for a caller that may have the identity of the event's id.
+func (s *Store) apply(e *Event, q *identity) Change {
 	if err := e.Validate(); err != nil {
 		return Change{Kind: Refused, Err: err}
 	}
-	v := newVersion(&e, &s.widened)
-	q := s.identities[v.id]
+	v := newVersion(e, &s.widened)
+	if q == nil {
+		q = s.identities[v.id]
+	}
 	if q != nil && q.current != nil && v.isAnotherEvent(q.current) {
+		e = new(*e)
 		e.ID, e.IDs = "", nil
-		v = newVersion(&e, &s.widened)
+		v = newVersion(e, &s.widened)
 		q = s.identities[v.id]
 	}
 	if len(s.identities)+len(s.replaced) >= s.limit && (q == nil || s.grows(q, v, e.IDs)) {

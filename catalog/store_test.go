@@ -175,7 +175,10 @@ func TestArrivalOrderDoesNotMatter(t *testing.T) {
 		events := versions(true).Draw(t, "events")
 		shuffled := rapid.Permutation(slices.Concat(events, events[:len(events)/2])).Draw(t, "order")
 		a, _ := catalog.Load(catalog.Region{Mc: 3}, events)
-		b, _ := catalog.Load(catalog.Region{Mc: 3}, shuffled)
+		b := catalog.NewStore(catalog.Region{Mc: 3})
+		for _, e := range shuffled {
+			b.Apply(e)
+		}
 		if describe(a) != describe(b) || !slices.Equal(a.Times(), b.Times()) || a.Count(catalog.Deleted) != b.Count(catalog.Deleted) {
 			t.Fatalf("%s, but in another order %s", describe(a), describe(b))
 		}
