@@ -34,7 +34,7 @@ type Sink interface {
 	Stress(wire.StressSample) error
 }
 
-// Logs, which are in order, stand in for a recording's own marks and stress. With either kind, its
+// Logs are in order, and stand in for a recording's own marks and stress. With either kind, its
 // own marks are not used.
 type Logs struct {
 	Marks  []wire.Failure
