@@ -54,8 +54,14 @@ type memory struct {
 	Marked, Signal blend
 	// Outside compares the outside countdown with the Signal blend.
 	Outside comparison
-	Scores  []CycleScore
+	// OutsideError is the outside countdown's recent error, in cycles.
+	OutsideError average
+	Scores       []CycleScore
 }
+
+// isOutsideFarOff reports whether the outside countdown errs twice as much as always answering half a cycle
+// would. Its model knows the signal, but not these cycles, and the blend would take several to learn that.
+func (m *memory) isOutsideFarOff() bool { return m.OutsideError.Sum > m.OutsideError.Weight/2 }
 
 // regime returns that of the newest cycle, or 0.
 func (m *memory) regime() int {

@@ -8,12 +8,13 @@ type record struct {
 	marked, signal blended
 	served         Countdown
 	clockTTF       float64
+	outsideTTF     float64 // also when it was not used
 }
 
 // estimate fills in e for a new row, and returns what there is to score.
 func (l *Learner) estimate(e *Estimate, s *sample, outside Countdown) record {
 	r := record{parts: noParts(), marked: blended{Countdown: NoCountdown()}, signal: blended{Countdown: NoCountdown()}}
-	r.parts[outsidePart] = outside.TTF
+	r.outsideTTF = outside.TTF
 	f := l.follower
 	recognised := false
 	if f != nil {
@@ -21,6 +22,10 @@ func (l *Learner) estimate(e *Estimate, s *sample, outside Countdown) record {
 		l.run.stress.add(s.Time, s.Values[l.layout.seenStress()], f.drop)
 		recognised = f.recognises()
 	}
+	if l.memory.isOutsideFarOff() && (l.run.confirmed || recognised) {
+		outside = NoCountdown()
+	}
+	r.parts[outsidePart] = outside.TTF
 	counting := l.isCounting(s.Time, recognised)
 	// While marks come, a strange signal still gets estimates, since the next fit will correct them.
 	if f != nil && (recognised || counting) {

@@ -219,6 +219,19 @@ func TestAnOutsideCountdownIsTheStartingPoint(t *testing.T) {
 	}
 }
 
+func TestAnOutsideCountdownForLongerCyclesIsLeftOutAfterOne(t *testing.T) {
+	r := simulated(11, 5, 0.2)
+	alone := r.score(r.play(newLearner(t, r.config())), 1, 5)
+	r.outside = func(now float64) learn.Countdown {
+		next, _ := slices.BinarySearch(r.failures, now)
+		ttf := 3 * (r.failures[min(next, len(r.failures)-1)] - now)
+		return learn.Countdown{TTF: ttf, Low: 0.9 * ttf, High: 1.1 * ttf}
+	}
+	if s := r.score(r.play(newLearner(t, r.config())), 1, 5); s.err > 1.01*alone.err || s.unanswered > 0 {
+		t.Errorf("got %+v, and %+v with no outside countdown", s, alone)
+	}
+}
+
 func TestTooManyColumnsAreRefused(t *testing.T) {
 	for _, c := range []learn.Config{{}, {Inputs: make([]string, learn.MaxInputs+1)}, {Inputs: []string{"a"}, Targets: make([]string, learn.MaxTargets+1)}} {
 		if _, err := learn.New(c); !errors.Is(err, learn.ErrColumns) {

@@ -48,13 +48,17 @@ func (l *Learner) Score() Score {
 
 // score compares what was predicted in a cycle with the truth.
 func (m *memory) score(c *cycle, samples []sample, records []record, changed bool) {
-	const outsideMemory = 0.85
+	const outsideMemory, farOffMemory = 0.85, 0.5
 	typical := newClock(m.Cycles, c.Regime).typical
 	m.Outside.fade(outsideMemory)
+	m.OutsideError.fade(farOffMemory)
 	var marked, signal []outcome
 	score, rows := CycleScore{End: c.End, Length: c.length()}, 0.0
 	for i, r := range records {
 		phase, truth := (samples[i].Time-c.Start)/typical, c.End-samples[i].Time
+		if !math.IsNaN(r.outsideTTF) {
+			m.OutsideError.add(math.Abs(r.outsideTTF-truth)/max(c.length(), typical), 1/float64(len(records)))
+		}
 		if !math.IsNaN(r.marked.TTF) {
 			marked = append(marked, outcome{r.marked, r.parts, phase, truth})
 		}
