@@ -59,9 +59,11 @@ type memory struct {
 	Scores       []CycleScore
 }
 
-// isOutsideFarOff reports whether the outside countdown errs twice as much as always answering half a cycle
-// would. Its model knows the signal, but not these cycles, and the blend would take several to learn that.
-func (m *memory) isOutsideFarOff() bool { return m.OutsideError.Sum > m.OutsideError.Weight/2 }
+// outsideErrsOver reports whether the outside countdown's recent error is over a multiple of a quarter of a
+// cycle, which is the error of always answering half a cycle.
+func (m *memory) outsideErrsOver(multiple float64) bool {
+	return m.OutsideError.Sum > multiple*m.OutsideError.Weight/4
+}
 
 // regime returns that of the newest cycle, or 0.
 func (m *memory) regime() int {

@@ -22,10 +22,14 @@ func (l *Learner) estimate(e *Estimate, s *sample, outside Countdown) record {
 		l.run.stress.add(s.Time, s.Values[l.layout.seenStress()], f.drop)
 		recognised = f.recognises()
 	}
-	if l.memory.isOutsideFarOff() && (l.run.confirmed || recognised) {
+	// A bundle may know the signal but not these cycles, which the blend would take several of them to learn.
+	sameRig := l.run.confirmed || recognised
+	if sameRig && l.memory.outsideErrsOver(2) {
 		outside = NoCountdown()
 	}
-	r.parts[outsidePart] = outside.TTF
+	if !sameRig || !l.memory.outsideErrsOver(1) {
+		r.parts[outsidePart] = outside.TTF
+	}
 	counting := l.isCounting(s.Time, recognised)
 	// While marks come, a strange signal still gets estimates, since the next fit will correct them.
 	if f != nil && (recognised || counting) {

@@ -219,16 +219,18 @@ func TestAnOutsideCountdownIsTheStartingPoint(t *testing.T) {
 	}
 }
 
-func TestAnOutsideCountdownForLongerCyclesIsLeftOutAfterOne(t *testing.T) {
+func TestAnOutsideCountdownForOtherCyclesIsLeftOutAfterOne(t *testing.T) {
 	r := simulated(11, 5, 0.2)
 	alone := r.score(r.play(newLearner(t, r.config())), 1, 5)
-	r.outside = func(now float64) learn.Countdown {
-		next, _ := slices.BinarySearch(r.failures, now)
-		ttf := 3 * (r.failures[min(next, len(r.failures)-1)] - now)
-		return learn.Countdown{TTF: ttf, Low: 0.9 * ttf, High: 1.1 * ttf}
-	}
-	if s := r.score(r.play(newLearner(t, r.config())), 1, 5); s.err > 1.01*alone.err || s.unanswered > 0 {
-		t.Errorf("got %+v, and %+v with no outside countdown", s, alone)
+	for _, stretch := range []float64{0.3, 1.8, 3} {
+		r.outside = func(now float64) learn.Countdown {
+			next, _ := slices.BinarySearch(r.failures, now)
+			ttf := stretch * (r.failures[min(next, len(r.failures)-1)] - now)
+			return learn.Countdown{TTF: ttf, Low: 0.9 * ttf, High: 1.1 * ttf}
+		}
+		if s := r.score(r.play(newLearner(t, r.config())), 1, 5); s.err > 1.05*alone.err || s.unanswered > 0 {
+			t.Errorf("with a countdown %g times too long, got %+v, and %+v with none", stretch, s, alone)
+		}
 	}
 }
 

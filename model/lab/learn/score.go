@@ -48,10 +48,10 @@ func (l *Learner) Score() Score {
 
 // score compares what was predicted in a cycle with the truth.
 func (m *memory) score(c *cycle, samples []sample, records []record, changed bool) {
-	const outsideMemory, farOffMemory = 0.85, 0.5
+	const outsideMemory, outsideErrorMemory = 0.85, 0.7
 	typical := newClock(m.Cycles, c.Regime).typical
 	m.Outside.fade(outsideMemory)
-	m.OutsideError.fade(farOffMemory)
+	m.OutsideError.fade(outsideErrorMemory)
 	var marked, signal []outcome
 	score, rows := CycleScore{End: c.End, Length: c.length()}, 0.0
 	for i, r := range records {
@@ -64,8 +64,8 @@ func (m *memory) score(c *cycle, samples []sample, records []record, changed boo
 		}
 		if !math.IsNaN(r.signal.TTF) {
 			signal = append(signal, outcome{r.signal, r.parts.signalOnly(), 0, truth})
-			if outside := r.parts[outsidePart]; !math.IsNaN(outside) {
-				m.Outside.add(math.Abs(outside-truth), math.Abs(r.signal.TTF-truth))
+			if !math.IsNaN(r.outsideTTF) {
+				m.Outside.add(math.Abs(r.outsideTTF-truth), math.Abs(r.signal.TTF-truth))
 			}
 		}
 		if !math.IsNaN(r.served.TTF + r.clockTTF) {
