@@ -23,15 +23,28 @@ type stressPoint struct{ time, value float64 }
 // trace is a part of the stress that only rises, or only falls.
 type trace []stressPoint
 
-// add drops every second point of a full trace, but for its ends.
 func (t *trace) add(p stressPoint) {
-	if n := len(*t); n >= maxTracePoints {
-		for i := range n / 2 {
-			(*t)[i] = (*t)[2*i]
-		}
-		*t = append((*t)[:n/2], (*t)[n-1])
+	if len(*t) >= maxTracePoints {
+		t.thin()
 	}
 	*t = append(*t, p)
+}
+
+// thin keeps the ends, and each level to a hundredth of its distance from the newest, which
+// takes under 1,600 points. Dropping every second point would erase the start of a long loading.
+func (t *trace) thin() {
+	points := *t
+	newest := points[len(points)-1]
+	finest := 1e-5 * math.Abs(newest.value-points[0].value)
+	kept := points[:1]
+	for i := 1; i < len(points)-1; i++ {
+		last := kept[len(kept)-1].value
+		if math.Abs(points[i+1].value-last) > max(0.01*math.Abs(newest.value-last), finest) {
+			kept = append(kept, points[i])
+		}
+	}
+	kept = append(kept, newest)
+	*t = kept
 }
 
 // crossing returns the time at which the trace passes a level, or that of its nearer end.

@@ -92,6 +92,15 @@ func TestDropsAreTheFailuresWhateverTheLogger(t *testing.T) {
 	}
 }
 
+func TestAFastLoggerMissesNoFailure(t *testing.T) {
+	for seed := range uint64(3) {
+		times, values, failures := stressLog(t, seed, 5000, func(_ int, stress float64) float64 { return stress })
+		if found, _, _ := (stressRecord{times: times, values: values}).find(); !near(found, failures, 0.01) {
+			t.Errorf("seed %d: found failures at %v, want %v", seed, found, failures)
+		}
+	}
+}
+
 func near(got, want []float64, tolerance float64) bool {
 	for i := range min(len(got), len(want)) {
 		if math.Abs(got[i]-want[i]) > tolerance {
