@@ -239,7 +239,7 @@ func (d *DropDetector) acceptWithStep(f *fall) {
 	size := d.usualSize()
 	usualPart := slices.DeleteFunc(slices.Clone(f.descent), func(p stressPoint) bool { return f.level(1)-p.value > 1.5*size })
 	if f.level(1)-usualPart[len(usualPart)-1].value > 0.7*size {
-		f.Time = usualPart.steepest()
+		f.Time = usualPart.steepest(f.noise)
 	}
 	d.accept(f)
 	d.recent = nil

@@ -64,12 +64,13 @@ func (t trace) since(time float64) stressPoint {
 }
 
 // steepest returns the middle of the stretch in which a falling trace loses a
-// tenth of its height the fastest. A single step would follow the noise.
-func (t trace) steepest() float64 {
-	tenth := (t[0].value - t[len(t)-1].value) / 10
+// tenth of its height the fastest, or more if the noise alone could lose that.
+func (t trace) steepest(noise float64) float64 {
+	height := t[0].value - t[len(t)-1].value
+	loss := min(max(height/10, 1.5*turnNoise*noise), height/2)
 	best, time, j := -1.0, t[0].time, 0
 	for _, from := range t {
-		for j < len(t) && from.value-t[j].value < tenth {
+		for j < len(t) && from.value-t[j].value < loss {
 			j++
 		}
 		if j == len(t) {
@@ -226,7 +227,7 @@ func (c *fallCutter) measure() *fall {
 		return nil
 	}
 	f := &fall{
-		Drop:   Drop{Time: c.descent.steepest(), Peak: peak.time, End: low.time, Size: size},
+		Drop:   Drop{Time: c.descent.steepest(c.noise), Peak: peak.time, End: low.time, Size: size},
 		trough: low.value, noise: c.noise, gain: peak.value - c.bottom.value,
 		loading: slices.Clone(c.loading), descent: slices.Clone(c.descent),
 	}

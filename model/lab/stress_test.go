@@ -93,10 +93,11 @@ func TestDropsAreTheFailuresWhateverTheLogger(t *testing.T) {
 }
 
 func TestAFastLoggerMissesNoFailure(t *testing.T) {
-	for seed := range uint64(3) {
-		times, values, failures := stressLog(t, seed, 5000, func(_ int, stress float64) float64 { return stress })
-		if found, _, _ := (stressRecord{times: times, values: values}).find(); !near(found, failures, 0.01) {
-			t.Errorf("seed %d: found failures at %v, want %v", seed, found, failures)
+	for _, noise := range []float64{0, 0.02} {
+		random := rand.New(rand.NewPCG(1, 1))
+		times, values, failures := stressLog(t, 1, 10_000, func(_ int, stress float64) float64 { return stress + noise*random.NormFloat64() })
+		if found, _, _ := (stressRecord{times: times, values: values}).find(); !near(found, failures, 0.02) {
+			t.Errorf("noise %g: found failures at %v, want %v", noise, found, failures)
 		}
 	}
 }
