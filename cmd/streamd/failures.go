@@ -60,7 +60,7 @@ func (c *failuresCmd) Run(a *app) error {
 		last = at
 	}
 	if len(drops) == 0 {
-		fmt.Fprintf(a.stderr, "%s: no failure was found. A failure is a quick fall of the stress between two gradual rises.\n", c.File)
+		fmt.Fprintf(a.stderr, "%s: no failure was found. A failure is a quick fall of the stress between two gradual rises, so a sensor that jumps up needs its sign reversed.\n", c.File)
 	}
 	return table.Flush()
 }
