@@ -1,6 +1,7 @@
 package store
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -75,4 +76,41 @@ func decodeForecasts(data []byte) (forecasts []json.RawMessage, err error) {
 		return nil, fmt.Errorf("%w: an issued forecast: %w", ErrDamaged, err)
 	}
 	return forecasts, nil
+}
+
+// ForecastPosition is a place among the issued forecasts: when their stream was made, in Unix seconds, and a sequence in it.
+type ForecastPosition struct {
+	Created  int64
+	Sequence uint64
+}
+
+// ForecastBatch is what one call of [Store.AppendForecasts] stored. Model is "" if the first release did.
+type ForecastBatch struct {
+	Position  ForecastPosition
+	Model     string
+	Forecasts []json.RawMessage
+}
+
+// ForecastsAfter visits a region's batches of forecasts after a position.
+// If the position is of a stream that has since been lost or cut short, it begins with the oldest.
+func (s *Store) ForecastsAfter(ctx context.Context, region string, after ForecastPosition, visit func(ForecastBatch)) error {
+	stream, err := s.js.Stream(ctx, s.forecasts)
+	if err != nil {
+		return cmp.Or(s.diskError(), explain(s.forecasts, err))
+	}
+	info := stream.CachedInfo()
+	if after.Created != info.Created.Unix() || after.Sequence > info.State.LastSeq {
+		after = ForecastPosition{Created: info.Created.Unix()}
+	}
+	last, err := stream.GetLastMsgForSubject(ctx, s.subjects.Store("forecasts", region))
+	if errors.Is(err, jetstream.ErrMsgNotFound) || err == nil && last.Sequence <= after.Sequence {
+		return nil
+	} else if err != nil {
+		return explain(s.forecasts, err)
+	}
+	return s.scan(ctx, s.forecasts, last.Subject, after.Sequence+1, last.Sequence, func(sequence uint64, msg jetstream.Msg) error {
+		forecasts, _ := decodeForecasts(msg.Data()) // a damaged batch is only a gap in a chart
+		visit(ForecastBatch{ForecastPosition{after.Created, sequence}, msg.Headers().Get(modelHeader), forecasts})
+		return nil
+	})
 }
