@@ -38,12 +38,7 @@ func (c *importLabCmd) Run(a *app) error {
 	if err != nil {
 		return err
 	}
-	if err := bundle.WriteFile(c.Out); err != nil {
-		return err
-	}
-	fmt.Fprintln(a.stderr, "wrote", c.Out)
-	bundle.Lab.Describe(a.stdout)
-	return nil
+	return writeLabBundle(a, bundle, c.Out)
 }
 
 func (c *importLabCmd) bundle(a *app, forest *trees.Model, text []byte) (*model.Bundle, error) {

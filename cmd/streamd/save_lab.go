@@ -5,6 +5,7 @@ import (
 	"fmt"
 
 	"github.com/labquake/streamd/internal/client"
+	"github.com/labquake/streamd/model"
 	"github.com/labquake/streamd/model/lab"
 	"github.com/labquake/streamd/wire"
 )
@@ -40,10 +41,15 @@ func (c *modelSaveCmd) Run(a *app) error {
 	if err != nil {
 		return err
 	}
-	if err := bundle.WriteFile(c.Out); err != nil {
+	return writeLabBundle(a, bundle, c.Out)
+}
+
+// writeLabBundle writes a model to a file, and describes it.
+func writeLabBundle(a *app, bundle *model.Bundle, path string) error {
+	if err := bundle.WriteFile(path); err != nil {
 		return err
 	}
-	fmt.Fprintln(a.stderr, "wrote", c.Out)
+	fmt.Fprintln(a.stderr, "wrote", path)
 	bundle.Lab.Describe(a.stdout)
 	return nil
 }
