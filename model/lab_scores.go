@@ -58,6 +58,8 @@ type LabScore struct {
 	LateHigh float64 `json:"last_2s_mae_high_s,omitzero"`
 	// R2 is 1 less the squared error over the variance of the true values.
 	R2 *float64 `json:"r2,omitempty"`
+	// Windows counts those in which it gave a value. It is not stored, so it is 0 in a bundle that was read.
+	Windows int `json:"-"`
 }
 
 // LabAgreement says how closely a model follows the one that labelled its data.
@@ -101,8 +103,13 @@ func (s *LabScores) Describe(w io.Writer) {
 	}
 }
 
-// Findings returns a sentence or two on each other target, and on the alert.
+// Findings returns a sentence or two on each predictor that has fewer windows than ttf_s, on each other target, and on the alert.
 func (s *LabScores) Findings() (findings []string) {
+	for _, p := range s.Predictors {
+		if p.Windows > 0 && p.Windows < s.Windows-s.Unanswered {
+			findings = append(findings, fmt.Sprintf("The row %q covers only the %d of the %d windows in which it has a value, so it does not compare with the others.", p.Predictor, p.Windows, s.Windows))
+		}
+	}
 	for _, t := range s.Targets {
 		findings = append(findings, fmt.Sprintf("%s_estimate has an R² of %s, and a mean error of %.3g.", t.Name, FormatR2(t.R2), t.MAE))
 	}

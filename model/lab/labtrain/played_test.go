@@ -62,6 +62,15 @@ func TestScoresHaveRSquaredTheRollingClockAndAVerdict(t *testing.T) {
 	}
 }
 
+func TestScoresSayThatTheRollingClockLacksTheFirstCycle(t *testing.T) {
+	var text strings.Builder
+	playCycles(t, []float64{4, 3, 2, 1, 0}, []float64{2, 1, 0}).WriteText(&text)
+	if got := text.String(); !strings.Contains(got, "on 8 windows of 2 cycles") || !strings.Contains(got, `"rolling clock" covers only the 3 of the 8 windows`) ||
+		strings.Count(got, "covers only") != 1 {
+		t.Errorf("got\n%s", got)
+	}
+}
+
 func TestVerdictTellsALeadFromChance(t *testing.T) {
 	// Cycles of 4 and 8 s take turns, so the rolling clock is always wrong.
 	short, long := []float64{3.5, 2.5, 1.5, 0.5}, []float64{7.5, 6.5, 5.5, 4.5, 3.5, 2.5, 1.5, 0.5}

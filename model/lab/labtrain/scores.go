@@ -74,7 +74,8 @@ func score(protocol string, outcomes []Outcome) *model.LabScores {
 	for _, name := range predictorNames {
 		sums := byCycle(outcomes, name, math.Inf(1))
 		scores.Cycles = len(sums)
-		if total(sums).count == 0 {
+		windows := int(total(sums).count)
+		if windows == 0 {
 			continue
 		}
 		var values pairs
@@ -83,7 +84,7 @@ func score(protocol string, outcomes []Outcome) *model.LabScores {
 				values.add(value, o.Truth)
 			}
 		}
-		s := model.LabScore{Predictor: name, R2: values.rSquared()}
+		s := model.LabScore{Predictor: name, R2: values.rSquared(), Windows: windows}
 		s.MAE, s.Low, s.High = meanWithInterval(sums)
 		s.LateMAE, s.LateLow, s.LateHigh = meanWithInterval(byCycle(outcomes, name, lateSeconds))
 		if tracked, _ := scores.Find(TrackedName); name != ForgetfulName || s.MAE != tracked.MAE {
