@@ -1,7 +1,5 @@
 package wire
 
-import "time"
-
 // Scope is a picture of one window, published only while someone asks api.watch for it.
 // Its byte strings travel as base64, which keeps the message flat.
 type Scope struct {
@@ -21,15 +19,3 @@ type Scope struct {
 	Raw      []byte `json:"raw,omitempty"`
 	Denoised []byte `json:"denoised,omitempty"`
 }
-
-// Truth is what only a simulator knows. A stream that has one is simulated.
-type Truth struct {
-	Envelope
-	// Next is when a rig next fails, or a region next has an event of its model's magnitude.
-	Next time.Time `json:"next,omitzero"`
-	// Last is when a rig last failed. Its predictions trail the simulator, and its marks trail those.
-	Last time.Time `json:"last,omitzero"`
-}
-
-// Truth takes Rig and a rig, or Catalog and a region.
-func (s Subjects) Truth(path ...string) string { return s.join("truth", path...) }

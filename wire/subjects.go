@@ -84,6 +84,9 @@ func (s Subjects) Marks(rig string) string { return s.join(BranchMarks, rig) }
 // Scope takes a rig and a channel, whose waveform it carries while someone watches.
 func (s Subjects) Scope(names ...string) string { return s.join("scope", names...) }
 
+// Truth takes Rig and a rig, or Catalog and a region.
+func (s Subjects) Truth(path ...string) string { return s.join("truth", path...) }
+
 // API takes a request's name, then a stream's path if it needs one.
 func (s Subjects) API(path ...string) string { return s.join("api", path...) }
 

@@ -1,8 +1,6 @@
 package format
 
-import (
-	"strings"
-)
+import "strings"
 
 // field is one thing that a record can say about an event.
 type field uint8

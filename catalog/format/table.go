@@ -117,7 +117,7 @@ func (c *collector) readHeader(t *delimited.Table, sample []row) (*rowShape, err
 		header = numberedHeader(len(first))
 	case isZMAP(first):
 		c.format, header = "ZMAP", zmapHeader[:min(len(first), len(zmapHeader))]
-	case t.Delimiter == '|' && len(first) >= len(fdsnHeader)-1:
+	case isFDSNText(t, first):
 		header = fdsnHeader[:min(len(first), len(fdsnHeader))]
 	default:
 		return nil, errNoHeader(t, first)
@@ -170,18 +170,18 @@ func (c *collector) checkFit(t *delimited.Table, shape *rowShape, sample []row) 
 	return nil
 }
 
-func isWhole(text string) bool {
-	v, err := delimited.ParseNumber(strings.Replace(text, ",", ".", 1))
-	return err == nil && v == math.Floor(v)
+// isFDSNText is true of a row that has the columns of FDSN text, whose last is optional.
+func isFDSNText(t *delimited.Table, row []string) bool {
+	return t.Delimiter == '|' && len(row) >= len(fdsnHeader)-1
 }
 
 // isZMAP is true of a row that has a year, a month and a day where ZMAP does.
 func isZMAP(row []string) bool {
-	within := func(i int, low, high float64) bool {
+	within := func(i int, low, high float64, whole bool) bool {
 		v, err := delimited.ParseNumber(strings.Replace(row[i], ",", ".", 1))
-		return err == nil && v >= low && v <= high
+		return err == nil && v >= low && v <= high && (!whole || v == math.Floor(v))
 	}
-	return len(row) >= len(zmapHeader)-1 && within(1, -90, 90) && within(2, 100, 9999) && within(3, 1, 12) && within(4, 1, 31) && isWhole(row[3]) && isWhole(row[4])
+	return len(row) >= len(zmapHeader)-1 && within(1, -90, 90, false) && within(2, 100, 9999, false) && within(3, 1, 12, true) && within(4, 1, 31, true)
 }
 
 // startsTable reports whether text starts with a table of events.
@@ -199,5 +199,5 @@ func startsTable(start io.Reader) bool {
 		}) || slices.ContainsFunc(t.Header, func(name string) bool { return name == "Mw" || name == "ML" })
 	}
 	first, _ := t.Next()
-	return isZMAP(first) || t.Delimiter == '|' && len(first) >= len(fdsnHeader)-1
+	return isZMAP(first) || isFDSNText(t, first)
 }

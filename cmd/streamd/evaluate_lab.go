@@ -2,7 +2,6 @@ package main
 
 import (
 	"cmp"
-	"fmt"
 
 	"github.com/labquake/streamd/ingest/recording"
 	"github.com/labquake/streamd/model"
@@ -24,7 +23,7 @@ func (c *evaluateLabCmd) Run(a *app) (err error) {
 	if err := cmp.Or(checkOutputs("", c.HeldOut), checkReport(c.Report)); err != nil {
 		return err
 	}
-	bundle := &model.Bundle{Manifest: model.Manifest{Name: "learned", Lab: &model.LabManifest{Data: catalogSource(c.Files)}}}
+	bundle := &model.Bundle{Manifest: model.Manifest{Name: "learned", Lab: &model.LabManifest{Data: baseNames(c.Files)}}}
 	var m *lab.Model
 	if name := c.modelName(); name != "" {
 		if bundle, m, err = openLabModel(name); err != nil {
@@ -49,7 +48,7 @@ func (c *evaluateLabCmd) Run(a *app) (err error) {
 		err = c.finish(result)
 	}
 	if err != nil {
-		return fmt.Errorf("%s: %w", catalogSource(c.Files), withLabAdvice(err))
+		return labFilesError(c.Files, err)
 	}
 	return c.write(a, result)
 }

@@ -96,6 +96,14 @@ func withLabAdvice(err error) error {
 	return err
 }
 
+// labFilesError names the files that an error is about, and adds any advice. It returns nil for no error.
+func labFilesError(files []string, err error) error {
+	if err == nil {
+		return nil
+	}
+	return fmt.Errorf("%s: %w", baseNames(files), withLabAdvice(err))
+}
+
 func startReading(show model.Progress) model.Stage { return show.Start("Reading windows", 0) }
 
 // denoiseFlags is embedded in the commands that choose how features are computed.
@@ -116,7 +124,7 @@ type labBundleFlags struct {
 func (f *labBundleFlags) trainConfig(a *app, out string, files []string) labtrain.Config {
 	c := labtrain.Config{Name: modelName(f.Name, out), Data: f.About, Limits: f.Limit, Settings: f.settings(), Progress: a.progress}
 	if c.Data == "" {
-		c.Data = catalogSource(files)
+		c.Data = baseNames(files)
 	}
 	return c
 }

@@ -58,7 +58,7 @@ func (c *importLabCmd) bundle(a *app, forest *trees.Model, text []byte) (*model.
 	}
 	result, err := labtrain.Import(forest, text, series, config)
 	if err != nil {
-		return nil, fmt.Errorf("%s: %w", catalogSource(c.Files), withLabAdvice(err))
+		return nil, labFilesError(c.Files, err)
 	}
 	return result.Bundle, nil
 }

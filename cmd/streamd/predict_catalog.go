@@ -66,6 +66,6 @@ func readScreened(a *app, f *catalogFlags, paths ...string) (catalog.Batch, erro
 		return batch, err
 	}
 	batch = forecast.Screen(batch, time.Now())
-	reportRejected(a, catalogSource(paths), batch.Rejected)
+	reportRejected(a, baseNames(paths), batch.Rejected)
 	return batch, nil
 }

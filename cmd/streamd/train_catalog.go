@@ -107,18 +107,18 @@ func loadCatalogData(a *app, reading *catalogFlags, paths []string, region catal
 	var data *forecasttrain.Data
 	store, err := loadRegion(forecast.Surroundings(region), batch.Events)
 	if err == nil {
-		if data = forecasttrain.NewData(catalogSource(paths), store, batch); data.Len() == 0 {
+		if data = forecasttrain.NewData(baseNames(paths), store, batch); data.Len() == 0 {
 			_, err = loadRegion(region, batch.Events) // says why the region is empty
 		}
 	}
 	if err != nil {
-		return batch, nil, fmt.Errorf("%s: %w", catalogSource(paths), err)
+		return batch, nil, fmt.Errorf("%s: %w", baseNames(paths), err)
 	}
 	return batch, data, nil
 }
 
-// catalogSource names files without their folders, which a bundle should not reveal.
-func catalogSource(paths []string) string {
+// baseNames names files without their folders, which a bundle should not reveal.
+func baseNames(paths []string) string {
 	names := make([]string, len(paths))
 	for i, path := range paths {
 		names[i] = filepath.Base(path)

@@ -57,7 +57,7 @@ func (c *trainLabCmd) Run(a *app) error {
 		return err
 	}
 	if err := c.finish(result); err != nil {
-		return c.explain(err)
+		return labFilesError(c.Files, err)
 	}
 	if c.Out != "" {
 		if err := result.Bundle.WriteFile(c.Out); err != nil {
@@ -66,13 +66,6 @@ func (c *trainLabCmd) Run(a *app) error {
 		fmt.Fprintln(a.stderr, "wrote", c.Out)
 	}
 	return c.write(a, result)
-}
-
-func (c *trainLabCmd) explain(err error) error {
-	if err == nil {
-		return nil
-	}
-	return fmt.Errorf("%s: %w", catalogSource(c.Files), withLabAdvice(err))
 }
 
 func (c *trainLabCmd) trainOnWindows(a *app, config labtrain.Config) (_ *labtrain.Result, err error) {
@@ -96,7 +89,7 @@ func (c *trainLabCmd) trainOnWindows(a *app, config labtrain.Config) (_ *labtrai
 		return nil, err
 	}
 	result, err := labtrain.Train(a.ctx, series, config)
-	return result, c.explain(err)
+	return result, labFilesError(c.Files, err)
 }
 
 // trainOnInputs learns as a daemon would, and keeps what it has learned at the end.
@@ -106,5 +99,5 @@ func (c *trainLabCmd) trainOnInputs(a *app, config labtrain.Config) (*labtrain.R
 		return nil, err
 	}
 	result, err := played.Train(rig, config)
-	return result, c.explain(err)
+	return result, labFilesError(c.Files, err)
 }

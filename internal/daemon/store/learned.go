@@ -1,12 +1,6 @@
 package store
 
-import (
-	"context"
-	"slices"
-	"strings"
-
-	"github.com/nats-io/nats.go/jetstream"
-)
+import "context"
 
 // learnedBytes holds the states of some hundreds of channels. Beyond it, those saved longest ago are dropped.
 const learnedBytes = 64 << 20
@@ -28,18 +22,5 @@ func (s *Store) Learned(ctx context.Context, rig, channel string) ([]byte, error
 
 // LearnedChannels returns the names of a rig's channels that have learned something, in order.
 func (s *Store) LearnedChannels(ctx context.Context, rig string) ([]string, error) {
-	stream, err := s.js.Stream(ctx, s.learned)
-	if err != nil {
-		return nil, explain(s.learned, err)
-	}
-	info, err := stream.Info(ctx, jetstream.WithSubjectFilter(s.subjects.Store("learned", rig, "*")))
-	if err != nil {
-		return nil, explain(s.learned, err)
-	}
-	var channels []string
-	for subject := range info.State.Subjects {
-		channels = append(channels, strings.TrimPrefix(subject, s.subjects.Store("learned", rig)+"."))
-	}
-	slices.Sort(channels)
-	return channels, nil
+	return s.namesUnder(ctx, s.learned, "learned", rig)
 }

@@ -65,20 +65,8 @@ func (r *RegionState) CheckBatches(found int) error {
 }
 
 // Regions returns the names of the regions that have a saved state.
-func (s *Store) Regions(ctx context.Context) (names []string, err error) {
-	stream, err := s.js.Stream(ctx, s.regions)
-	if err != nil {
-		return nil, explain(s.regions, err)
-	}
-	info, err := stream.Info(ctx, jetstream.WithSubjectFilter(s.subjects.Store("regions", "*")))
-	if err != nil {
-		return nil, explain(s.regions, err)
-	}
-	for subject := range info.State.Subjects {
-		_, path := s.subjects.Split(subject)
-		names = append(names, path[1])
-	}
-	return names, nil
+func (s *Store) Regions(ctx context.Context) ([]string, error) {
+	return s.namesUnder(ctx, s.regions, "regions")
 }
 
 // Region returns a region's saved state, or the zero one.

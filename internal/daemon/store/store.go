@@ -1,5 +1,5 @@
-// Package store keeps the daemon's state in JetStream: events and issued
-// forecasts on disk, and recent lab predictions, statuses and leases in memory.
+// Package store keeps the daemon's state in JetStream: events, forecasts, alerts, charts and what has
+// been fitted or learned on disk, and recent lab predictions, statuses and leases in memory.
 package store
 
 import (
@@ -8,6 +8,7 @@ import (
 	"crypto/rand"
 	"errors"
 	"fmt"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -236,6 +237,25 @@ func (s *Store) publishMsg(ctx context.Context, stream string, msg *nats.Msg, op
 		}
 	}
 	return nil, cmp.Or(s.diskError(), explain(stream, err))
+}
+
+// namesUnder returns, in order, the tokens that follow a path in the subjects that a stream holds.
+func (s *Store) namesUnder(ctx context.Context, name string, path ...string) ([]string, error) {
+	stream, err := s.js.Stream(ctx, name)
+	if err != nil {
+		return nil, explain(name, err)
+	}
+	prefix := s.subjects.Store(path...) + "."
+	info, err := stream.Info(ctx, jetstream.WithSubjectFilter(prefix+"*"))
+	if err != nil {
+		return nil, explain(name, err)
+	}
+	var names []string
+	for subject := range info.State.Subjects {
+		names = append(names, strings.TrimPrefix(subject, prefix))
+	}
+	slices.Sort(names)
+	return names, nil
 }
 
 // last returns the newest message on a subject, or nil.

@@ -161,16 +161,11 @@ func (w *Writer) hasRoom(ctx context.Context, size int64) bool {
 	}
 	ctx, cancel := context.WithTimeout(ctx, time.Second)
 	defer cancel()
-	stream, err := w.store.js.Stream(ctx, w.store.events)
-	if err != nil {
+	usage, err := w.store.Usage(ctx)
+	if err != nil || usage.Limit < 0 {
 		return true
 	}
-	info := stream.CachedInfo()
-	if info.Config.MaxBytes < 0 {
-		return true
-	}
-	used := int64(info.State.Bytes)
-	left := shareOfFree*(info.Config.MaxBytes-used-size) - min(w.bytes, used) - size
+	left := shareOfFree*(usage.Limit-usage.Bytes-size) - min(w.bytes, usage.Bytes) - size
 	w.spare = min(left/64, maxUnchecked) // little, since other feeds take room meanwhile
 	return left >= 0
 }
