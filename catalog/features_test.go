@@ -1,10 +1,8 @@
 package catalog_test
 
 import (
-	"encoding/csv"
 	"math"
 	"math/rand/v2"
-	"os"
 	"slices"
 	"strconv"
 	"strings"
@@ -19,19 +17,11 @@ import (
 // readRows returns a CSV file's rows by column name.
 func readRows(t *testing.T, path string) []map[string]string {
 	t.Helper()
-	f, err := os.Open(path)
-	if err != nil {
-		t.Fatal(err)
-	}
-	defer f.Close()
-	records, err := csv.NewReader(f).ReadAll()
-	if err != nil || len(records) < 2 {
-		t.Fatalf("%s: %d records, %v", path, len(records), err)
-	}
+	header, records := testenv.ReadCSV(t, path)
 	var rows []map[string]string
-	for _, record := range records[1:] {
+	for _, record := range records {
 		row := map[string]string{}
-		for i, name := range records[0] {
+		for i, name := range header {
 			row[name] = record[i]
 		}
 		rows = append(rows, row)

@@ -2,7 +2,6 @@ package dsp
 
 import (
 	"bufio"
-	"encoding/csv"
 	"math"
 	"os"
 	"slices"
@@ -38,12 +37,6 @@ func extract(w *Workspace, names []string, s Settings, window []float32) []float
 	return values
 }
 
-func readCSV(path string) [][]string {
-	f := must(os.Open(path))
-	defer f.Close()
-	return must(csv.NewReader(f).ReadAll())
-}
-
 func readWindows(t testing.TB, name string) [][]float32 {
 	t.Helper()
 	f := must(os.Open(testenv.Shared(t, name)))
@@ -64,16 +57,17 @@ func readWindows(t testing.TB, name string) [][]float32 {
 func TestRealWindows(t *testing.T) {
 	type tolerance struct{ absolute, relative float64 }
 	tolerances := map[string]tolerance{}
-	for _, row := range readCSV(testenv.Shared(t, "data/lab/tolerances.csv"))[1:] {
+	_, rows := testenv.ReadCSV(t, testenv.Shared(t, "data/lab/tolerances.csv"))
+	for _, row := range rows {
 		tolerances[row[0]] = tolerance{must(strconv.ParseFloat(row[1], 64)), must(strconv.ParseFloat(row[2], 64))}
 	}
 	for file, set := range map[string]string{"test_windows": "all", "train_windows": "core"} {
 		windows := readWindows(t, "data/lab/"+file+".npy")
-		table := readCSV(testenv.Shared(t, "data/lab/"+file+".expected.csv"))
+		header, table := testenv.ReadCSV(t, testenv.Shared(t, "data/lab/"+file+".expected.csv"))
 		names := must(FeatureSet(set))
-		first := len(table[0]) - len(names)
-		if !slices.Equal(table[0][first:], names) || len(table) != len(windows)+1 {
-			t.Fatalf("%s: %d windows, but %d rows of %v", file, len(windows), len(table)-1, table[0])
+		first := len(header) - len(names)
+		if !slices.Equal(header[first:], names) || len(table) != len(windows) {
+			t.Fatalf("%s: %d windows, but %d rows of %v", file, len(windows), len(table), header)
 		}
 		stride := 1
 		if testing.Short() {
@@ -84,7 +78,7 @@ func TestRealWindows(t *testing.T) {
 				w, worst := NewWorkspace(), make([]float64, len(names))
 				for i := 0; i < len(windows); i += stride {
 					for j, got := range extract(w, names, Settings{}, windows[i]) {
-						want, allowed := must(strconv.ParseFloat(table[i+1][first+j], 64)), tolerances[names[j]]
+						want, allowed := must(strconv.ParseFloat(table[i][first+j], 64)), tolerances[names[j]]
 						used := math.Abs(got-want) / (allowed.absolute + allowed.relative*math.Abs(want))
 						if !(used <= 1) {
 							t.Errorf("window %d: %s = %v, want %v", i, names[j], got, want)

@@ -3,7 +3,6 @@
 package main
 
 import (
-	"encoding/json"
 	"fmt"
 	"net"
 	"os"
@@ -21,21 +20,6 @@ import (
 	"github.com/labquake/streamd/internal/testenv/natstest"
 	"github.com/labquake/streamd/wire"
 )
-
-// awaitAnswer asks until a daemon gives an answer that is as wanted.
-func awaitAnswer[T any](t *testing.T, conn *nats.Conn, request, payload string, wanted func(T) bool) (answer T) {
-	t.Helper()
-	natstest.Eventually(t, "the answer to "+request, func() bool {
-		var fresh T
-		msg, err := conn.Request("streamd.api."+request, []byte(payload), 2*time.Second)
-		if err != nil || json.Unmarshal(msg.Data, &fresh) != nil {
-			return false
-		}
-		answer = fresh
-		return wanted(answer)
-	})
-	return answer
-}
 
 // awaitSaves returns once a path of the history has had n more writes.
 func awaitSaves(t *testing.T, conn *nats.Conn, path string, n int) {
@@ -81,10 +65,10 @@ func TestHistoryOutlastsAKill(t *testing.T) {
 func wantHistoryAcross(t *testing.T, conn *nats.Conn, started, kill func()) {
 	const all = `{"span_s":1e9,"points":4000}`
 	runRig(t, conn, "r", simulatedSamples(t, 2), dsp.WindowSize, 100*time.Millisecond)
-	awaitAnswer(t, conn, "chart.lab.r.c", all, func(c wire.LabChart) bool { return len(c.Times) > 2 })
+	natstest.AskUntil(t, conn, "streamd.api.chart.lab.r.c", all, func(c wire.LabChart) bool { return len(c.Times) > 2 })
 	check(t, conn.Publish("streamd.failures.r", fmt.Appendf(nil, `{"time":%q}`, time.Now().Format(time.RFC3339Nano))))
-	before := awaitAnswer(t, conn, "chart.lab.r.c", all, func(c wire.LabChart) bool { return len(c.Marks) == 1 })
-	alert := awaitAnswer(t, conn, "alerts", "", func(a wire.Alerts) bool { return len(a.Alerts) > 0 }).Alerts[0]
+	before := natstest.AskUntil(t, conn, "streamd.api.chart.lab.r.c", all, func(c wire.LabChart) bool { return len(c.Marks) == 1 })
+	alert := natstest.AskUntil(t, conn, "streamd.api.alerts", "", func(a wire.Alerts) bool { return len(a.Alerts) > 0 }).Alerts[0]
 	started()
 	awaitSaves(t, conn, "alerts", 0)
 	awaitSaves(t, conn, "lab.r.c", 2) // the first may have been under way
@@ -92,14 +76,14 @@ func wantHistoryAcross(t *testing.T, conn *nats.Conn, started, kill func()) {
 	killed := float64(time.Now().UnixMicro()) / 1e6
 
 	isOutage := func(n wire.Note) bool { return n.Cause == wire.Outage }
-	after := awaitAnswer(t, conn, "chart.lab.r.c", all, func(c wire.LabChart) bool { return c.To > killed && slices.ContainsFunc(c.Notes, isOutage) })
+	after := natstest.AskUntil(t, conn, "streamd.api.chart.lab.r.c", all, func(c wire.LabChart) bool { return c.To > killed && slices.ContainsFunc(c.Notes, isOutage) })
 	if !slices.Equal(after.Times[:len(before.Times)], before.Times) || !slices.Equal(after.Marks, before.Marks) {
 		t.Errorf("before the kill: %+v\nafter it: %+v", before, after)
 	}
 	if !slices.ContainsFunc(after.Spans, func(s wire.Span) bool { return s.Cause == wire.Outage && s.From >= before.To }) {
 		t.Errorf("got the spans %+v, want an outage at %f", after.Spans, killed)
 	}
-	awaitAnswer(t, conn, "alerts", "", func(a wire.Alerts) bool {
+	natstest.AskUntil(t, conn, "streamd.api.alerts", "", func(a wire.Alerts) bool {
 		return slices.ContainsFunc(a.Alerts, func(kept wire.Alert) bool { return kept.Issued.Equal(alert.Issued) })
 	})
 }

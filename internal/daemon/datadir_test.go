@@ -140,8 +140,9 @@ func TestFullStoreShowsInReadinessAndMetrics(t *testing.T) {
 	for range 100 {
 		must(t, conn.Publish("streamd.store.feeds.other.events", make([]byte, 10_000)))
 	}
-	natstest.Eventually(t, "not to be ready", func() bool { return d.Ready() != nil })
-	wantError(t, d.Ready(), "full", "storage.events_mib")
+	// While it writes, the server may be late with a lease's renewal, which is another reason not to be ready.
+	natstest.Eventually(t, "a full store", func() bool { return strings.Contains(fmt.Sprint(d.Ready()), "full") })
+	wantError(t, d.Ready(), "storage.events_mib")
 	if metrics := d.metrics(); !strings.Contains(metrics, fmt.Sprint("streamd_store_limit_bytes ", float64(1<<20))) || !strings.Contains(metrics, "streamd_store_bytes 1.00") {
 		t.Errorf("got the metrics\n%s", metrics)
 	}
@@ -166,7 +167,7 @@ func TestFormat1Opens(t *testing.T) {
 	if got := len(natstest.Ask[wire.History](t, conn, "streamd.api.history.catalog.chile", nil).Messages); got <= 107 {
 		t.Errorf("the history holds %d forecasts, want one an event and one for the heartbeat", got)
 	}
-	if chart := askUntil[wire.CatalogChart](t, conn, "chart.catalog.chile", `{"span_s":1e9}`, nil); len(chart.Times) <= 107 || len(chart.Events) != 271 {
+	if chart := natstest.AskUntil[wire.CatalogChart](t, conn, "streamd.api.chart.catalog.chile", `{"span_s":1e9}`, nil); len(chart.Times) <= 107 || len(chart.Events) != 271 {
 		t.Errorf("the chart has %d points and %d events", len(chart.Times), len(chart.Events))
 	}
 }

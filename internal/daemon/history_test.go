@@ -11,7 +11,6 @@ import (
 	"time"
 
 	"github.com/nats-io/nats-server/v2/server"
-	"github.com/nats-io/nats.go"
 
 	"github.com/labquake/streamd/catalog"
 	"github.com/labquake/streamd/dsp"
@@ -21,19 +20,9 @@ import (
 	"github.com/labquake/streamd/wire"
 )
 
-// askUntil repeats a request until its answer is no refusal, and is as wanted.
-func askUntil[T any](t *testing.T, conn *nats.Conn, request, payload string, wanted func(T) bool) (answer T) {
-	t.Helper()
-	natstest.Eventually(t, "the answer to "+request, func() bool {
-		answer = natstest.Ask[T](t, conn, "streamd.api."+request, []byte(payload))
-		return strings.HasPrefix(asJSON(t, answer), `{"ok":true`) && (wanted == nil || wanted(answer))
-	})
-	return answer
-}
-
 func TestAReplayedRigsHistoryOutlastsARestart(t *testing.T) {
 	t.Parallel()
-	const text = labOnly + "lab: {" + alwaysAlerting + "}" + logins
+	const text = labOnly + "lab: {stale_after: 1h, " + alwaysAlerting + "}" + logins
 	dir, began := t.TempDir(), time.Now()
 	d := startIn(t, dir, text)
 	rig, wall := d.connect(as("r1")), d.connect(as("wall"))
@@ -45,11 +34,11 @@ func TestAReplayedRigsHistoryOutlastsARestart(t *testing.T) {
 			natstest.Ask[wire.Ack](t, rig, "streamd.failures.r1", []byte(`{"index":400000}`))
 		}
 	}
-	before := askUntil[wire.LabChart](t, wall, "chart.lab.r1.c", "", nil)
+	before := natstest.AskUntil[wire.LabChart](t, wall, "streamd.api.chart.lab.r1.c", "", nil)
 	must(t, d.Close())
 
 	wall = startIn(t, dir, text).connect(as("wall"))
-	chart := askUntil[wire.LabChart](t, wall, "chart.lab.r1.c", "", nil)
+	chart := natstest.Ask[wire.LabChart](t, wall, "streamd.api.chart.lab.r1.c", nil)
 	if asJSON(t, chart.Chart) != asJSON(t, before.Chart) {
 		t.Errorf("before the restart: %+v\nafter it: %+v", before, chart)
 	}
@@ -61,10 +50,10 @@ func TestAReplayedRigsHistoryOutlastsARestart(t *testing.T) {
 	if !slices.ContainsFunc(chart.Spans, func(s wire.Span) bool { return s.Cause == "flat" && s.To == chart.To }) || !slices.ContainsFunc(chart.Notes, isFlat) {
 		t.Errorf("got the spans %+v and the notes %+v", chart.Spans, chart.Notes)
 	}
-	if joint := askUntil[wire.LabChart](t, wall, "chart.rig.r1", "", nil); !slices.Equal(joint.Marks, chart.Marks) {
+	if joint := natstest.Ask[wire.LabChart](t, wall, "streamd.api.chart.rig.r1", nil); !slices.Equal(joint.Marks, chart.Marks) {
 		t.Errorf("the rig has the marks %v", joint.Marks)
 	}
-	alerts := askUntil[wire.Alerts](t, wall, "alerts", "", nil).Alerts
+	alerts := natstest.AskUntil[wire.Alerts](t, wall, "streamd.api.alerts", "", nil).Alerts
 	if n := len(alerts); n < 2 || alerts[0].Active || !alerts[n-1].Active || alerts[n-1].Time.Year() != 2019 || alerts[n-1].Issued.Before(began) {
 		t.Errorf("got %+v, want an alert of 2019 that was issued now, and its end", alerts)
 	}
@@ -90,7 +79,9 @@ func TestARegionsChartFollowsRevisionsAndItsModel(t *testing.T) {
 	large := quake("large", 3*time.Hour, 6.5)
 	sendEvents(t, conn, append(history(t, 10), large, quake("last", time.Hour, 4))...)
 	last := forecasts.Find("the last event", isAbout("last"))
-	ask := func() wire.CatalogChart { return askUntil[wire.CatalogChart](t, conn, "chart.catalog.chile", "", nil) }
+	ask := func() wire.CatalogChart {
+		return natstest.AskUntil[wire.CatalogChart](t, conn, "streamd.api.chart.catalog.chile", "", nil)
+	}
 	shows := func(chart wire.CatalogChart) (mark, event bool) {
 		return slices.Contains(chart.Marks, float64(large.Time.Unix())), slices.ContainsFunc(chart.Events, func(e wire.Event) bool { return e.ID == "large" })
 	}
@@ -103,7 +94,7 @@ func TestARegionsChartFollowsRevisionsAndItsModel(t *testing.T) {
 	if want := (wire.Chance{Magnitude: 6, HorizonDays: 7, Probability: *last.M6Day7}); !slices.Contains(chart.Horizons, want) {
 		t.Errorf("got %+v, want %+v among them", chart.Horizons, want)
 	}
-	m := askUntil[wire.Map](t, conn, "map.catalog.chile", `{"magnitude":6,"horizon_days":7,"max_cells":100}`, nil)
+	m := natstest.AskUntil[wire.Map](t, conn, "streamd.api.map.catalog.chile", `{"magnitude":6,"horizon_days":7,"max_cells":100}`, nil)
 	if math.Abs(m.Probability-*last.M6Day7) > 1e-9 || m.Expected < m.Probability || m.Rows*m.Columns > 100 || m.Outline[0][0] != [2]float64{-72.5, -36} {
 		t.Errorf("got %+v, want a chance of %v", m, *last.M6Day7)
 	}
@@ -140,7 +131,7 @@ func TestStatusSaysWhyThereIsNothing(t *testing.T) {
 			t.Fatalf("%s: got %+v", subject, ack)
 		}
 	}
-	streams := askUntil(t, conn, "streams", "", func(s wire.Streams) bool {
+	streams := natstest.AskUntil(t, conn, "streamd.api.streams", "", func(s wire.Streams) bool {
 		return len(s.Catalog) == 2 && s.Catalog[0].LeftOut == 3 && s.Catalog[1].Rejected == 1
 	})
 	var table bytes.Buffer

@@ -248,7 +248,7 @@ func TestHeldChunksAreReleasedWhenTheRigGoesQuiet(t *testing.T) {
 
 func TestLabAlertMarksFeaturesAndJointCountdown(t *testing.T) {
 	t.Parallel()
-	conn := start(t, labOnly+"lab: {stale_after: 1h, features: true, alert: {raise: 100, clear: 200}}").connect()
+	conn := start(t, labOnly+"lab: {stale_after: 1h, features: true, "+alwaysAlerting+"}").connect()
 	alerts := natstest.Collect[wire.Alert](t, conn, "streamd.alerts.lab.r.c")
 	features := natstest.Collect[map[string]any](t, conn, "streamd.features.lab.r.c")
 	joint := natstest.Collect[wire.RigPrediction](t, conn, "streamd.predictions.rig.r")
@@ -327,7 +327,7 @@ func TestMarkBeforeTheFirstSamplesCountsOnEveryChannel(t *testing.T) {
 
 func TestNewRunHasAnAlertOfItsOwn(t *testing.T) {
 	t.Parallel()
-	conn := start(t, labOnly+"lab: {stale_after: 1h, alert: {raise: 100, clear: 200}}").connect()
+	conn := start(t, labOnly+"lab: {stale_after: 1h, "+alwaysAlerting+"}").connect()
 	alerts := natstest.Collect[wire.Alert](t, conn, "streamd.alerts.lab.r.c")
 	for _, run := range []string{"first", "second"} {
 		send(t, conn, "streamd.samples.r.c", windows(t, 2), "Streamd-Run", run)

@@ -63,7 +63,7 @@ func TestAlertOfAKilledInstanceIsClearedByTheNext(t *testing.T) {
 	conn = startIn(t, killed, text).connect()
 	send(t, conn, "streamd.samples.resumes.c", window)
 	alertsOf := func(rig string, count int) []wire.Alert { // newest first
-		return askUntil(t, conn, "alerts.rig."+rig, "", func(a wire.Alerts) bool { return len(a.Alerts) >= count }).Alerts
+		return natstest.AskUntil(t, conn, "streamd.api.alerts.rig."+rig, "", func(a wire.Alerts) bool { return len(a.Alerts) >= count }).Alerts
 	}
 	if got := alertsOf("gone", 1); len(got) != 1 || got[0].State != "cleared" || got[0].Status != wire.Stale || got[0].Rig != "gone" {
 		t.Errorf("for the rig that has gone: got %+v", got)

@@ -1,9 +1,7 @@
 package sim
 
 import (
-	"encoding/csv"
 	"math"
-	"os"
 	"slices"
 	"strconv"
 	"testing"
@@ -19,23 +17,15 @@ type featureTable map[string][]float64
 
 func readLANLFeatures(t *testing.T, name string) featureTable {
 	t.Helper()
-	file, err := os.Open(testenv.Shared(t, name))
-	if err != nil {
-		t.Fatal(err)
-	}
-	defer file.Close()
-	rows, err := csv.NewReader(file).ReadAll()
-	if err != nil {
-		t.Fatal(err)
-	}
+	header, rows := testenv.ReadCSV(t, testenv.Shared(t, name))
 	table := featureTable{}
-	for _, row := range rows[1:] {
+	for _, row := range rows {
 		for j := 1; j < len(row); j++ { // the first column names the window
 			value, err := strconv.ParseFloat(row[j], 64)
 			if err != nil {
 				t.Fatal(err)
 			}
-			table[rows[0][j]] = append(table[rows[0][j]], value)
+			table[header[j]] = append(table[header[j]], value)
 		}
 	}
 	return table

@@ -3,6 +3,7 @@ package lab_test
 import (
 	"math"
 	"math/rand/v2"
+	"slices"
 	"testing"
 	"time"
 
@@ -103,12 +104,7 @@ func TestAFastLoggerMissesNoFailure(t *testing.T) {
 }
 
 func near(got, want []float64, tolerance float64) bool {
-	for i := range min(len(got), len(want)) {
-		if math.Abs(got[i]-want[i]) > tolerance {
-			return false
-		}
-	}
-	return len(got) == len(want)
+	return slices.EqualFunc(got, want, func(a, b float64) bool { return math.Abs(a-b) <= tolerance })
 }
 
 func TestUnloadingDoesNotHideTheFailures(t *testing.T) {

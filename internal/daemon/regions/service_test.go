@@ -48,7 +48,7 @@ func TestAStandbyTakesOverWithTheEventsAndRepeatsNothing(t *testing.T) {
 	}
 	s.send(quake("next", time.Minute, 5))
 	s.forecasts.Find("the next forecast", func(p wire.CatalogPrediction) bool { return p.EventID == "next" })
-	if forecasts, alerts := len(s.forecasts.All()), len(s.alerts.All()); forecasts != before.Status.Events+1 || alerts != 1 {
+	if forecasts, alerts := len(s.forecasts.All()), len(s.alerts.Count(1)); forecasts != before.Status.Events+1 || alerts != 1 {
 		t.Errorf("%d events gave %d forecasts and %d alerts", before.Status.Events+1, forecasts, alerts)
 	}
 }

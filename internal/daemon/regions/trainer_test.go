@@ -9,6 +9,7 @@ import (
 	"github.com/labquake/streamd/catalog"
 	"github.com/labquake/streamd/internal/config"
 	"github.com/labquake/streamd/internal/daemon/regions"
+	"github.com/labquake/streamd/internal/testenv/natstest"
 	"github.com/labquake/streamd/wire"
 )
 
@@ -41,10 +42,9 @@ func TestARegionWithOnlyAnAreaFitsRefitsAndKeepsItsModel(t *testing.T) {
 
 	issued := len(s.forecasts.All())
 	must(t, standby.Configure(s.settings(onlyAnArea(-35))))
-	s.forecasts.Count(issued + 1)
-	if !slices.ContainsFunc(s.forecasts.All()[issued:], func(p wire.CatalogPrediction) bool { return p.Model == "generic" }) {
-		t.Error("another area keeps the old area's model")
-	}
+	natstest.Eventually(t, "another area to drop the old area's model", func() bool {
+		return slices.ContainsFunc(s.forecasts.All()[issued:], func(p wire.CatalogPrediction) bool { return p.Model == "generic" })
+	})
 }
 
 func TestAGenericRegionAnswersALargeEventWithAnAlertAndAMap(t *testing.T) {

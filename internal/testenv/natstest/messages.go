@@ -2,6 +2,7 @@ package natstest
 
 import (
 	"encoding/json"
+	"errors"
 	"slices"
 	"sync"
 	"testing"
@@ -94,4 +95,24 @@ func Ask[T any](t testing.TB, conn *nats.Conn, subject string, data []byte, head
 		t.Fatalf("request to %s: %v", subject, err)
 	}
 	return answer
+}
+
+// AskUntil repeats a request until an answer is no refusal and, unless wanted is nil, is as wanted.
+// A request may go unanswered meanwhile, as while a daemon restarts or takes over.
+func AskUntil[T any](t testing.TB, conn *nats.Conn, subject, payload string, wanted func(T) bool) T {
+	t.Helper()
+	var answer *T
+	Eventually(t, "the wanted answer on "+subject, func() bool {
+		reply, err := conn.Request(subject, []byte(payload), 2*time.Second)
+		if err != nil {
+			return false
+		}
+		var ack struct{ OK bool }
+		answer = new(T)
+		if err := errors.Join(json.Unmarshal(reply.Data, &ack), json.Unmarshal(reply.Data, answer)); err != nil {
+			t.Fatalf("request to %s: %v", subject, err)
+		}
+		return ack.OK && (wanted == nil || wanted(*answer))
+	})
+	return *answer
 }

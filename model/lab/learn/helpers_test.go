@@ -1,10 +1,8 @@
 package learn_test
 
 import (
-	"encoding/csv"
 	"math"
 	"math/rand/v2"
-	"os"
 	"slices"
 	"strconv"
 	"testing"
@@ -31,25 +29,18 @@ type run struct {
 
 func readTable(t testing.TB, name string) (header []string, rows [][]float64) {
 	t.Helper()
-	file, err := os.Open(testenv.Shared(t, name))
-	if err != nil {
-		t.Fatal(err)
-	}
-	defer file.Close()
-	lines, err := csv.NewReader(file).ReadAll()
-	if err != nil {
-		t.Fatal(err)
-	}
-	for _, line := range lines[1:] {
+	header, lines := testenv.ReadCSV(t, testenv.Shared(t, name))
+	for _, line := range lines {
 		row := make([]float64, len(line))
 		for j, cell := range line {
+			var err error
 			if row[j], err = strconv.ParseFloat(cell, 64); err != nil {
 				t.Fatal(err)
 			}
 		}
 		rows = append(rows, row)
 	}
-	return lines[0], rows
+	return header, rows
 }
 
 func pennState(t testing.TB, name string) run {

@@ -1,7 +1,6 @@
 package generic
 
 import (
-	"encoding/csv"
 	"encoding/json"
 	"math"
 	"math/rand/v2"
@@ -25,24 +24,17 @@ func agree(got, want float64) bool {
 
 // The table holds 40 real windows of 50 magnitudes, and tsfresh 0.21's features of each.
 func TestFeaturesMatchTsfresh(t *testing.T) {
-	file, err := os.Open(testenv.Shared(t, "data/catalog/generic_features.expected.csv"))
-	if err != nil {
-		t.Fatal(err)
-	}
-	defer file.Close()
-	rows, err := csv.NewReader(file).ReadAll()
-	if err != nil {
-		t.Fatal(err)
-	}
+	header, rows := testenv.ReadCSV(t, testenv.Shared(t, "data/catalog/generic_features.expected.csv"))
 	const window = 50
 	names := Names()
-	if !slices.Equal(names, rows[0][window:]) {
+	if !slices.Equal(names, header[window:]) {
 		t.Fatalf("the names are %q", names)
 	}
 	e, got := NewExtractor(window), make([]float64, Count)
-	for r, row := range rows[1:] {
+	for r, row := range rows {
 		values := make([]float64, len(row))
 		for i, cell := range row {
+			var err error
 			if values[i], err = strconv.ParseFloat(cell, 64); err != nil {
 				t.Fatal(err)
 			}
