@@ -47,6 +47,9 @@ func TestBadWindowGetsNoNumberAndTheChannelRecovers(t *testing.T) {
 		{"volts as floats with swapped bytes", mapped(good, func(_ int, x float32) float32 {
 			return math.Float32frombits(bits.ReverseBytes32(math.Float32bits(x * 10 / 32768)))
 		}), wire.Clipped, "byte order"},
+		{"noise of half a count", mapped(good, func(int, float32) float32 {
+			return float32(math.Round(0.5 * random.NormFloat64()))
+		}), wire.OutOfRange, "gain"},
 		{"white noise of the right size", mapped(good, func(int, float32) float32 {
 			return float32(math.Round(4 + 3*random.NormFloat64()))
 		}), wire.OutOfRange, "streamd train lab"},

@@ -47,11 +47,35 @@ func checkSignal(r *WindowResult, samples []float32, scale float32) dsp.Summary 
 		r.Status, r.Hint = wire.Flat, flatHint
 	case stuck:
 		r.Status, r.Hint, r.Amplitude = wire.Clipped, clippedHint, math.NaN() // not a burst, which would swing between the limits
-	case s.AtMin+s.AtMax >= clippedSamples:
+	case s.AtMin+s.AtMax >= clippedSamples && !isCoarse(samples, s):
 		r.Status, r.Hint = wire.Clipped, clippedHint
 		r.Amplitude = max(r.Amplitude, unclippedAmplitude(samples, low, high, s.Mean))
 	}
 	return s
+}
+
+// isCoarse reports whether the extremes are common only because the signal spans a few steps of its
+// converter, as on an 8-bit oscilloscope. Saturation piles samples up at a limit; here they thin out towards both.
+func isCoarse(samples []float32, s dsp.Summary) bool {
+	const thinning = 4 // the least ratio of the samples one step inside an extreme to those at it
+	low, high := float32(s.Min), float32(s.Max)
+	nextLow, nextHigh, atNextLow, atNextHigh := high, low, 0, 0
+	for _, x := range samples {
+		if x == low || x == high {
+			continue
+		}
+		if x < nextLow {
+			nextLow, atNextLow = x, 1
+		} else if x == nextLow {
+			atNextLow++
+		}
+		if x > nextHigh {
+			nextHigh, atNextHigh = x, 1
+		} else if x == nextHigh {
+			atNextHigh++
+		}
+	}
+	return atNextLow > thinning*s.AtMin && atNextHigh > thinning*s.AtMax
 }
 
 // findStuck finds any run of twice stuckSamples, and some shorter ones. In a
