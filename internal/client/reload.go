@@ -16,7 +16,7 @@ import (
 
 const (
 	// otherInstancesWait is how long Reload listens for more instances once all that it knows of are done.
-	otherInstancesWait = 300 * time.Millisecond
+	otherInstancesWait = time.Second
 	reloadTimeout      = time.Minute
 )
 

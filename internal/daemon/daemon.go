@@ -208,6 +208,8 @@ func (d *Daemon) Ready() error {
 		return d.storageError()
 	case !d.keeper.Stored():
 		return errors.New("JetStream does not answer")
+	case d.channels.IsReadingAlerts():
+		return errors.New("reading the alerts that are raised")
 	}
 	if loading := d.regions.Loading(); len(loading) > 0 {
 		return fmt.Errorf("loading the regions %q", loading)

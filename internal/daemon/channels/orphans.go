@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"maps"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/nats-io/nats.go"
@@ -25,6 +26,7 @@ const orphanChecks = 4
 type raisedAlerts struct {
 	mu     sync.Mutex
 	alerts map[[2]string]*raisedAlert // by rig and channel
+	tried  atomic.Bool                // the stored ones have been read, or could not be
 }
 
 type raisedAlert struct {
@@ -53,10 +55,15 @@ func (s *Service) ClearOrphanedAlerts(ctx context.Context, stored func(context.C
 			if subscription, err = s.followAlerts(attempt, stored); err != nil && ctx.Err() == nil {
 				s.bus.Errors.Report("JetStream", fmt.Errorf("cannot read the alerts that are raised: %w", err))
 			}
+			s.raised.tried.Store(true)
 		}
 		s.checkAlerts(attempt)
 	})
 }
+
+// IsReadingAlerts reports whether the first read of the stored alerts has yet to end. Until
+// then a channel's new alert would replace an earlier owner's without clearing it.
+func (s *Service) IsReadingAlerts() bool { return !s.raised.tried.Load() }
 
 func (s *Service) followAlerts(ctx context.Context, stored func(context.Context) ([]wire.Alert, error)) (*nats.Subscription, error) {
 	// New alerts wait for the stored ones, which they replace.
