@@ -157,9 +157,17 @@ func sendUntilRefused(conn *nats.Conn, events []catalog.Event, size int) (acknow
 func wantFinalForecast(t *testing.T, conn *nats.Conn, path string) {
 	t.Helper()
 	predicted := flatMessages(t, mustRun(t, "predict", "catalog", path, "--model=chile"))
+	var latest flatMessage
+	var err error
+	defer func() {
+		if t.Failed() {
+			t.Logf("the last answer was %v, with the error %v; want %v", latest, err, predicted[len(predicted)-1])
+		}
+	}()
 	natstest.Eventually(t, "the last forecast of predict", func() bool {
-		var latest flatMessage
-		reply, err := conn.Request("streamd.api.latest.catalog.chile", nil, 5*time.Second)
+		var reply *nats.Msg
+		latest = nil
+		reply, err = conn.Request("streamd.api.latest.catalog.chile", nil, 5*time.Second)
 		return err == nil && json.Unmarshal(reply.Data, &latest) == nil && reflect.DeepEqual(latest, predicted[len(predicted)-1])
 	})
 }

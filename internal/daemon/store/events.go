@@ -106,37 +106,6 @@ func (s *Store) Replay(ctx context.Context, feed string, last uint64, visit func
 	})
 }
 
-// Follow visits a feed's batches after sequence after, as they come, until ctx ends or visit fails.
-func (s *Store) Follow(ctx context.Context, feed string, after uint64, visit func(Entry) error) error {
-	consumer, err := s.js.OrderedConsumer(ctx, s.events, jetstream.OrderedConsumerConfig{
-		FilterSubjects: []string{s.subjects.Store("feeds", feed, "*")},
-		DeliverPolicy:  jetstream.DeliverByStartSequencePolicy, OptStartSeq: after + 1,
-	})
-	if err != nil {
-		return explain(s.events, err)
-	}
-	// A short heartbeat finds out soon that the server which held the consumer has gone.
-	messages, err := consumer.Messages(jetstream.PullMaxMessages(pullMessages), jetstream.PullHeartbeat(time.Second))
-	if err != nil {
-		return explain(s.events, err)
-	}
-	defer messages.Stop()
-	defer context.AfterFunc(ctx, messages.Stop)()
-	for {
-		msg, err := messages.Next()
-		if err != nil {
-			return err
-		}
-		entry, err := decodeEntry(msg)
-		if err != nil {
-			return err
-		}
-		if err := visit(entry); err != nil {
-			return err
-		}
-	}
-}
-
 func decodeEntry(msg jetstream.Msg) (Entry, error) {
 	position, err := msg.Metadata()
 	if err != nil {

@@ -18,13 +18,17 @@ const (
 	stallTimeout = 10 * time.Second
 )
 
-// scan visits the messages on subject from sequence first to last, both included, or until
-// there are no more. If this process dies, the server removes the consumer.
-func (s *Store) scan(ctx context.Context, name, subject string, first, last uint64, visit func(seq uint64, msg jetstream.Msg) error) error {
-	consumer, err := s.js.CreateConsumer(ctx, name, jetstream.ConsumerConfig{
+// newConsumer reads a subject from sequence first on. The server removes it once it is no longer used.
+func (s *Store) newConsumer(ctx context.Context, name, subject string, first uint64) (jetstream.Consumer, error) {
+	return s.js.CreateConsumer(ctx, name, jetstream.ConsumerConfig{
 		FilterSubject: subject, DeliverPolicy: jetstream.DeliverByStartSequencePolicy, OptStartSeq: first,
 		AckPolicy: jetstream.AckNonePolicy, MemoryStorage: true, Replicas: 1, InactiveThreshold: 30 * time.Second,
 	})
+}
+
+// scan visits the messages on subject from sequence first to last, both included, or until there are no more.
+func (s *Store) scan(ctx context.Context, name, subject string, first, last uint64, visit func(seq uint64, msg jetstream.Msg) error) error {
+	consumer, err := s.newConsumer(ctx, name, subject, first)
 	if err != nil {
 		return explain(name, err)
 	}

@@ -88,6 +88,31 @@ func TestFollowStartsAfterThePositionAndWaitsForMore(t *testing.T) {
 	}
 }
 
+func TestFollowReplacesAConsumerThatFallsSilent(t *testing.T) {
+	t.Parallel()
+	s, events := newStore(t), someEvents("e", 2)
+	must(t, s.Writer("f").Append(t.Context(), "", catalog.Batch{Events: events[:1]}))
+	var got []catalog.Event
+	enough := errors.New("enough")
+	ctx, cancel := context.WithTimeout(t.Context(), natstest.Patience)
+	defer cancel()
+	err := s.Follow(ctx, "f", 0, func(entry Entry) error {
+		if got = append(got, entry.Events...); len(got) == 2 {
+			return enough
+		}
+		stream, err := s.js.Stream(ctx, s.events)
+		must(t, err)
+		for name := range stream.ConsumerNames(ctx).Name() { // a paused consumer still sends heartbeats
+			_, err := stream.PauseConsumer(ctx, name, time.Now().Add(time.Hour))
+			must(t, err)
+		}
+		return s.Writer("f").Append(ctx, "", catalog.Batch{Events: events[1:]})
+	})
+	if !errors.Is(err, enough) || !reflect.DeepEqual(got, events) {
+		t.Errorf("got %v, %v", got, err)
+	}
+}
+
 func TestFullStoreRefusesEventsAndKeepsTheOldOnes(t *testing.T) {
 	t.Parallel()
 	s, stored := newStore(t), 0
