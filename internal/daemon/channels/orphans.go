@@ -12,7 +12,6 @@ import (
 
 	"github.com/nats-io/nats.go"
 
-	"github.com/labquake/streamd/internal/daemon/lease"
 	"github.com/labquake/streamd/internal/daemon/routine"
 	"github.com/labquake/streamd/wire"
 )
@@ -95,10 +94,10 @@ func (s *Service) checkAlerts(ctx context.Context) {
 	s.raised.mu.Unlock()
 	elsewhere := map[string]bool{} // by rig
 	for _, alert := range alerts {
-		c, state := s.find(alert.Rig, alert.Channel)
-		if _, known := elsewhere[alert.Rig]; !known && state != lease.Held {
-			taken, err := s.keeper.Taken(ctx, rigLease(alert.Rig))
-			elsewhere[alert.Rig] = taken || err != nil
+		c, _ := s.find(alert.Rig, alert.Channel)
+		if _, known := elsewhere[alert.Rig]; !known {
+			owned, err := s.OwnedElsewhere(ctx, alert.Rig)
+			elsewhere[alert.Rig] = owned || err != nil
 		}
 		if alert.orphaned++; elsewhere[alert.Rig] || c != nil && c.hasAlerted.Load() {
 			alert.orphaned = 0

@@ -2,6 +2,9 @@
 
 export const clamp = (value, low, high) => Math.min(Math.max(value, low), high);
 
+/** Sorts the values. It is undefined for none. */
+export const median = (values) => values.sort((a, b) => a - b)[values.length >> 1];
+
 /** The next round number at or above a positive value. */
 export function roundUp(value) {
   const decade = 10 ** Math.floor(Math.log10(value));

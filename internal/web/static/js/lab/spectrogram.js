@@ -3,7 +3,7 @@
 import { rigClock } from "../charts/axes.js";
 import { chart } from "../charts/chart.js";
 import { palette, picture } from "../charts/palette.js";
-import { clamp } from "../charts/range.js";
+import { clamp, median } from "../charts/range.js";
 import { Choice } from "../choice.js";
 import { el, setText } from "../dom.js";
 import { digits, rigTime } from "../format.js";
@@ -81,8 +81,8 @@ function slotsOf(columns, from, to, blanks) {
 
 /** The median of the columns' quietest bands, rounded down so that the colours hold still. */
 function floorOf(slots) {
-  const least = slots.flat().map((column) => column.least).sort((a, b) => a - b);
-  return 5 * Math.floor((least[least.length >> 1] ?? 0) / 5) - 5;
+  const least = slots.flat().map((column) => column.least);
+  return 5 * Math.floor((median(least) ?? 0) / 5) - 5;
 }
 
 function loudest(columns, band) {

@@ -3,7 +3,7 @@
 import { numberAxis, tickLabels } from "../charts/axes.js";
 import { chart } from "../charts/chart.js";
 import { nearest } from "../charts/hover.js";
-import { clamp, fromZero } from "../charts/range.js";
+import { clamp, fromZero, median } from "../charts/range.js";
 import { Choice } from "../choice.js";
 import { el, setText } from "../dom.js";
 import { digits, duration } from "../format.js";
@@ -50,8 +50,6 @@ function frame({ raw: extremes, denoised, window_s }, share) {
     },
   };
 }
-
-const median = (values) => values.sort((a, b) => a - b)[values.length >> 1];
 
 function fillEnvelope(area, pairs, length, name) {
   const { context, unit } = area, stretches = pairs.length / 2;
