@@ -54,8 +54,11 @@ func (s *Store) consume(ctx context.Context, consumer jetstream.Consumer, feed s
 		if errors.Is(err, nats.ErrTimeout) && !s.hasMovedOn(ctx, feed, after) {
 			continue
 		}
-		if seen++; err != nil || !isDelivery(msg, seen) {
-			return after, nil
+		if seen++; err == nil {
+			_, err = delivery(msg, seen)
+		}
+		if err != nil {
+			return after, nil //nolint:nilerr // the caller replaces the consumer
 		}
 		entry, err := decodeEntry(msg)
 		if err == nil {
@@ -66,12 +69,6 @@ func (s *Store) consume(ctx context.Context, consumer jetstream.Consumer, feed s
 		}
 		after = entry.Sequence
 	}
-}
-
-// isDelivery reports whether a message is a consumer's nth, so that none was lost in transit.
-func isDelivery(msg jetstream.Msg, n uint64) bool {
-	position, err := msg.Metadata()
-	return err == nil && position.Sequence.Consumer == n
 }
 
 func (s *Store) hasMovedOn(ctx context.Context, feed string, after uint64) bool {

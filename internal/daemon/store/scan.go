@@ -47,17 +47,23 @@ func (s *Store) scan(ctx context.Context, name, subject string, first, last uint
 		if err != nil {
 			return explain(name, cmp.Or(ctx.Err(), err))
 		}
-		position, err := msg.Metadata()
+		position, err := delivery(msg, seen)
 		if err != nil || position.Sequence.Stream > last {
 			return err
-		}
-		if position.Sequence.Consumer != seen {
-			return fmt.Errorf("a message of the JetStream stream %s was lost in transit", name)
 		}
 		if err := visit(position.Sequence.Stream, msg); err != nil || position.Sequence.Stream == last || position.NumPending == 0 {
 			return err
 		}
 	}
+}
+
+// delivery returns the position of a message that should be a consumer's nth.
+func delivery(msg jetstream.Msg, n uint64) (*jetstream.MsgMetadata, error) {
+	position, err := msg.Metadata()
+	if err == nil && position.Sequence.Consumer != n {
+		return nil, fmt.Errorf("a message of the JetStream stream %s was lost in transit", position.Stream)
+	}
+	return position, err
 }
 
 // tail returns the newest limit items on a subject, oldest first, where split gives a message's

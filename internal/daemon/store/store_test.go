@@ -113,6 +113,32 @@ func TestFollowReplacesAConsumerThatFallsSilent(t *testing.T) {
 	}
 }
 
+func TestReplayReportsAMessageLostJustBeforeItsEnd(t *testing.T) {
+	t.Parallel()
+	s := newStore(t)
+	for _, e := range someEvents("e", pullMessages+1) {
+		must(t, s.Writer("f").Append(t.Context(), "", catalog.Batch{Events: []catalog.Event{e}}))
+	}
+	end, err := s.End(t.Context(), "f")
+	must(t, err)
+	must(t, s.Writer("f").Append(t.Context(), "", catalog.Batch{Events: someEvents("later", 1)}))
+	visited := 0
+	err = s.Replay(t.Context(), "f", end, func(Entry) error {
+		if visited++; visited > 1 {
+			return nil
+		}
+		stream, err := s.js.Stream(t.Context(), s.events)
+		must(t, err)
+		consumer, err := stream.Consumer(t.Context(), <-stream.ConsumerNames(t.Context()).Name())
+		must(t, err)
+		_, err = consumer.Next() // takes the one message that the replay has not asked for yet
+		return err
+	})
+	if err == nil || !strings.Contains(err.Error(), "lost in transit") {
+		t.Errorf("after %d of %d messages: got %v", visited, pullMessages+1, err)
+	}
+}
+
 func TestFullStoreRefusesEventsAndKeepsTheOldOnes(t *testing.T) {
 	t.Parallel()
 	s, stored := newStore(t), 0
