@@ -312,6 +312,31 @@ func TestReadingAccountsForEveryColumn(t *testing.T) {
 	}
 }
 
+func TestAJSONEventWithTwoMagnitudesNeedsAChoice(t *testing.T) {
+	event := func(keys string) string { return `{"time":"2020-01-01T00:00:00Z",` + keys + "}\n" }
+	for _, keys := range []string{`"mw":5,"ml":4,"mag":6`, `"ml":null,"mw":6`, `"ml":"NA","mw":6`, `"mw":6,"ml":"-.-"`, `"mw":6,"ml":6`} {
+		if got := mustParse(t, event(keys), format.Options{}).Events[0].Mag; got != 6 {
+			t.Errorf("%s gives M%g", keys, got)
+		}
+	}
+
+	text := event(`"ml":3`) + event(`"ml":5.4,"Mw":6`)
+	_, err := format.Parse([]byte(text), format.Options{})
+	if doubt, ok := errors.AsType[*format.ColumnError](err); !ok || doubt.Choice != "mag=ml" || !strings.Contains(err.Error(), `line 2: both "ml" and "Mw"`) {
+		t.Fatalf("got %v", err)
+	}
+	for choice, want := range map[string]float64{"ml": 5.4, "mw": 6} {
+		b := mustParse(t, text, format.Options{Columns: map[string]string{"mag": choice}})
+		if b.Events[0].Mag != 3 || b.Events[1].Mag != want {
+			t.Errorf("mag=%s gives %+v", choice, b.Events)
+		}
+	}
+	_, reading, err := format.Read(strings.NewReader(text), format.Options{Columns: map[string]string{"mag": "mw"}})
+	if got := fmt.Sprint(reading.Columns); err != nil || got != `[{time time } {ml mag only where an event has no "Mw"} {Mw mag }]` {
+		t.Errorf("got %s, %v", got, err)
+	}
+}
+
 func TestMagnitudeTypeIsKeptAsWritten(t *testing.T) {
 	for _, text := range []string{spellings["FDSN text"], quakeML, replace(plain, `"mag"`, `"magType":"mb","mag"`), "time,type,mag\n2010-02-03,mb,4"} {
 		if e := mustParse(t, text, format.Options{}).Events[0]; e.MagType != "mb" || e.Type != "" {

@@ -170,10 +170,14 @@ func (c *collector) checkHeader(header string) error {
 	mag := c.column(fieldMag)
 	for _, other := range c.columns {
 		if other.field == fieldMag && other.rank == mag.rank && key(other.name) != key(mag.name) {
-			return columnError("mag="+c.fullest(mag.rank).choice(), "both %q and %q are magnitudes, and only one can be read", mag.name, other.name)
+			return errTwoMagnitudes(c.fullest(mag.rank), mag.name, other.name)
 		}
 	}
 	return nil
+}
+
+func errTwoMagnitudes(advised *column, first, second string) error {
+	return columnError("mag="+advised.choice(), "both %q and %q are magnitudes, and only one can be read", first, second)
 }
 
 // fullest returns the magnitude column of the rank given that has the most values other than 0.

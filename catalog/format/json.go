@@ -24,6 +24,18 @@ type jsonObject struct {
 	record
 	isList bool // it holds events and is not one
 	isEMSC bool
+	// magKey gave the magnitude. rivalKey, if any, gave another under a name that is just as good.
+	magKey, rivalKey string
+}
+
+func (o *jsonObject) setMagnitude(key string, m meaning, value string) {
+	switch best := o.from[fieldMag].rank; {
+	case m.rank < best || value == "":
+	case m.rank > best || isBlankCell(o.text[fieldMag]):
+		o.text[fieldMag], o.from[fieldMag], o.magKey, o.rivalKey = value, m, key, ""
+	case !isBlankCell(value) && value != o.text[fieldMag] && key != o.magKey:
+		o.rivalKey = key
+	}
 }
 
 // startsJSON tells JSON from a table with a title in brackets.
@@ -97,6 +109,9 @@ func (j *jsonReader) take(o *jsonObject) error {
 	}
 	if o.isList {
 		return nil
+	}
+	if o.rivalKey != "" {
+		return fmt.Errorf("line %d: %w", o.line, errTwoMagnitudes(&column{name: o.magKey}, o.magKey, o.rivalKey))
 	}
 	if depth := o.text[fieldDepth]; o.isEMSC && o.from[fieldDepth].rank == rankGeometry { // EMSC's third coordinate is a height
 		o.text[fieldDepth] = strings.TrimPrefix("-"+depth, "--")
@@ -173,10 +188,14 @@ func (j *jsonReader) member(o *jsonObject, key string) error {
 	o.isEMSC = o.isEMSC || key == "unid" || key == "flynn_region" || key == "evtype"
 	switch {
 	case m.rank == 0, m.field == fieldType && (strings.EqualFold(value, "Feature") || strings.EqualFold(value, "Point")):
-	case next != '{' && next != '[':
+	case next == '{' || next == '[':
+		if m.field != fieldStatus {
+			o.err = fmt.Errorf("%s must be a single value, but it is %s", m.field, value)
+		}
+	case m.field == fieldMag:
+		o.setMagnitude(key, m, value)
+	default:
 		o.set(m, value)
-	case m.field != fieldStatus:
-		o.err = fmt.Errorf("%s must be a single value, but it is %s", m.field, value)
 	}
 	return err
 }

@@ -129,6 +129,8 @@ func (c *collector) useOf(col *column) ColumnUse {
 		}
 	case col.rank == 0:
 		use.Note = cmp.Or(col.note, "not a name that is read")
+	case best != col && strings.HasSuffix(c.format, "JSON"): // each event has keys of its own
+		use.Role, use.Note = col.field.String(), fmt.Sprintf("only where an event has no %q", best.name)
 	case best != col:
 		use.Note = fmt.Sprintf("the %s is taken from %q", col.field, best.name)
 	default:
