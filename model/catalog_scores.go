@@ -7,6 +7,8 @@ import (
 	"strings"
 	"text/tabwriter"
 	"time"
+
+	"github.com/labquake/streamd/model/internal/num"
 )
 
 // CatalogScores are a model's scores on the forecasts issued From to To.
@@ -156,8 +158,8 @@ func (s *CatalogScores) QuestionCells() [][]string {
 // Findings returns, in sentences, the scores that are in no table.
 func (s *CatalogScores) Findings() (findings []string) {
 	if c := s.Count; c != nil && !s.TooFewEpisodes {
-		findings = append(findings, fmt.Sprintf("On an average day %.3g target events were expected within the horizon, and %.3g came. The 95%% range held %.1f%% of the counts.",
-			c.Expected, c.Came, 100*c.InRange))
+		findings = append(findings, fmt.Sprintf("On an average day %s target events were expected within the horizon, and %s came. The 95%% range held %.1f%% of the counts.",
+			num.Text(c.Expected, 3), num.Text(c.Came, 3), 100*c.InRange))
 	}
 	if n := s.NextEvent; n != nil {
 		text := fmt.Sprintf("The mean log-likelihood of the next event, over %d events, is %.3f for its time", n.Events, n.Temporal)

@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"io"
 	"strings"
+
+	"github.com/labquake/streamd/model/internal/num"
 )
 
 // Summary is the model's line in a list.
@@ -62,12 +64,12 @@ func (c *LabChannel) describe(w io.Writer) {
 	if t := c.Tracker; t != nil {
 		burst := "no clear burst"
 		if t.BurstLevel > 0 {
-			burst = fmt.Sprintf("a burst (std over %.3g) leads failure by %.2f s", t.BurstLevel, t.BurstLead)
+			burst = fmt.Sprintf("a burst (std over %s) leads failure by %.2f s", num.Text(t.BurstLevel, 3), t.BurstLead)
 		}
-		fmt.Fprintf(w, "Tracker: cycles of %.3g s; %s; previous-cycle exponent %g\n", t.Cycle, burst, t.Memory)
+		fmt.Fprintf(w, "Tracker: cycles of %s s; %s; previous-cycle exponent %g\n", num.Text(t.Cycle, 3), burst, t.Memory)
 	}
 	for _, f := range c.Range.Features {
-		fmt.Fprintf(w, "Accepts: %s from %.4g to %.4g\n", f.Name, f.Low, f.High)
+		fmt.Fprintf(w, "Accepts: %s from %s to %s\n", f.Name, num.Text(f.Low, 4), num.Text(f.High, 4))
 	}
 	fmt.Fprintln(w)
 	switch {

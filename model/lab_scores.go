@@ -5,6 +5,8 @@ import (
 	"io"
 	"strings"
 	"text/tabwriter"
+
+	"github.com/labquake/streamd/model/internal/num"
 )
 
 // LabScores are mean absolute errors, in seconds, on labelled windows.
@@ -111,7 +113,7 @@ func (s *LabScores) Findings() (findings []string) {
 		}
 	}
 	for _, t := range s.Targets {
-		findings = append(findings, fmt.Sprintf("%s_estimate has an R² of %s, and a mean error of %.3g.", t.Name, FormatR2(t.R2), t.MAE))
+		findings = append(findings, fmt.Sprintf("%s_estimate has an R² of %s, and a mean error of %s.", t.Name, FormatR2(t.R2), num.Text(t.MAE, 3)))
 	}
 	if a := s.Alert; a != nil {
 		text := fmt.Sprintf("The default alert missed %d of %d failures. False alarms: %d.", a.Missed, a.Failures, a.FalseAlarms)

@@ -47,7 +47,7 @@ func (c *simulateLabCmd) Run(a *app) error {
 		return err
 	}
 	frames := c.frames(rig)
-	fmt.Fprintf(a.stderr, "writing %.4g simulated seconds to %s (failures: %d)\n", float64(frames)/c.Rate, c.Out, rig.Truth(frames-1).Cycle)
+	fmt.Fprintf(a.stderr, "writing %.6g simulated seconds to %s (failures: %d)\n", float64(frames)/c.Rate, c.Out, rig.Truth(frames-1).Cycle)
 	return errors.Join(newRigRecorder(rig).write(a.ctx, out, frames), out.Close())
 }
 

@@ -105,7 +105,7 @@ func (r Report) Summary() string {
 	}
 	switch {
 	case r.Kind == KindRecording && r.Samples > 0:
-		parts = append(parts, fmt.Sprintf("%s (%.4g s)", count(r.Samples, "sample"), float64(r.Samples)/rate))
+		parts = append(parts, fmt.Sprintf("%s (%.6g s)", count(r.Samples, "sample"), float64(r.Samples)/rate))
 	case r.Kind == KindFeatures:
 		parts = append(parts, count(r.Rows, "window"))
 	case r.Kind == KindInputs:

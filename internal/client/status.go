@@ -89,7 +89,7 @@ func seconds(value *float64) string {
 	if value == nil {
 		return "-"
 	}
-	return fmt.Sprintf("%.3g s", *value)
+	return fmt.Sprintf("%.2f s", *value)
 }
 
 func note(envelope wire.Envelope, service wire.Service) string {

@@ -7,6 +7,7 @@ import (
 	"math"
 	"time"
 
+	"github.com/labquake/streamd/model/internal/num"
 	"github.com/labquake/streamd/wire"
 )
 
@@ -94,8 +95,8 @@ func (r *Rig) Mark(f wire.Failure) error {
 	defer r.mu.Unlock()
 	l := &r.failures
 	if at := cmp.Or(l.window, l.row); at.isFarFrom(f) && (l.row.rate == 0 || l.row.isFarFrom(f)) {
-		return fmt.Errorf("the mark is %w: %.3g s from its index %d and time %s. Give a sample index, or a time on the same clock",
-			ErrFarFromSignal, at.until(f), at.index, at.time.UTC().Format(time.RFC3339))
+		return fmt.Errorf("the mark is %w: %s s from its index %d and time %s. Give a sample index, or a time on the same clock",
+			ErrFarFromSignal, num.Text(at.until(f), 3), at.index, at.time.UTC().Format(time.RFC3339))
 	}
 	l.sendsMarks = true
 	l.events.add(event{Failure: f}, maxMarks)

@@ -9,6 +9,7 @@ import (
 
 	"github.com/labquake/streamd/catalog"
 	"github.com/labquake/streamd/model"
+	"github.com/labquake/streamd/model/internal/num"
 )
 
 // writeSummary writes the forecast for people.
@@ -19,7 +20,7 @@ func (f *Forecast) writeSummary(w io.Writer) error {
 	fmt.Fprintf(out, "model\t%s (%s)\n", f.Model.Name(), f.Model.Region())
 	fmt.Fprintf(out, "question\tM%g+ within %g days of %s\n", f.Magnitude, f.Days, f.Time.Format(time.RFC3339))
 	fmt.Fprintf(out, "probability\t%s\n", percent(count.Probability))
-	fmt.Fprintf(out, "expected\t%s events (95%% range %d to %d)\n", threeDigits(count.Expected), low, high)
+	fmt.Fprintf(out, "expected\t%s events (95%% range %d to %d)\n", num.Text(count.Expected, 3), low, high)
 	if e, found := f.Outlook.Mainshock(); found {
 		fmt.Fprintf(out, "mainshock\tM%.1f at %s\n", e.Mag, catalog.FromDays(e.Day).Format(time.RFC3339))
 	}
@@ -44,12 +45,5 @@ func percent(p float64) string {
 	case p < 0.0001:
 		return "under 0.01%"
 	}
-	return threeDigits(100*p) + "%"
-}
-
-func threeDigits(x float64) string {
-	if x >= 100 {
-		return fmt.Sprintf("%.0f", x)
-	}
-	return fmt.Sprintf("%.3g", x)
+	return num.Text(100*p, 3) + "%"
 }

@@ -5,10 +5,21 @@ package num
 import (
 	"math"
 	"slices"
+	"strconv"
+	"strings"
 )
 
 // Finite reports whether x is neither NaN nor infinite.
 func Finite(x float64) bool { return math.Abs(x) <= math.MaxFloat64 }
+
+// Text writes x for a reader, to so many significant digits. Unlike %g, it writes out a large number.
+func Text(x float64, digits int) string {
+	text := strconv.FormatFloat(x, 'g', digits, 64)
+	if strings.Contains(text, "e+") && math.Abs(x) < 1e15 {
+		return strconv.FormatFloat(x, 'f', 0, 64)
+	}
+	return text
+}
 
 // Logit returns the log of the odds of p.
 func Logit(p float64) float64 { return math.Log(p / (1 - p)) }

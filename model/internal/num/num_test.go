@@ -37,3 +37,11 @@ func TestMedianAndQuantile(t *testing.T) {
 		t.Error("want NaN from no values")
 	}
 }
+
+func TestTextWritesOutLargeNumbers(t *testing.T) {
+	for x, want := range map[float64]string{12610.4: "12610", -999.96: "-1000", 1.2345: "1.23", 0.00012345: "0.000123", 2e-7: "2e-07", 1e300: "1e+300"} {
+		if got := Text(x, 3); got != want {
+			t.Errorf("%v: got %s, want %s", x, got, want)
+		}
+	}
+}

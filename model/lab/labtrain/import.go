@@ -79,8 +79,8 @@ func Import(forest *trees.Model, text []byte, series []*scan.Series, c Config) (
 func (d *dataset) checkAlike(rows []int, trained []model.LabFeatureRange) error {
 	for _, f := range trained {
 		if typical := num.Median(slices.Concat(d.matrix(rows, []string{f.Name})...)); typical < f.Low || typical > f.High {
-			return fmt.Errorf("%w: at scale %g, %s is about %.4g, and the trees were trained on %.4g to %.4g",
-				ErrScale, d.scale, f.Name, typical, f.Low, f.High)
+			return fmt.Errorf("%w: at scale %g, %s is about %s, and the trees were trained on %s to %s",
+				ErrScale, d.scale, f.Name, num.Text(typical, 4), num.Text(f.Low, 4), num.Text(f.High, 4))
 		}
 	}
 	return nil

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/labquake/streamd/model"
+	"github.com/labquake/streamd/model/internal/num"
 )
 
 // clearLead is the share of a baseline's error that a model must remove to beat it clearly.
@@ -49,7 +50,8 @@ func verdict(outcomes []Outcome, scores *model.LabScores) *model.Verdict {
 			continue
 		}
 		lead := 1 - c.own.sum/c.other.sum
-		reason := fmt.Sprintf("Its mean error is %.3g s, and that of the %s (%s) is %.3g s.", c.own.mean(), baseline.name, baseline.meaning, c.other.mean())
+		reason := fmt.Sprintf("Its mean error is %s s, and that of the %s (%s) is %s s.",
+			num.Text(c.own.mean(), 3), baseline.name, baseline.meaning, num.Text(c.other.mean(), 3))
 		if lead > 0 {
 			reason += fmt.Sprintf(" That is %.0f%% less error.", 100*lead)
 		}

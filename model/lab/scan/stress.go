@@ -12,6 +12,7 @@ import (
 	"gonum.org/v1/gonum/stat"
 
 	"github.com/labquake/streamd/ingest/recording"
+	"github.com/labquake/streamd/model/internal/num"
 	"github.com/labquake/streamd/model/lab"
 	"github.com/labquake/streamd/wire"
 )
@@ -67,7 +68,7 @@ func (l *failureLog) markStress(rate float64, note func(string)) {
 		for _, drop := range lab.FindDrops(floats.ScaleTo(seconds, 1/rate, c.indices), c.values) {
 			index := int64(math.Round(drop.Time * rate))
 			l.marks = append(l.marks, wire.Failure{Run: c.run, Index: index, HasIndex: true})
-			list = append(list, fmt.Sprintf("\n  %.4g at sample %d", drop.Size, index))
+			list = append(list, fmt.Sprintf("\n  %s at sample %d", num.Text(drop.Size, 4), index))
 		}
 	}
 	seconds, values := make([]float64, len(l.readings)), make([]float64, len(l.readings))
@@ -77,7 +78,7 @@ func (l *failureLog) markStress(rate float64, note func(string)) {
 	for _, drop := range lab.FindDrops(seconds, values) {
 		at := l.readings[0].Time.Add(time.Duration(drop.Time * 1e9))
 		l.marks = append(l.marks, wire.Failure{Time: at})
-		list = append(list, fmt.Sprintf("\n  %.4g at %s", drop.Size, recording.ShowTime(at)))
+		list = append(list, fmt.Sprintf("\n  %s at %s", num.Text(drop.Size, 4), recording.ShowTime(at)))
 	}
 	if len(l.columns)+len(l.readings) > 0 {
 		note(fmt.Sprintf("%s: %d stress drops%s", l.name, len(list), strings.Join(list, "")))

@@ -114,7 +114,8 @@ func distance(bounds *model.LabRange, x []float64) float64 {
 func outOfRange(bounds *model.LabRange, x []float64, amplitude float64) string {
 	for i, f := range bounds.Features {
 		if !(f.Low <= x[i] && x[i] <= f.High) {
-			return fmt.Sprintf("%s: %s is %.4g, and the model accepts %.4g to %.4g. %s", difference(f, x[i]), f.Name, x[i], f.Low, f.High, rangeAdvice)
+			return fmt.Sprintf("%s: %s is %s, and the model accepts %s to %s. %s",
+				difference(f, x[i]), f.Name, num.Text(x[i], 4), num.Text(f.Low, 4), num.Text(f.High, 4), rangeAdvice)
 		}
 	}
 	if len(bounds.Precision) > 0 && amplitude < bounds.Loud && distance(bounds, x) > bounds.Distance {
