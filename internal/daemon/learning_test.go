@@ -71,22 +71,23 @@ func meanScore(scores []cycleScore) (mean cycleScore) {
 	return mean
 }
 
-// The control has the same cycles after the step, at the old length and gain. Six cycles give
+// The control has the same cycles after the step, at the old length and gain. Twelve cycles give
 // only a rough error, so the margin is wide.
 func TestLearningFollowsAStepInTheRig(t *testing.T) {
 	if testing.Short() {
-		t.Skip("streams 72 simulated cycles")
+		t.Skip("streams 180 simulated cycles")
 	}
-	const cycles, settled = 12, 6
+	const cycles, settled = 18, 6
 	conn := start(t, "").connect()
 	afterStep := func(name string, gain, cycle float64) cycleScore {
-		before, after := sim.RigConfig{Seed: 1, Rate: 1e6, Gain: 8, Cycle: 4}, sim.RigConfig{Seed: 2, Rate: 1e6, Gain: gain, Cycle: cycle}
-		score := meanScore(playSteppedRig(t, conn, name, cycles, before, after)[cycles+settled:])
-		t.Logf("%s: the error is %.3f of a cycle, and the coverage %.2f", name, score.miss, score.coverage)
-		return score
+		before, after := sim.RigConfig{Seed: 1, Rate: 1e6, Gain: 8, Cycle: 6}, sim.RigConfig{Seed: 2, Rate: 1e6, Gain: gain, Cycle: cycle}
+		scores := playSteppedRig(t, conn, name, cycles, before, after)[cycles:]
+		early, late := meanScore(scores[:settled]), meanScore(scores[settled:])
+		t.Logf("%s: the error is %.3f of a cycle and the coverage %.2f at first, and then %.3f and %.2f", name, early.miss, early.coverage, late.miss, late.coverage)
+		return late
 	}
-	control := afterStep("control", 8, 4)
-	for _, got := range []cycleScore{afterStep("longer", 8, 6), afterStep("louder", 12, 4)} {
+	control := afterStep("control", 8, 6)
+	for _, got := range []cycleScore{afterStep("longer", 8, 9), afterStep("shorter", 8, 3), afterStep("louder", 12, 6), afterStep("quieter", 4, 6)} {
 		if !(got.miss < 1.4*control.miss && got.coverage > min(control.coverage, 0.8)-0.1) {
 			t.Errorf("%+v has not recovered to %+v", got, control)
 		}
