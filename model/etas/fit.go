@@ -2,12 +2,9 @@ package etas
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"math"
 	"slices"
-
-	"gonum.org/v1/gonum/mat"
 )
 
 const (
@@ -20,13 +17,9 @@ const (
 	// fitRounds is how often the fit renews the background and its view of what the
 	// catalogue missed.
 	fitRounds = 3
-)
-
-// The priors are normal in the search's vector, and centred on the [Generic] model.
-var (
-	priorSpread = vector{byMu: 10, byK: 1.5, byAlpha: 0.1, byC: 1.5, byP: 0.1, byD: 3, byGamma: 0.2, byRho: 0.4, byRupture: 0.7}
-	lowest      = toVector(&Parameters{Mu: 1e-8, K: 1e-8, Alpha: 0.1, C: 1e-5, P: 0.5, D: 1e-6, Gamma: 0.01, Rho: 0.2, Rupture: 1e-4})
-	highest     = toVector(&Parameters{Mu: 1e8, K: 10, Alpha: 2, C: 10, P: 2.5, D: 1e6, Gamma: 1.5, Rho: 5, Rupture: 1})
+	// A catalogue in which the triggered rate is usually over sequenceRatio times an
+	// even background's lies within a sequence.
+	sequenceRatio = 3
 )
 
 // Fit returns the most probable model of events of magnitude mc or more, which are in
@@ -51,38 +44,71 @@ func Fit(ctx context.Context, events []Event, area *Area, mc float64, period Per
 		events = spreadPlaces(events)
 	}
 	counted := pickEvents(events, positions)
-	m := firstGuess(counted, mc, period)
-	positions = thin(positions, mostTargets)
-	l := &likelihood{spatial: area != nil, weight: float64(len(counted)) / float64(len(positions))}
+	f := &fitting{
+		events: events, area: area, period: period, counted: len(counted), targets: thin(positions, mostTargets),
+		guess: firstGuess(counted, mc, period),
+	}
+	// A background that is smoothed from one sequence lies on its fault, and so takes the aftershocks
+	// for its own. An even background cannot, so a short catalogue is tried with that first.
+	if area != nil && f.coverage() < 1 {
+		m, err := f.fit(ctx, false)
+		if err != nil || f.usualRatio > sequenceRatio {
+			return m, err
+		}
+	}
+	return f.fit(ctx, area != nil)
+}
+
+// fitting is the data of a fit.
+type fitting struct {
+	events  []Event
+	area    *Area
+	period  Period
+	counted int   // the events in the area and the period
+	targets []int // the positions of those whose rates are evaluated
+	guess   *Model
+
+	usualRatio float64 // of the triggered rate to the background's, in the last fit
+}
+
+// coverage returns the length of the period as a share of Tau, the time for which events trigger. It is at most 1.
+func (f *fitting) coverage() float64 { return min((f.period.To-f.period.From)/f.guess.Tau, 1) }
+
+// fit smooths the background from the events, or else leaves it even.
+func (f *fitting) fit(ctx context.Context, smoothed bool) (*Model, error) {
+	m := new(*f.guess)
+	l := &likelihood{spatial: f.area != nil, weight: float64(f.counted) / float64(len(f.targets))}
 	var sources []Event
 	var kms []float64
-	if l.spatial {
+	if smoothed {
 		// From a uniform first guess, the fit can explain all clustering in space by triggering. From
 		// one that is all smoothed, it takes aftershock zones for background.
 		const firstUniform = 0.8
-		sources = pickEvents(events, positions)
+		sources = pickEvents(f.events, f.targets)
 		kms = neighbourKms(sources)
 		m.Background, m.Uniform = newSources(sources, kms, math.Sqrt(m.D)), firstUniform
 	}
 	h := &History{}
 	for range fitRounds {
-		p, err := NewProcess(m, area)
+		p, err := NewProcess(m, f.area)
 		if err != nil {
 			return nil, err
 		}
-		spans := make([]span, 0, len(events))
-		*h = History{process: p, records: slices.Grow(h.records[:0], len(events)), spans: &spans}
-		typical := h.follow(events, period.To)
+		spans := make([]span, 0, len(f.events))
+		*h = History{process: p, records: slices.Grow(h.records[:0], len(f.events)), spans: &spans}
+		f.usualRatio = h.follow(f.events, f.period.To)
 		l.base = *m
-		l.setPairs(p, h.records, positions)
-		l.setExposure(p, h.records, spans, period.From)
+		l.setPairs(p, h.records, f.targets)
+		l.setExposure(p, h.records, spans, f.period.From)
 		if m, err = l.maximise(ctx); err != nil {
 			return nil, err
 		}
-		m.Typical, m.Retained = typical, retained(h.records)
+		// A short period may lie within one sequence, and says little of the years before it.
+		m.Typical = math.Pow(f.usualRatio, f.coverage()) * math.Pow(f.guess.Typical, 1-f.coverage())
+		m.Retained = retained(h.records)
 		m.Magnitudes = fitMagnitudes(m, h.records)
-		m.Learning = &Learning{Recovery: fitRecovery(p, h.records), Evidence: min(backgroundEvidence, float64(len(counted))/4), Familiar: m.Learning.Familiar}
-		if l.spatial {
+		m.Learning = &Learning{Recovery: fitRecovery(p, h.records), Evidence: min(backgroundEvidence, float64(f.counted)/4), Familiar: m.Learning.Familiar}
+		if smoothed {
 			m.Uniform = l.uniformShare(p.background())
 			m.Background = newSources(sources, kms, math.Sqrt(m.D))
 			for i, t := range l.targets {
@@ -90,13 +116,13 @@ func Fit(ctx context.Context, events []Event, area *Area, mc float64, period Per
 			}
 		}
 	}
-	p, err := NewProcess(m, area)
+	p, err := NewProcess(m, f.area)
 	if err != nil {
 		return nil, err
 	}
 	*h = History{process: p, records: h.records[:0]}
-	m.Learning.Waits = h.fitWaits(events, positions)
-	m.Activity = h.activity(period.To)
+	m.Learning.Waits = h.fitWaits(f.events, f.targets)
+	m.Activity = h.activity(f.period.To)
 	return m, nil
 }
 
@@ -167,65 +193,4 @@ func retained(records []record) float64 {
 		}
 	}
 	return min(sum/count, 1)
-}
-
-// maximise climbs the posterior by Fisher scoring, from the base model.
-func (l *likelihood) maximise(ctx context.Context) (*Model, error) {
-	const mostSteps, leastGain = 40, 0.02
-	prior := toVector(&Generic(l.base.Mc).Parameters)
-	best, bestValue := toVector(&l.base.Parameters), math.Inf(-1)
-	x := best
-	for range mostSteps {
-		if err := ctx.Err(); err != nil {
-			return nil, err
-		}
-		value, gradient, information := l.evaluate(&x)
-		for j, spread := range priorSpread {
-			z := (x[j] - prior[j]) / spread
-			value, gradient[j], information[j][j] = value-z*z/2, gradient[j]-z/spread, information[j][j]+1/(spread*spread)
-		}
-		if !(value > bestValue) {
-			if value > bestValue-leastGain {
-				break
-			}
-			for j := range x {
-				x[j] = best[j] + (x[j]-best[j])/3
-			}
-			continue
-		}
-		best, bestValue = x, value
-		var promised float64
-		if x, promised = scoringStep(x, gradient, information); promised < leastGain*l.weight {
-			break
-		}
-	}
-	if math.IsInf(bestValue, 0) {
-		return nil, errors.New("the ETAS likelihood is not finite")
-	}
-	return l.model(&best), nil
-}
-
-// scoringStep returns the next point within the bounds, and the gain that it promises.
-func scoringStep(x, gradient vector, information [fitted]vector) (next vector, promised float64) {
-	const longest = 1.5
-	matrix := mat.NewSymDense(fitted, nil)
-	for j := range x {
-		for k := j; k < fitted; k++ {
-			matrix.SetSym(j, k, information[j][k])
-		}
-		if x[j] <= lowest[j] && gradient[j] < 0 || x[j] >= highest[j] && gradient[j] > 0 {
-			matrix.SetSym(j, j, information[j][j]*1e6) // holds it at its bound
-		}
-	}
-	var factors mat.Cholesky
-	var step mat.VecDense
-	slopes := mat.NewVecDense(fitted, gradient[:])
-	if !factors.Factorize(matrix) || factors.SolveVecTo(&step, slopes) != nil {
-		return x, 0
-	}
-	scale := min(1, longest/mat.Norm(&step, math.Inf(1)))
-	for j := range x {
-		next[j] = clamp(x[j]+scale*step.AtVec(j), lowest[j], highest[j])
-	}
-	return next, mat.Dot(&step, slopes) / 2
 }
