@@ -105,46 +105,70 @@ type parts struct {
 	sequences             [maxSequences]float64
 }
 
+// damping multiplies the productivity of future events. If recent events have triggered less than the
+// model says, so will those to come. It never raises it, since the cascade could then grow without end.
+func (s *state) damping() float64 { return min(s.triggered.mean(), 1) }
+
+// dampingSteps is the number of dampings above 0 for which the equation is solved.
+const dampingSteps = 20
+
+// neighbour is a point at which the equation is solved, and its weight in an interpolation.
+type neighbour struct{ at, weight float64 }
+
+func between(x, low, high float64) [2]neighbour {
+	part := (x - low) / (high - low)
+	return [2]neighbour{{high, part}, {low, 1 - part}}
+}
+
 // integrals returns the integral of h against each part of the rate, before its factor and weight.
-// It interpolates between the solutions for the two nearest classes.
+// It interpolates between the solutions for the nearest classes and dampings.
 func (o *Outlook) integrals(q question) (sums parts) {
 	p, s := o.process, &o.state
 	class := sort.Search(len(p.shares)-2, func(i int) bool { return p.shares[i+1] < q.share })
-	wider, narrower := p.shares[class], p.shares[class+1]
-	part := (q.share - narrower) / (wider - narrower)
-	for _, side := range [2]struct{ share, weight float64 }{{wider, part}, {narrower, 1 - part}} {
-		if q.share = side.share; side.share > 0 && side.weight > 1e-9 {
-			c := p.solved(q)
-			sums.background += side.weight * p.model.Mu * c.background
-			sums.triggered += side.weight * f64.DotProductUnsafe(s.triggering[:], c.triggering[:])
+	step := math.Floor(s.damping() * dampingSteps)
+	dampings := between(s.damping(), step/dampingSteps, (step+1)/dampingSteps)
+	for _, share := range between(q.share, p.shares[class+1], p.shares[class]) {
+		for _, damping := range dampings {
+			weight := share.weight * damping.weight
+			if q.share = share.at; share.at <= 0 || weight <= 1e-9 {
+				continue
+			}
+			c := p.solved(q, damping.at)
+			sums.background += weight * p.model.Mu * c.background
+			sums.triggered += weight * f64.DotProductUnsafe(s.triggering[:], c.triggering[:])
 			for i := range s.active {
-				sums.sequences[i] += side.weight * s.sequences[i].productivity * f64.DotProductUnsafe(o.left[i][:], c.triggering[:])
+				sums.sequences[i] += weight * s.sequences[i].productivity * f64.DotProductUnsafe(o.left[i][:], c.triggering[:])
 			}
 		}
 	}
 	return sums
 }
 
+// futureProductivity returns what becomes of the productivity that the model gives a future event.
+func (p *Process) futureProductivity(productivity, damping float64) float64 {
+	return damping * min(productivity, p.mostProductive)
+}
+
 // solved returns the solution for q, from the cache if it can.
-func (p *Process) solved(q question) *cascade {
+func (p *Process) solved(q question, damping float64) *cascade {
 	const mostCached = 4096
 	p.mutex.Lock()
 	defer p.mutex.Unlock()
 	// Integers hash several times faster.
-	key := [3]uint64{math.Float64bits(q.share), math.Float64bits(q.days), math.Float64bits(q.marked)}
+	key := [4]uint64{math.Float64bits(q.share), math.Float64bits(q.days), math.Float64bits(q.marked), math.Float64bits(damping)}
 	c := p.cascades[key]
 	if c == nil {
 		if len(p.cascades) == mostCached {
 			clear(p.cascades)
 		}
-		c = p.solve(q)
+		c = p.solve(q, damping)
 		p.cascades[key] = c
 	}
 	return c
 }
 
 // solve takes implicit steps in u, each longer than the last.
-func (p *Process) solve(q question) *cascade {
+func (p *Process) solve(q question, damping float64) *cascade {
 	const steps, growth, iterations = 56, 1.25, 3
 	all := p.model.magnitudeClasses(q.share, p.retained())
 	c := &cascade{}
@@ -164,7 +188,7 @@ func (p *Process) solve(q question) *cascade {
 			h = 0
 			for _, class := range all {
 				own := q.marked * class.targets
-				h += own + (class.share-own)*p.chanceOfAny(min(class.productivity, p.mostProductive)*integral)
+				h += own + (class.share-own)*p.chanceOfAny(p.futureProductivity(class.productivity, damping)*integral)
 			}
 		}
 		for k := range sums {

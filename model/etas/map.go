@@ -72,7 +72,7 @@ func (p *Process) spreadAgain(c *canvas, cells []float64) []float64 {
 	weights := make([]float64, len(c.layers))
 	for class, future := range p.model.magnitudeClasses(1, 1) {
 		width := p.widths[min(class, classes-1)]
-		f64.AddScaled(weights, future.share*min(future.productivity, p.mostProductive), c.layerWeights(kernel{width, p.model.Rho}))
+		f64.AddScaled(weights, future.share*p.futureProductivity(future.productivity, 1), c.layerWeights(kernel{width, p.model.Rho}))
 	}
 	for i, count := range cells {
 		c.add(c.South+(float64(i/c.Columns)+0.5)*c.Step, c.West+(float64(i%c.Columns)+0.5)*c.Step, count, weights)

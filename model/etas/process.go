@@ -21,7 +21,7 @@ type Process struct {
 	background     func() *background
 
 	mutex    sync.Mutex
-	cascades map[[3]uint64]*cascade
+	cascades map[[4]uint64]*cascade
 }
 
 // NewProcess checks a model, which must not be changed afterwards. With a nil area
@@ -33,7 +33,7 @@ func NewProcess(m *Model, area *Area) (*Process, error) {
 	if area != nil && !(area.km2 > 0) {
 		return nil, errors.New("the area is empty, or too thin for its bounds")
 	}
-	p := &Process{model: m, area: area, law: newOmori(&m.Parameters), detection: newDetection(m), cascades: map[[3]uint64]*cascade{}}
+	p := &Process{model: m, area: area, law: newOmori(&m.Parameters), detection: newDetection(m), cascades: map[[4]uint64]*cascade{}}
 	for class := range classes {
 		p.widths[class] = 1
 		if area != nil {

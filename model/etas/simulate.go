@@ -85,7 +85,7 @@ func (s *simulation) prune(least float64) {
 	for range iterations {
 		var total float64
 		for i, c := range all {
-			s.smallOffspring[i] = s.needed * min(c.productivity, p.mostProductive) * p.law.envelope(0, s.days)
+			s.smallOffspring[i] = s.needed * p.futureProductivity(c.productivity, s.state.damping()) * p.law.envelope(0, s.days)
 			total += (c.share - c.targets) * p.chanceOfAny(s.smallOffspring[i])
 			s.smallTotals[i] = total
 		}
@@ -125,7 +125,7 @@ func (s *simulation) draw(ctx context.Context) error {
 		if e := s.events[i]; s.mags[i] == tooSmall {
 			s.addNeededAftershocks(e)
 		} else {
-			s.addAftershocks(e, s.luck()*min(p.model.productivity(e.Mag), p.mostProductive))
+			s.addAftershocks(e, s.luck()*p.futureProductivity(p.model.productivity(e.Mag), state.damping()))
 		}
 	}
 }

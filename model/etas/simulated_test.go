@@ -131,6 +131,7 @@ func TestCountsAndMapAgreeWithSimulation(t *testing.T) {
 	m.Background = []Source{{31.15, 179.25, 10, 200}, {33.35, -178.15, 30, 100}}
 	events := append(simulate(t, truth(0.5), testArea, 300, 3), Event{Day: 300, Mag: 6.3, Latitude: 32.05, Longitude: -179.1})
 	o := follow(newProcess(t, m, testArea), events).Outlook(300.2)
+	o.state.triggered = factor{came: 62, expected: 100} // damps the future events, between two steps
 	grid := Grid{South: 30, West: 178, Step: 0.1, Rows: 40, Columns: 50}
 	// Blocks of 10 by 10 cells, and last one of the two cells that the mainshock lies between.
 	drawn, counts, large := make([]float64, 21), make([]float64, catalogues), 0.0
