@@ -74,6 +74,16 @@ type fitting struct {
 // coverage returns the length of the period as a share of Tau, the time for which events trigger. It is at most 1.
 func (f *fitting) coverage() float64 { return min((f.period.To-f.period.From)/f.guess.Tau, 1) }
 
+// priorSpread holds the background nearer to the generic one in a short period, whose aftershocks
+// could nearly as well be background. That costs a region that is really so busy only a few events.
+func (f *fitting) priorSpread() vector {
+	spreads := priorSpread
+	if f.coverage() < 1 {
+		spreads[byMu] = 1
+	}
+	return spreads
+}
+
 // fit smooths the background from the events, or else leaves it even.
 func (f *fitting) fit(ctx context.Context, smoothed bool) (*Model, error) {
 	m := new(*f.guess)
@@ -100,7 +110,7 @@ func (f *fitting) fit(ctx context.Context, smoothed bool) (*Model, error) {
 		l.base = *m
 		l.setPairs(p, h.records, f.targets)
 		l.setExposure(p, h.records, spans, f.period.From)
-		if m, err = l.maximise(ctx); err != nil {
+		if m, err = l.maximise(ctx, f.priorSpread()); err != nil {
 			return nil, err
 		}
 		// A short period may lie within one sequence, and says little of the years before it.

@@ -16,7 +16,7 @@ var (
 )
 
 // maximise climbs the posterior by Fisher scoring, from the base model.
-func (l *likelihood) maximise(ctx context.Context) (*Model, error) {
+func (l *likelihood) maximise(ctx context.Context, spreads vector) (*Model, error) {
 	const mostSteps, leastGain = 40, 0.02
 	prior := toVector(&Generic(l.base.Mc).Parameters)
 	best, bestValue := toVector(&l.base.Parameters), math.Inf(-1)
@@ -26,7 +26,7 @@ func (l *likelihood) maximise(ctx context.Context) (*Model, error) {
 			return nil, err
 		}
 		value, gradient, information := l.evaluate(&x)
-		for j, spread := range priorSpread {
+		for j, spread := range spreads {
 			z := (x[j] - prior[j]) / spread
 			value, gradient[j], information[j][j] = value-z*z/2, gradient[j]-z/spread, information[j][j]+1/(spread*spread)
 		}
