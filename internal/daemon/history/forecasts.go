@@ -3,7 +3,6 @@ package history
 import (
 	"cmp"
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"maps"
@@ -134,9 +133,9 @@ func (f *Forecasts) use(ctx context.Context, name string, read func(*region) err
 	}
 	err := f.store.ForecastsAfter(ctx, name, r.series.Position, func(batch store.ForecastBatch) {
 		r.series.Position = batch.Position
-		for _, message := range batch.Forecasts {
-			var forecast issued
-			if json.Unmarshal(message, &forecast) == nil && !forecast.Time.IsZero() {
+		forecasts, _ := store.DecodeForecasts[issued](batch.Data) // a damaged batch is only a gap in a chart
+		for _, forecast := range forecasts {
+			if !forecast.Time.IsZero() {
 				r.series.add(batch.Model, &forecast)
 			}
 		}

@@ -67,7 +67,8 @@ func (s *Store) DropForecasts(ctx context.Context, region string) error {
 	return stream.Purge(ctx, jetstream.WithPurgeSubject(s.subjects.Store("forecasts", region)))
 }
 
-func decodeForecasts(data []byte) (forecasts []json.RawMessage, err error) {
+// DecodeForecasts reads each forecast of a stored batch as a T.
+func DecodeForecasts[T any](data []byte) (forecasts []T, err error) {
 	text, err := s2.Decode(nil, data)
 	if err == nil {
 		err = json.Unmarshal(text, &forecasts)
@@ -86,9 +87,9 @@ type ForecastPosition struct {
 
 // ForecastBatch is what one call of [Store.AppendForecasts] stored. Model is "" if the first release did.
 type ForecastBatch struct {
-	Position  ForecastPosition
-	Model     string
-	Forecasts []json.RawMessage
+	Position ForecastPosition
+	Model    string
+	Data     []byte // for [DecodeForecasts]
 }
 
 // ForecastsAfter visits a region's batches of forecasts after a position.
@@ -109,8 +110,7 @@ func (s *Store) ForecastsAfter(ctx context.Context, region string, after Forecas
 		return explain(s.forecasts, err)
 	}
 	return s.scan(ctx, s.forecasts, last.Subject, after.Sequence+1, last.Sequence, func(sequence uint64, msg jetstream.Msg) error {
-		forecasts, _ := decodeForecasts(msg.Data()) // a damaged batch is only a gap in a chart
-		visit(ForecastBatch{ForecastPosition{after.Created, sequence}, msg.Headers().Get(modelHeader), forecasts})
+		visit(ForecastBatch{ForecastPosition{after.Created, sequence}, msg.Headers().Get(modelHeader), msg.Data()})
 		return nil
 	})
 }

@@ -15,7 +15,7 @@ import (
 // History returns the newest predictions of a stream, oldest first. path is as in its subject.
 func (s *Store) History(ctx context.Context, limit int, path ...string) ([]json.RawMessage, error) {
 	if path[0] == wire.Catalog {
-		return tail(ctx, s, s.forecasts, s.subjects.Store("forecasts", path[1]), limit, decodeForecasts)
+		return tail(ctx, s, s.forecasts, s.subjects.Store("forecasts", path[1]), limit, DecodeForecasts[json.RawMessage])
 	}
 	return tail(ctx, s, s.history, s.subjects.Predictions(path...), limit, oneMessage)
 }
