@@ -96,7 +96,7 @@ def forecast(
             f"--magnitude={sequence.mc}",
         )
     (figures,) = re.findall(r"expected +(\S+) events \(95% range (\S+) to (\S+)\)", summary)
-    return tuple(float(figure.replace(",", "")) for figure in figures)
+    return tuple(map(float, figures))
 
 
 def run(*command: str) -> str:
