@@ -8,6 +8,7 @@ import (
 	"net/http"
 	"net/http/httptest"
 	"net/url"
+	"os"
 	"slices"
 	"strings"
 	"testing"
@@ -53,9 +54,18 @@ func (s *site) open(path string) reply {
 	s.t.Helper()
 	request, err := http.NewRequestWithContext(s.t.Context(), http.MethodGet, s.url+path, nil)
 	s.must(err)
-	response, err := http.DefaultClient.Do(request) //nolint:bodyclose // the test's context closes it
+	client := http.Client{Timeout: natstest.Patience} // a live stream never ends by itself
+	response, err := client.Do(request)               //nolint:bodyclose // the test's context closes it
 	s.must(err)
 	return reply{response.StatusCode, response.Header, response.Body}
+}
+
+// openLive returns once the server knows the dashboard's subscriptions, which the first browser begins.
+func (s *site) openLive() reply {
+	s.t.Helper()
+	live := s.open("/live")
+	s.must(s.own.Flush())
+	return live
 }
 
 func (s *site) get(path string) (reply, string) {
@@ -127,8 +137,7 @@ func TestRequestsAreRelayed(t *testing.T) {
 
 func TestLiveCarriesOnlyJSON(t *testing.T) {
 	s := newSite(t)
-	live := s.open("/live")
-	s.must(s.own.Flush())
+	live := s.openLive()
 	s.publish("alerts.lab.r.c", "not JSON\n\ndata: []")
 	s.publish("alerts.lab.r.c", `"`+strings.Repeat("x", maxMessageBytes)+`"`)
 	s.publish("samples.r.c", `"private"`)
@@ -141,15 +150,14 @@ func TestLiveCarriesOnlyJSON(t *testing.T) {
 
 func TestABrowserThatStopsReadingHoldsNobodyUp(t *testing.T) {
 	s := newSite(t)
-	stalled := s.open("/live")
-	s.must(s.own.Flush())
+	stalled := s.openLive()
 	large := `"` + strings.Repeat("x", maxMessageBytes/2) + `"`
 	for i := range 8 * mailboxBytes / len(large) {
 		s.publish(fmt.Sprint("predictions.lab.r.c", i), large)
 	}
 	s.must(s.daemon.Flush())
 	natstest.Eventually(t, "another browser to be served", func() bool {
-		other := s.open("/live")
+		other := s.openLive()
 		defer other.body.Close()
 		s.publish("predictions.lab.r.last", `"still here"`)
 		for lines := bufio.NewReader(other.body); ; {
@@ -160,8 +168,8 @@ func TestABrowserThatStopsReadingHoldsNobodyUp(t *testing.T) {
 		}
 	})
 	// It was dropped, so its stream ends short of what was published.
-	if read, _ := io.Copy(io.Discard, stalled.body); read >= 8*mailboxBytes {
-		t.Errorf("%d bytes were kept for the stalled browser", read)
+	if read, err := io.Copy(io.Discard, stalled.body); read >= 8*mailboxBytes || os.IsTimeout(err) {
+		t.Errorf("%d bytes were kept for the stalled browser, and its stream ended with %v", read, err)
 	}
 }
 
